@@ -1,0 +1,37 @@
+"""Find where a segmented coronary tree is broken, and what that does to FFR.
+
+Research software, not a medical device. `__all__` is the public API; every other name may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .errors import InputError
+from .settings import Settings
+
+if TYPE_CHECKING:
+    from .evaluation.case import evaluate
+    from .evaluation.result import Result
+    from .evaluation.result_json import read_result
+    from .report.export import write_result
+    from .volumes.mask import Mask
+    from .volumes.reading import read_mask
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "Mask", "Result", "Settings", "evaluate", "read_mask", "read_result", "write_result"]
+
+# Loaded on first use, so that `--help` and the Slicer module start without numpy or any pip package.
+_HOMES = {
+    "Mask": ".volumes.mask",
+    "Result": ".evaluation.result",
+    "evaluate": ".evaluation.case",
+    "read_mask": ".volumes.reading",
+    "read_result": ".evaluation.result_json",
+    "write_result": ".report.export",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name], __name__), name)

@@ -1,0 +1,1 @@
+"""The coronary-topology command. Commands import the science only when they run."""

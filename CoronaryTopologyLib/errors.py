@@ -1,0 +1,16 @@
+"""The one error that means a user's mistake."""
+
+from importlib.util import find_spec
+
+
+class InputError(Exception):
+    """A problem that the user can fix. The message names the file, the cause and the remedy."""
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    """Say which extra to install, unless all of `modules` are there."""
+    if missing := [module for module in modules if find_spec(module) is None]:
+        raise InputError(
+            f"This needs {', '.join(missing)}, from the [{extra}] extra. "
+            f'In the CoronaryTopology checkout, run: pip install ".[{extra}]"'
+        )

@@ -1,0 +1,1 @@
+"""One case, a cohort, the result and its JSON form."""

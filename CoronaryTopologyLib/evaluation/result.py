@@ -1,0 +1,65 @@
+"""The result of one case. Its fields are the keys of result.json."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..anatomy.findings import Break, FalseJoin
+from ..flow.findings import Flow
+from ..metrics.table import Metrics
+from ..settings import Artery, Position, Settings
+
+NOT_STORED = {"stored": False}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Junction:
+    """A junction of the reference; with no reference, one of the prediction, whose `preserved` is None."""
+
+    position_ras_mm: Position
+    preserved: bool | None
+    territory: Artery | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Centreline:
+    """The N points of a mask's centreline. Every list has N entries, and a parent comes before its children."""
+
+    points_ras_mm: list[Position]
+    parent: list[int]
+    """-1 at an ostium, and at the first point of a loose piece."""
+    radius_mm: list[float]
+    flow_ml_s: list[float | None]
+    """None where unperfused, as is `ffr`."""
+    ffr: list[float | None]
+    artery: list[Artery | None]
+    main_paths: dict[Artery, list[int]]
+    """For LAD, LCx and RCA, the points from the ostium to the end of the main vessel."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Centrelines:
+    prediction: Centreline
+    reference: Centreline | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """Everything that `evaluate` found. Positions are RAS mm, and an undefined value is None."""
+
+    inputs: dict[str, str | None]
+    """The names of the `prediction`, the `reference` and the `myocardium`."""
+    settings: Settings
+    versions: dict[str, str]
+    metrics: Metrics
+    junctions: tuple[Junction, ...]
+    breaks: tuple[Break, ...]
+    """Worst first."""
+    false_joins: tuple[FalseJoin, ...]
+    flow: Flow
+    warnings: tuple[str, ...]
+    centrelines: Centrelines | None = field(repr=False)
+    """What figures and overlays draw. A cohort leaves it out to save space."""
+    solver_models: dict[str, Any] = field(default_factory=dict, repr=False)
+    """With the svzerod solver, its input for the `prediction` and the `reference`."""
+    territory_map: Any = field(default=None, repr=False, compare=False, metadata=NOT_STORED)
+    """With a myocardium mask, a `TerritoryMap`. It is saved as territories.nii.gz, not in result.json."""

@@ -1,0 +1,1 @@
+"""The resistor network, its outlet models, its two solvers and FFR."""

@@ -1,0 +1,1 @@
+"""Overlap, distance and connectedness scores, and the table that describes them."""

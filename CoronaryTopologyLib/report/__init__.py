@@ -1,0 +1,1 @@
+"""What a person reads or opens: sentences, figures, HTML and the files for Slicer."""

@@ -1,0 +1,1 @@
+"""Skeletons, junctions, branches and components: voxels and graphs, no anatomy."""

@@ -1,0 +1,34 @@
+"""Whether an image can be a CT angiogram in Hounsfield units."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import ndimage
+
+from ..errors import InputError
+from .image import Image
+
+SAMPLE_MM = 3.0
+FEWEST_INTENSITIES = 32
+CONTRAST_HU = (180, 1000)
+LEAST_BLOOD_POOL_ML = 3.0
+
+
+def checked_cta(image: Image) -> Image:
+    """The image, with a note if it shows no contrast. Masks and rescaled images are refused."""
+    steps = np.maximum(1, np.rint(SAMPLE_MM / image.grid.spacing_mm)).astype(int)
+    sample = image.values[:: steps[0], :: steps[1], :: steps[2]]
+    low, high = float(sample.min()), float(sample.max())
+    if low >= 0 and len(np.unique(sample)) < FEWEST_INTENSITIES:
+        raise InputError(f"{image.name} has only a few distinct values, so it looks like a mask. Give the CTA itself.")
+    if high - low < 50 or (low >= 0 and high <= 255):
+        raise InputError(
+            f"{image.name} has values from {low:.3g} to {high:.3g}, so it is already scaled and not in Hounsfield "
+            "units. Give the original CTA."
+        )
+    # Erosion drops cortical bone and noise, and leaves the aorta and the chambers.
+    pool = ndimage.binary_erosion((sample > CONTRAST_HU[0]) & (sample < CONTRAST_HU[1]))
+    if np.count_nonzero(pool) * np.prod(steps) * image.grid.voxel_mm3 / 1000 >= LEAST_BLOOD_POOL_ML:
+        return image
+    note = f"{image.name} has no blood pool above {CONTRAST_HU[0]} HU. Without contrast, arteries cannot be segmented."
+    return replace(image, notes=(*image.notes, note))

@@ -1,0 +1,29 @@
+"""Which file endings we read and write."""
+
+from pathlib import Path
+
+from ..errors import InputError
+
+NIFTI = "NIfTI"
+# The value is NIFTI or the name of ITK's reader. Longer endings come first.
+FORMATS = {
+    ".nii.gz": NIFTI,
+    ".nii": NIFTI,
+    ".seg.nrrd": "NrrdImageIO",
+    ".nrrd": "NrrdImageIO",
+    ".nhdr": "NrrdImageIO",
+    ".mha": "MetaImageIO",
+    ".mhd": "MetaImageIO",
+}
+
+
+def volume_ending(path: Path) -> str | None:
+    """The ending in lower case, or None if the name is not a volume's."""
+    return next((ending for ending in FORMATS if path.name.lower().endswith(ending)), None)
+
+
+def format_of(path: Path) -> str:
+    ending = volume_ending(path)
+    if ending is None:
+        raise InputError(f"{path} is not an image format that we know. Use one of: {', '.join(FORMATS)}.")
+    return FORMATS[ending]

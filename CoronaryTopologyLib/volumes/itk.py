@@ -1,0 +1,103 @@
+"""NRRD, MetaImage and DICOM, through SimpleITK."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import SimpleITK as sitk
+
+from ..errors import InputError
+from .grid import Grid
+from .stored import StoredVolume, checked_grid
+
+LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
+
+
+class ItkFile:
+    """A file whose header has been read and whose voxels have not."""
+
+    def __init__(self, path: Path, image_io: str) -> None:
+        self.path = path
+        self._reader = sitk.ImageFileReader()
+        self._reader.SetImageIO(image_io)
+        self._reader.SetFileName(str(path))
+        with _explained(path):
+            self._reader.ReadImageInformation()
+        self.metadata: dict[str, str] = {key: self._reader.GetMetaData(key) for key in self._reader.GetMetaDataKeys()}
+
+    def volume(self) -> StoredVolume:
+        channels = self._reader.GetNumberOfComponents()
+        shape = self._reader.GetSize() + ((channels,) if channels > 1 else ())
+        checked_grid(shape, _affine(self._reader), str(self.path))
+        grid, (array, *_) = self.layers()
+        return StoredVolume.of_array(array, grid.affine, str(self.path))
+
+    def layers(self) -> tuple[Grid, list[np.ndarray]]:
+        """The grid, and one array on it for each component."""
+        grid = checked_grid(self._reader.GetSize(), _affine(self._reader), str(self.path), cropped=True)
+        with _explained(self.path):
+            array = sitk.GetArrayFromImage(self._reader.Execute())
+        return grid, list(array.reshape(*grid.shape[::-1], -1).T)
+
+
+def open_dicom(folder: Path, series: str | None) -> StoredVolume:
+    """One series of a folder, picked by its number, description or UID."""
+    reader = sitk.ImageSeriesReader()
+    with _explained(folder):
+        files = {uid: reader.GetGDCMSeriesFileNames(str(folder), uid) for uid in reader.GetGDCMSeriesIDs(str(folder))}
+    if not files:
+        raise InputError(f"{folder} is a folder with no DICOM images directly in it. Give a file or a series' folder.")
+    tags = {uid: ItkFile(Path(names[0]), "GDCMImageIO").metadata for uid, names in files.items()}
+    titles = {uid: [tags[uid].get(tag, "").strip() for tag in ("0020|0011", "0008|103e")] for uid in files}
+    picked = [uid for uid in files if series in (None, uid, *titles[uid])]
+    if len(picked) != 1:
+        listing = "".join(f"\n  {' '.join(titles[uid])} ({len(files[uid])} slices, UID {uid})" for uid in files)
+        raise InputError(f"{folder} holds these series; pick one with --series and its number or UID:{listing}")
+    reader.SetFileNames(files[picked[0]])
+    with _explained(folder):
+        image = reader.Execute()
+    deviation = "ITK_non_uniform_sampling_deviation"
+    uneven_mm = float(image.GetMetaData(deviation)) if image.HasMetaDataKey(deviation) else 0.0
+    if uneven_mm > 0.25 * image.GetSpacing()[2]:
+        raise InputError(f"{folder} has missing slices or several phases in one series. Export one whole phase.")
+    checked_grid((*image.GetSize(), image.GetNumberOfComponentsPerPixel()), _affine(image), str(folder))
+    return StoredVolume.of_array(sitk.GetArrayFromImage(image).T, _affine(image), str(folder))
+
+
+def write_itk(array: np.ndarray, grid: Grid, path: Path, image_io: str) -> None:
+    lps = Grid(grid.shape, LPS_TO_RAS @ grid.affine)
+    image = sitk.GetImageFromArray(array.T)
+    image.SetSpacing(lps.spacing_mm.tolist())
+    image.SetDirection(lps.directions.ravel().tolist())
+    image.SetOrigin(lps.affine[:3, 3].tolist())
+    try:
+        sitk.WriteImage(image, str(path), useCompression=True, imageIO=image_io)
+    except RuntimeError as error:
+        raise OSError(_last_line(error)) from error
+
+
+def _affine(source: Any) -> np.ndarray:
+    dimension = source.GetDimension()
+    spatial = min(dimension, 3)
+    axes = np.reshape(source.GetDirection(), (dimension, dimension)) * source.GetSpacing()
+    affine = np.eye(4)
+    affine[:spatial, :spatial] = axes[:spatial, :spatial]
+    affine[:spatial, 3] = source.GetOrigin()[:spatial]
+    return LPS_TO_RAS @ affine
+
+
+def _last_line(error: RuntimeError) -> str:
+    """ITK's messages start with its own source paths and end with the cause."""
+    return str(error).strip().splitlines()[-1]
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise InputError(
+            f"{path} is truncated, damaged or not an image ({_last_line(error)}). Copy or export it again."
+        ) from error

@@ -1,0 +1,60 @@
+"""A binary segmentation."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from .foreground import Foreground, find_foreground
+from .grid import Grid
+from .image import Image
+from .stored import StoredVolume
+from .voxels import VoxelSet
+
+
+@dataclass(frozen=True, eq=False)
+class Mask:
+    """A segmentation's foreground voxels and where they lie. Make one with `read_mask` or `Mask.from_array`.
+
+    `voxels` index `grid`, whose axes run Left, Anterior, Superior. `stored` is the grid as it came.
+    """
+
+    stored: Grid
+    voxels: VoxelSet
+    name: str = "the mask"
+    notes: tuple[str, ...] = ()
+    probability: Image | None = None
+
+    @property
+    def grid(self) -> Grid:
+        return self.stored.las
+
+    @classmethod
+    def from_array(
+        cls, array: np.ndarray, affine: np.ndarray, *, name: str = "the mask", labels: Collection[int] = ()
+    ) -> "Mask":
+        """A mask from a 3D array of labels or probabilities, in any axis order.
+
+        `affine` is the 4×4 matrix from the array's indices to RAS mm, as nibabel gives it. `labels` picks the
+        values that count as foreground; by default all but zero do. `name` stands for the mask in messages.
+        """
+        volume = StoredVolume.of_array(np.asarray(array), affine, name, cropped=True)
+        return mask_of(volume, find_foreground(volume, labels))
+
+    def to_array(self) -> np.ndarray:
+        """The whole of `grid` as a boolean array."""
+        array = np.zeros(self.grid.shape, bool)
+        indices = self.voxels.indices
+        array[tuple(indices[self.grid.holds(indices)].T)] = True
+        return array
+
+
+def mask_of(volume: StoredVolume, foreground: Foreground) -> Mask:
+    grid, probability = volume.grid, foreground.probability
+    return Mask(
+        grid,
+        VoxelSet.of(grid.indices_to_las(foreground.indices)),
+        volume.name,
+        volume.notes + foreground.notes,
+        None if probability is None else Image(grid, grid.array_to_las(probability), volume.name),
+    )

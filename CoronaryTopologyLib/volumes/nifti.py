@@ -1,0 +1,74 @@
+"""NIfTI files, streamed: ImageCAS stores each mask as 550 MB of float64."""
+
+import math
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import nibabel
+import numpy as np
+from nibabel.filebasedimages import ImageFileError
+from nibabel.openers import ImageOpener
+from nibabel.spatialimages import HeaderDataError
+
+from ..errors import InputError
+from .grid import Grid
+from .stored import SLAB_VOXELS, StoredVolume, check_dtype, checked_grid
+
+MM_PER_UNIT_CODE = {1: 1000.0, 3: 0.001}  # metres and microns
+FORM_TOLERANCE_MM = 0.5  # a qform cannot hold the slight shear that an sform can
+
+
+def open_nifti(path: Path) -> StoredVolume:
+    with _explained(path):
+        image: Any = nibabel.load(path)
+        header, data = image.header, image.dataobj
+        to_mm = np.diag([MM_PER_UNIT_CODE.get(int(header["xyzt_units"]) % 8, 1.0)] * 3 + [1.0])
+        grid = checked_grid(image.shape, to_mm @ image.affine, str(path))
+        notes = _placement_notes(header, grid, to_mm, path)
+    check_dtype(data.dtype, str(path))
+
+    def slabs() -> Iterator[np.ndarray]:
+        total = math.prod(grid.shape)
+        with _explained(path), ImageOpener(str(path)) as stream:
+            stream.seek(data.offset)
+            for start in range(0, total, SLAB_VOXELS):
+                size = min(SLAB_VOXELS, total - start) * data.dtype.itemsize
+                raw = stream.read(size)
+                if len(raw) < size:
+                    raise EOFError("it ends before its last voxel")
+                slab = np.frombuffer(raw, data.dtype)
+                yield slab if (data.slope, data.inter) == (1, 0) else slab * float(data.slope) + float(data.inter)
+            stream.read(1)  # gzip checks its checksum only at the end
+
+    return StoredVolume(str(path), grid, slabs, notes=notes)
+
+
+def write_nifti(array: np.ndarray, grid: Grid, path: Path) -> None:
+    image = nibabel.Nifti1Image(array, grid.affine)
+    image.set_sform(grid.affine, "scanner")
+    image.set_qform(grid.affine, "scanner")
+    image.header.set_xyzt_units("mm")
+    nibabel.save(image, path)
+
+
+def _placement_notes(header: Any, grid: Grid, to_mm: np.ndarray, path: Path) -> tuple[str, ...]:
+    if not header["sform_code"] and not header["qform_code"]:
+        return (f"{path} records no orientation; its axes are taken to run Left, Anterior, Superior.",)
+    if header["sform_code"] and header["qform_code"]:
+        by_qform = Grid(grid.shape, to_mm @ header.get_qform())
+        if np.abs(by_qform.corners_ras_mm - grid.corners_ras_mm).max() > FORM_TOLERANCE_MM:
+            return (f"The sform and qform of {path} disagree. The sform is used; Slicer and ITK may use the qform.",)
+    return ()
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, EOFError, ValueError, zlib.error, ImageFileError, HeaderDataError) as error:
+        raise InputError(
+            f"{path} is truncated, damaged or not a NIfTI image ({error}). Copy or export it again."
+        ) from error

@@ -1,0 +1,84 @@
+"""Slicer's .seg.nrrd: named segments, in layers where they overlap, often cropped to their extent."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from itertools import count, takewhile
+
+import numpy as np
+
+from ..errors import InputError
+from .alignment import lattice_offset
+from .grid import Grid
+from .itk import ItkFile
+from .limits import check_grid
+from .mask import Mask
+from .voxels import VoxelSet
+
+
+@dataclass(frozen=True)
+class _Segment:
+    name: str
+    layer: int
+    label: int
+
+
+def is_segmentation(file: ItkFile) -> bool:
+    return any(key.startswith(("Segment0_", "Segmentation_")) for key in file.metadata)
+
+
+def read_segments(file: ItkFile, labels: Collection[int], segment: str | None) -> Mask:
+    name = str(file.path)
+    grid, layers = file.layers()
+    try:
+        segments, full_grid = _segments(file.metadata), _recorded_grid(file.metadata)
+    except ValueError as error:
+        raise InputError(f"{name} has a damaged list of segments ({error}). Save it again in Slicer.") from error
+    listed = ", ".join(each.name for each in segments)
+    picked = [each for each in segments if segment in (None, each.name) and (not labels or each.label in labels)]
+    if not picked and (labels or segment):
+        raise InputError(f"{name} has no segment {segment or 'with that label'}. Its segments are: {listed}.")
+    chosen = np.zeros_like(layers[0], bool)
+    for number, layer in enumerate(layers):
+        for label in (each.label for each in picked if each.layer == number):
+            chosen |= layer == label
+    merged = len(picked) > 1 and not labels and not segment
+    notes = (f"{name} has several segments ({listed}); all are taken as foreground.",) if merged else ()
+    return _on_full_grid(replace(Mask.from_array(chosen, grid.affine, name=name), notes=notes), full_grid)
+
+
+def _segments(metadata: dict[str, str]) -> list[_Segment]:
+    """Files from before Slicer 4.11 record neither layer nor label: each segment is a layer of ones."""
+    return [
+        _Segment(
+            metadata.get(f"Segment{number}_Name", ""),
+            int(metadata.get(f"Segment{number}_Layer", number)),
+            int(metadata.get(f"Segment{number}_LabelValue", 1)),
+        )
+        for number in takewhile(lambda number: f"Segment{number}_ID" in metadata, count())
+    ]
+
+
+def _recorded_grid(metadata: dict[str, str]) -> Grid | None:
+    """The source volume's grid, recorded as a voxel-to-RAS matrix and the first and last index of each axis."""
+    recorded = re.search(r"Reference image geometry\|([^|]+)\|", metadata.get("Segmentation_ConversionParameters", ""))
+    if recorded is None:
+        return None
+    numbers = np.array(recorded[1].strip(";").split(";"), float)
+    affine, (first, last) = numbers[:16].reshape(4, 4), numbers[16:].reshape(3, 2).T
+    affine[:3, 3] += affine[:3, :3] @ first
+    return Grid(tuple(int(side) for side in last - first + 1), affine) if (last >= first).all() else None
+
+
+def _on_full_grid(mask: Mask, full_grid: Grid | None) -> Mask:
+    if full_grid is not None:
+        check_grid(full_grid, mask.name)
+        offset = lattice_offset(mask.grid, full_grid.las)
+        if offset is not None or not len(mask.voxels):
+            moved = mask.voxels if offset is None else VoxelSet.of(mask.voxels.indices + offset)
+            return replace(mask, stored=full_grid, voxels=moved)
+    note = (
+        f"{mask.name} does not record the full grid of its voxels. If it is cropped and is the reference, "
+        "that changes specificity, AUC, ARI and MI."
+    )
+    return replace(mask, notes=(*mask.notes, note))
