@@ -1,0 +1,43 @@
+"""Distances between two masks' borders, in mm. Tools define HD95 and ASSD in two ways each, so both are here."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..topology.shape import Shape
+
+
+@dataclass(frozen=True, eq=False)
+class BorderDistances:
+    """From each border voxel of one mask to the nearest of the other. Neither mask may be empty."""
+
+    from_prediction: np.ndarray
+    from_reference: np.ndarray
+
+    @classmethod
+    def of(cls, prediction: Shape, reference: Shape) -> "BorderDistances":
+        return cls(_directed(prediction, reference), _directed(reference, prediction))
+
+    @property
+    def hd95_mm(self) -> float:
+        return float(max(np.percentile(self.from_prediction, 95), np.percentile(self.from_reference, 95)))
+
+    @property
+    def hd95_pooled_mm(self) -> float:
+        return float(np.percentile(np.concatenate([self.from_prediction, self.from_reference]), 95))
+
+    @property
+    def assd_mm(self) -> float:
+        return float(self.from_prediction.mean() + self.from_reference.mean()) / 2
+
+    @property
+    def assd_pooled_mm(self) -> float:
+        return float(np.concatenate([self.from_prediction, self.from_reference]).mean())
+
+
+def _directed(source: Shape, target: Shape) -> np.ndarray:
+    border = source.mask.voxels.border
+    apart = ~target.mask.voxels.border.contains(border.keys)
+    distances = np.zeros(len(border))
+    distances[apart] = target.border_tree.query(source.in_mm(border)[apart])[0]
+    return distances
