@@ -1,0 +1,101 @@
+"""A run's folder, and whether a recipe may go on in it. Imports no torch."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from CoronaryTopologyLib import __version__
+from CoronaryTopologyLib.errors import InputError
+from CoronaryTopologyLib.outputs import staged_file
+
+from ..data.cases import ROLES, Case
+from ..recipe import Recipe
+
+FORMAT = 1
+# The rest decide what is learnt, so a run cannot go on with other values. Files are compared by what they give.
+MAY_CHANGE = {"epochs", "patience", "precision", "devices", "workers", "cache", "data", "split", "init", "weights"}
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @property
+    def best(self) -> Path:
+        return self.path / "best.safetensors"
+
+    @property
+    def last(self) -> Path:
+        return self.path / "last.ckpt"
+
+    def check(self, recipe: Recipe, cases: tuple[Case, ...]) -> None:
+        """Refuse to mix this recipe with another run's work."""
+        if not self.best.exists() and not self.last.exists():
+            return
+        stored = self._read("settings.json")
+        if stored is None:
+            raise InputError(f"{self.path} holds a checkpoint but no settings.json. Choose another --out.")
+        wanted = _describe(recipe, cases)
+        changes = [
+            f"{name} was {stored['settings'].get(name)} and is now {value}"
+            for name, value in wanted["settings"].items()
+            if name not in MAY_CHANGE and stored["settings"].get(name) != value
+        ]
+        changes += [f"{wording} changed" for key, wording in _COMPARED.items() if stored[key] != wanted[key]]
+        if changes:
+            raise InputError(
+                f"{self.path} holds another run: {'; '.join(changes)}. Choose another --out, or delete it."
+            )
+        if self._read("outcome.json") and not self.is_finished(recipe) and not self.last.exists():
+            raise InputError(
+                f"{self.path} cannot go on without {self.last.name}. Start a new run with --init {self.best}."
+            )
+
+    def is_finished(self, recipe: Recipe) -> bool:
+        outcome = self._read("outcome.json")
+        return outcome is not None and self.best.exists() and is_over(recipe, outcome["epochs"], outcome["best_epoch"])
+
+    def start(self, recipe: Recipe, cases: tuple[Case, ...]) -> None:
+        versions = {"coronary-topology": __version__} | {
+            name: version(name) for name in ("torch", "monai", "lightning")
+        }
+        self._write("settings.json", _describe(recipe, cases) | {"versions": versions})
+        (self.path / "outcome.json").unlink(missing_ok=True)
+
+    def finish(self, epochs: int, best_epoch: int, best_dice: float) -> None:
+        self._write("outcome.json", {"epochs": epochs, "best_epoch": best_epoch, "val_dice": best_dice})
+
+    def _write(self, name: str, content: dict[str, Any]) -> None:
+        with staged_file(self.path / name) as scratch:
+            scratch.write_text(json.dumps({"format": FORMAT, **content}, indent=1, default=str))
+
+    def _read(self, name: str) -> dict[str, Any] | None:
+        path = self.path / name
+        if not path.exists():
+            return None
+        try:
+            content = json.loads(path.read_text())
+            if content["format"] > FORMAT:
+                raise InputError(f"{path} was written by a newer release. Update CoronaryTopology.")
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{path} is damaged or is not a training run's. Choose another --out.") from error
+        return content
+
+
+def is_over(recipe: Recipe, epochs: int, best_epoch: int) -> bool:
+    return epochs >= recipe.epochs or epochs - best_epoch >= recipe.patience
+
+
+_COMPARED = {"cases": "the cases or their split", "start": "the weights that it starts from"}
+
+
+def _describe(recipe: Recipe, cases: tuple[Case, ...]) -> dict[str, Any]:
+    start = Path(recipe.weights).name if recipe.weights else None
+    if recipe.init and recipe.init.is_file():
+        with recipe.init.open("rb") as file:
+            start = f"sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}"
+    names = {role: [case.name for case in cases if case.role == role] for role in ROLES}
+    return {"settings": asdict(recipe), "start": start, "cases": names}

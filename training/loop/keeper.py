@@ -1,0 +1,60 @@
+"""Showing a run's progress, and keeping its results after each epoch."""
+
+from typing import Any
+
+from lightning import Trainer
+from lightning.pytorch.callbacks import Checkpoint
+
+from CoronaryTopologyLib.outputs import staged_file
+from CoronaryTopologyLib.progress import Progress
+from CoronaryTopologyLib.report.console import console, warn
+from CoronaryTopologyLib.segmentation.checkpoint import CheckpointInfo
+from CoronaryTopologyLib.segmentation.weights import write_checkpoint
+from CoronaryTopologyLib.tables import write_table
+
+from .folder import RunFolder
+from .module import Row
+
+_SHOWN = {
+    "train_loss": "loss",
+    "train_topology_term": "topology term",
+    "val_dice": "validation Dice",
+    "val_bcs": "BCS",
+}
+
+
+class Keeper(Checkpoint):
+    """Lightning calls a `Checkpoint` after the module's own end of epoch. Every file is replaced whole."""
+
+    def __init__(self, folder: RunFolder, info: CheckpointInfo, progress: Progress) -> None:
+        self.folder, self.info, self.progress = folder, info, progress
+
+    def on_train_batch_end(self, trainer: Trainer, learner: Any, outputs: Any, batch: Any, index: int) -> None:
+        steps = trainer.num_training_batches
+        doing = "validating" if index + 1 == steps else f"step {index + 1} of {steps}"
+        self.progress((index + 1) / steps, f"Epoch {trainer.current_epoch + 1}, {doing}")
+
+    def on_train_epoch_end(self, trainer: Trainer, learner: Any) -> None:
+        row = learner.history[-1]
+        if trainer.is_global_zero:
+            if row is learner.best:
+                write_checkpoint(learner.network, self.info, self.folder.best)
+            write_table(self.folder.path / "curves.csv", list(row), learner.history)
+        # Last, so that a run resumed from it has the best weights that its history speaks of.
+        with staged_file(self.folder.last) as scratch:
+            trainer.save_checkpoint(scratch, weights_only=False)
+        if trainer.is_global_zero:
+            console.print(
+                _summary(row, learner.recipe.epochs) + (" (best)" if row is learner.best else ""), soft_wrap=True
+            )
+            if self.info.loss == "soft-bcs" and not row["junctions_per_batch"]:
+                warn("No patch of this epoch held a junction, so soft-BCS did nothing.")
+
+
+def _summary(row: Row, epochs: int) -> str:
+    values = (
+        f"{label} {'undefined' if row[key] is None else format(row[key], '.4f')}"
+        for key, label in _SHOWN.items()
+        if key in row
+    )
+    return f"Epoch {row['epoch']} of {epochs}: {', '.join(values)}"
