@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..volumes.alignment import lattice_offset, nearest_index
+from ..volumes.alignment import nearest_index, same_grid
 from ..volumes.image import Image
 from ..volumes.mask import Mask
 from .overlap import share
@@ -11,13 +11,12 @@ from .overlap import share
 def probability_auc(probability: Image, reference: Mask) -> float | None:
     """The chance that a reference voxel outranks a background voxel; a tie counts half."""
     grid = reference.grid
-    positives = np.sort(_sample(probability, reference, reference.voxels.indices))
-    offset = lattice_offset(probability.grid, grid)
-    same_grid = probability.grid.shape == grid.shape and offset is not None and not offset.any()
+    on_grid, indices = same_grid(probability.grid, grid), reference.voxels.indices
+    positives = np.sort(probability.values[tuple(indices.T)] if on_grid else _sample(probability, reference, indices))
     plane_indices = np.indices((*grid.shape[:2], 1)).reshape(3, -1).T
     doubled_wins = 0
     for plane in range(grid.shape[2]):
-        if same_grid:
+        if on_grid:
             values = probability.values[:, :, plane]
         else:
             values = _sample(probability, reference, plane_indices + np.array([0, 0, plane]))

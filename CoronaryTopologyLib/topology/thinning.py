@@ -35,12 +35,16 @@ _STEPS = [
 def thin(voxels: VoxelSet, *, keep_topology: bool = False) -> VoxelSet:
     """The skeleton.
 
-    Lee's method checks only connectivity when it removes a layer voxel by voxel, so it can eat a flat ribbon from
-    its tip and erase a whole vessel. `keep_topology` repeats the full test there instead, and erases nothing.
+    Lee's method can eat a flat ribbon from its tip, voxel by voxel, and so erase a whole vessel. `keep_topology`
+    erases nothing: it repeats the full test before each voxel goes, and takes them in eight interleaved lattices,
+    so that a ribbon becomes a line before its tip can retreat.
     """
     table = neighbour_table(voxels)
     present = np.append(np.ones(len(voxels), bool), False)  # the last entry answers for "no neighbour"
-    remaining = np.arange(len(voxels))
+    remaining, recheck = np.arange(len(voxels)), _stays_connected
+    if keep_topology and len(voxels):
+        lattice = (voxels.indices - voxels.indices.min(axis=0)) % 2 @ [4, 2, 1]
+        remaining, recheck = np.argsort(lattice, kind="stable"), _is_removable
     while True:
         count = len(remaining)
         for face in PEELING_ORDER:
@@ -48,15 +52,14 @@ def thin(voxels: VoxelSet, *, keep_topology: bool = False) -> VoxelSet:
             codes = _pack(present[table[exposed]])
             chosen = _is_removable(codes)
             candidates = exposed[chosen]
-            recheck = _is_removable if keep_topology else _stays_connected
             present[candidates[_remove_in_order(candidates, codes[chosen], table, recheck)]] = False
             remaining = remaining[present[remaining]]
         if len(remaining) == count:
-            return voxels[remaining]
+            return voxels[present[:-1]]
 
 
 def _remove_in_order(candidates: np.ndarray, codes: np.ndarray, table: np.ndarray, test: Test) -> np.ndarray:
-    """Which candidates go, if each is tested in raster order after the earlier ones have gone.
+    """Which candidates go, if each is tested in turn after the earlier ones have gone.
 
     Each outcome depends only on earlier outcomes. So guessing that all go, and retesting those whose earlier
     neighbours changed until none does, reaches the result of the sequential loop without running it.
@@ -68,17 +71,18 @@ def _remove_in_order(candidates: np.ndarray, codes: np.ndarray, table: np.ndarra
     doubtful = np.arange(len(candidates))
     while doubtful.size:
         voxels = candidates[doubtful]
-        goes = test(codes[doubtful] & ~_pack(gone[table[voxels, :CENTRE]]))
-        changed = voxels[goes != gone[voxels]]
+        neighbours = table[voxels]
+        ranks = rank[neighbours]
+        goes = test(codes[doubtful] & ~_pack(gone[neighbours] & (ranks < doubtful[:, None])))
+        changed = goes != gone[voxels]
         gone[voxels] = goes
-        later = rank[table[changed, CENTRE:]]
-        doubtful = np.unique(later[later >= 0])
+        doubtful = np.unique(ranks[changed][ranks[changed] > doubtful[changed, None]])
     return gone[candidates]
 
 
 def _pack(bits: np.ndarray) -> np.ndarray:
     padded = np.zeros((len(bits), 32), bool)
-    padded[:, : bits.shape[1]] = bits
+    padded[:, :27] = bits
     return np.packbits(padded, bitorder="little").view("<u4")
 
 

@@ -23,13 +23,12 @@ def aligned(mask: Mask, reference: Mask, align: Alignment = "world") -> Mask:
     if align == "index":
         return _by_index(mask, reference)
     grid = reference.grid
-    offset = lattice_offset(mask.grid, grid)
-    if offset is not None and not offset.any() and mask.grid.shape == grid.shape:
+    if same_grid(mask.grid, grid):
         return replace(mask, stored=reference.stored)
     if not len(mask.voxels):
         return replace(mask, stored=reference.stored, probability=None)
-    _check_origin_kept(mask, reference)
-    _check_overlap(mask, reference)
+    check_same_place(mask, reference)
+    offset = lattice_offset(mask.grid, grid)
     notes = list(mask.notes)
     if offset is None:
         voxels = _resampled(mask, grid)
@@ -44,6 +43,17 @@ def aligned(mask: Mask, reference: Mask, align: Alignment = "world") -> Mask:
             "Specificity, AUC, ARI and MI are counted on a box that holds both."
         )
     return replace(mask, stored=reference.stored, voxels=voxels, notes=tuple(notes))
+
+
+def same_grid(first: Grid, second: Grid) -> bool:
+    offset = lattice_offset(first, second)
+    return first.shape == second.shape and offset is not None and not offset.any()
+
+
+def check_same_place(mask: Mask, reference: Mask) -> None:
+    if not same_grid(mask.grid, reference.grid):
+        _check_origin_kept(mask, reference)
+        _check_overlap(mask, reference)
 
 
 def lattice_offset(source: Grid, target: Grid) -> np.ndarray | None:
@@ -86,7 +96,9 @@ def _check_origin_kept(mask: Mask, reference: Mask) -> None:
     """Resampling a mask whose origin was reset would give a plausible and wrong result."""
     first, second = mask.stored, reference.stored
     origins = as_position(first.affine[:3, 3]), as_position(second.affine[:3, 3])
-    if first.shape == second.shape and _same_spacing(first, second) and (0, 0, 0) in origins:
+    # Any corner, because Slicer reverses an axis of some files as it loads them.
+    is_reset = any((np.abs(grid.corners_ras_mm) < 0.01).all(axis=1).any() for grid in (first, second))
+    if first.shape == second.shape and _same_spacing(first, second) and is_reset:
         raise InputError(
             f"{mask.name} and {reference.name} have the same shape and spacing but lie in different places: their "
             f"origins are {origins[0]} and {origins[1]} RAS mm, so one header was probably reset. If their voxels "

@@ -44,7 +44,7 @@ def read_segments(file: ItkFile, labels: Collection[int], segment: str | None) -
             chosen |= layer == label
     merged = len(picked) > 1 and not labels and not segment
     notes = (f"{name} has several segments ({listed}); all are taken as foreground.",) if merged else ()
-    return _on_full_grid(replace(Mask.from_array(chosen, grid.affine, name=name), notes=notes), full_grid)
+    return on_full_grid(replace(Mask.from_array(chosen, grid.affine, name=name), notes=notes), full_grid)
 
 
 def _segments(metadata: dict[str, str]) -> list[_Segment]:
@@ -70,7 +70,7 @@ def _recorded_grid(metadata: dict[str, str]) -> Grid | None:
     return Grid(tuple(int(side) for side in last - first + 1), affine) if (last >= first).all() else None
 
 
-def _on_full_grid(mask: Mask, full_grid: Grid | None) -> Mask:
+def on_full_grid(mask: Mask, full_grid: Grid | None) -> Mask:
     if full_grid is not None:
         check_grid(full_grid, mask.name)
         offset = lattice_offset(mask.grid, full_grid.las)

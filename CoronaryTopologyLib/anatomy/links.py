@@ -1,0 +1,93 @@
+"""Where the pieces of a mask may belong together: across a small gap, or as one continues another."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ..topology.forest import best_of_each
+from .lengths import settled
+from .vessels import Vessels
+
+# A tip looks ahead 6 mm plus 6 times its radius, up to 18 mm, between centrelines. Those stop a radius short of a cut.
+LOOK_AHEAD_MM, LOOK_AHEAD_RADII, FARTHEST_MM = 6.0, 6.0, 18.0
+SHORTEST_PIECE_MM = 3.0
+HEADING_MM = 4.0
+MIN_ALIGNMENT = 0.6  # the cosine between a tip's heading and the way across the gap
+
+
+@dataclass(frozen=True)
+class Link:
+    """From a node of one piece to a node of another."""
+
+    source: int
+    target: int
+    width_mm: float
+    bridged: bool = False
+
+
+def bridges(vessels: Vessels, fed: np.ndarray, limit_mm: float) -> list[Link]:
+    """Join each loose piece to a fed one across a gap under `limit_mm`, until none is near.
+
+    `fed` marks the pieces that hold an ostium. A piece is joined once, so left never meets right.
+    """
+    shape, spacing = vessels.shape, vessels.shape.mask.grid.spacing_mm
+    border = shape.mask.voxels.border
+    at = shape.mask.voxels.find(border.keys)
+    points, piece, node = shape.in_mm(border), shape.pieces[at], vessels.node_of_voxel[at]
+    frontier, loose, found = np.flatnonzero(fed[piece]), np.flatnonzero(~fed[piece]), []
+    while frontier.size and loose.size:
+        tree = KDTree(points[frontier], balanced_tree=False, compact_nodes=False)
+        # The nearest centres need not have the nearest faces, so look at several.
+        distance, nearest = tree.query(points[loose], 8, distance_upper_bound=limit_mm + np.linalg.norm(spacing))
+        rows, columns = np.nonzero(np.isfinite(distance))
+        targets, sources = loose[rows], frontier[nearest[rows, columns]]
+        widths = settled(np.linalg.norm((np.abs(points[targets] - points[sources]) - spacing).clip(min=0), axis=1))
+        # Two cut faces are equally near all over; cross where their centrelines are nearest.
+        spans = np.linalg.norm(vessels.points_mm[node[targets]] - vessels.points_mm[node[sources]], axis=1)
+        best = best_of_each(piece[targets], -(widths + 1e-5 * spans))
+        best = best[widths[best] < limit_mm]
+        found += [Link(int(node[sources[n]]), int(node[targets[n]]), float(widths[n]), True) for n in best]
+        joined = np.isin(piece[loose], piece[targets[best]])
+        frontier, loose = loose[joined], loose[~joined]
+    return found
+
+
+def continuations(vessels: Vessels) -> list[Link]:
+    """From each tip to the other piece that it points at, shortest first."""
+    points, piece = vessels.points_mm, vessels.piece
+    sizeable = vessels.piece_length_mm[piece] >= SHORTEST_PIECE_MM
+    found = []
+    for tip in np.flatnonzero((vessels.degree == 1) & sizeable):
+        calibre = vessels.local_calibre_mm
+        reach_mm = min(LOOK_AHEAD_MM + LOOK_AHEAD_RADII * calibre[tip], FARTHEST_MM)
+        near = np.array(vessels.node_tree.query_ball_point(points[tip], reach_mm, return_sorted=True))
+        offsets = points[near] - points[tip]
+        distance = np.linalg.norm(offsets, axis=1)
+        own = piece[near] == piece[tip]
+        heading = -offsets[own & (distance <= HEADING_MM + vessels.radius_mm[tip])].sum(axis=0)
+        ahead = offsets @ heading >= MIN_ALIGNMENT * distance * np.linalg.norm(heading)
+        # Thinning bends a line near a blunt end, so the heading of a tip that close says little.
+        touching = distance <= vessels.radius_mm[tip] + vessels.radius_mm[near] + 2
+        eligible = np.flatnonzero(~own & sizeable[near] & (ahead | touching) & (2 * calibre[near] > calibre[tip]))
+        if eligible.size:
+            best = eligible[settled(distance[eligible]).argmin()]
+            found.append(Link(int(tip), int(near[best]), float(settled(distance[best]))))
+    return sorted(found, key=lambda link: link.width_mm)
+
+
+def attach(vessels: Vessels, candidates: list[Link], attached: np.ndarray) -> list[Link]:
+    """Those candidates, shortest first, that each bring one more piece to the `attached` ones; turned to face it."""
+    attached, piece, chosen = attached.copy(), vessels.piece, []
+    ends = np.array([(link.source, link.target) for link in candidates], int).reshape(-1, 2)
+    while (crossing := np.flatnonzero(attached[piece[ends]].sum(axis=1) == 1)).size:
+        pair = ends[crossing[0]].tolist()
+        source, target = pair if attached[piece[pair[0]]] else pair[::-1]
+        attached[piece[target]] = True
+        chosen.append(Link(source, target, candidates[crossing[0]].width_mm))
+    return chosen
+
+
+def edges_with(vessels: Vessels, links: list[Link]) -> np.ndarray:
+    extra = np.array([(link.source, link.target) for link in links], int).reshape(-1, 2)
+    return np.concatenate([vessels.edges, extra])

@@ -1,0 +1,95 @@
+"""Which artery each centreline node belongs to: an index into ARTERIES, or -1."""
+
+import numpy as np
+
+from ..errors import InputError
+from ..settings import ARTERIES, Artery, Position
+from .ostia import OSTIUM_REACH_MM
+from .tree import Tree
+
+LM, LAD, LCX, RCA = range(4)
+LONGEST_LEFT_MAIN_MM = 35.0
+SHORTEST_ARTERY_MM = 10.0
+SAME_VESSEL_MARGIN_MM = 2.0
+NEARBY_MM = 15.0
+
+
+def name_by_rule(tree: Tree) -> tuple[np.ndarray, list[str]]:
+    """The names, and the doubts about them."""
+    names, doubts = np.full(len(tree.vessels), -1), []
+    if "right" in tree.ostia:
+        names[tree.ostia["right"]] = RCA
+    if "left" in tree.ostia:
+        doubts += _name_left_tree(tree, tree.ostia["left"], names)
+    if len(tree.ostia) == 1:
+        doubts.append(f"only one tree was found, and it is taken to be the {next(iter(tree.ostia))} one")
+    return tree.forest.inherited(names), doubts
+
+
+def name_after(tree: Tree, reference: Tree, reference_names: np.ndarray) -> np.ndarray:
+    """A prediction's nodes take the name of the reference vessel that they follow, or else their parent's."""
+    distance, nearest = reference.vessels.node_tree.query(tree.vessels.points_mm)
+    follows = distance <= reference.vessels.radius_mm[nearest] + SAME_VESSEL_MARGIN_MM
+    starts = (tree.forest.parent < 0) & (distance <= NEARBY_MM)
+    names = np.where(follows | starts, reference_names[nearest], -1)
+    for side, node in tree.ostia.items():
+        names[node] = reference_names[reference.ostia[side]]
+    return tree.forest.inherited(names)
+
+
+def renamed(tree: Tree, names: np.ndarray, overrides: tuple[tuple[Artery, Position], ...]) -> np.ndarray:
+    """Each override names its branch and all below it; the left main runs from the ostium to its position instead."""
+    names, forest = names.copy(), tree.forest
+    branch_start = forest.heads(forest.child_count[forest.upstream] > 1)
+    for artery, position in overrides:
+        distance, node = tree.vessels.node_tree.query(tree.vessels.from_ras(np.array(position)))
+        if not len(names) or distance > tree.vessels.radius_mm[node] + OSTIUM_REACH_MM:
+            raise InputError(
+                f"The place {position} given for the {artery} is on no vessel of {tree.vessels.shape.mask.name}. "
+                "Give a point on the artery, in RAS mm."
+            )
+        names[forest.path_to(node) if artery == "LM" else forest.below(branch_start[node])] = ARTERIES.index(artery)
+    return names
+
+
+def main_paths(tree: Tree, names: np.ndarray) -> dict[Artery, np.ndarray]:
+    """From the ostium to the end of each main vessel, which at every fork is the branch that feeds most."""
+    paths = {}
+    for artery in (LAD, LCX, RCA):
+        own = tree.perfused & (names == artery)
+        fed_mm3 = tree.forest.from_tips(tree.volume_mm3 * own)
+        if fed_mm3.any():
+            on_main = tree.forest.heads(~tree.forest.favourites(fed_mm3)) == tree.root[fed_mm3.argmax()]
+            paths[ARTERIES[artery]] = tree.forest.path_to(int((tree.depth_mm * (on_main & own)).argmax()))
+    return paths
+
+
+def _name_left_tree(tree: Tree, ostium: int, names: np.ndarray) -> list[str]:
+    """The LAD leads to the tree's most anterior point, the LCx to the most posterior one that leaves it early."""
+    forest, depth = tree.forest, tree.depth_mm
+    anterior = tree.vessels.points_ras_mm[:, 1]
+    nodes = np.flatnonzero(tree.root == ostium)
+    to_front = forest.path_to(nodes[anterior[nodes].argmax()])
+    leaves_at = forest.heads(tree.marks(to_front))
+    early = nodes[depth[leaves_at[nodes]] <= LONGEST_LEFT_MAIN_MM]
+    behind = early[(depth[early] - depth[leaves_at[early]] >= SHORTEST_ARTERY_MM)]
+    back = behind[anterior[behind].argmin()] if behind.size else ostium
+    fork = leaves_at[back]
+    has_lad = depth[to_front[-1]] - depth[fork] >= SHORTEST_ARTERY_MM
+    has_lcx = back != ostium and anterior[back] < anterior[fork] + SHORTEST_ARTERY_MM
+    if not (has_lad and has_lcx):
+        names[ostium] = LAD if anterior[nodes].mean() >= anterior[ostium] else LCX
+        return [f"the left tree has no clear fork into LAD and LCx, so all of it is called {ARTERIES[names[ostium]]}"]
+
+    left_main = forest.path_to(fork)
+    names[left_main] = LM
+    # Anything else that leaves the left main, a ramus above all, goes with the artery on its side.
+    mean_anterior = forest.from_tips(anterior) / forest.from_tips(np.ones(len(anterior)))
+    lad, lcx = to_front[len(left_main)], forest.path_to(back)[len(left_main)]
+    branches = np.setdiff1d(np.flatnonzero(np.isin(forest.parent, left_main)), left_main)
+    names[branches] = np.where(mean_anterior[branches] >= mean_anterior[[lad, lcx]].mean(), LAD, LCX)
+    names[[lad, lcx]] = LAD, LCX
+    reach_mm = forest.from_tips(depth, max) - depth
+    names[np.setdiff1d(branches[reach_mm[branches] < SHORTEST_ARTERY_MM], [lad, lcx])] = LM
+    others = np.setdiff1d(branches[names[branches] != LM], [lad, lcx])
+    return [f"a third branch leaves the left main and is counted with the {ARTERIES[names[n]]}" for n in others[:1]]

@@ -1,0 +1,128 @@
+"""The centreline, rooted at its ostia."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..settings import Position
+from ..topology.forest import Forest
+from ..volumes.grid import as_position
+from .findings import Loop, Ostia
+from .lengths import settled, step_lengths
+from .links import Link, attach, bridges, edges_with
+from .ostia import Side
+from .vessels import Vessels
+
+OVERHANG_MM = 8.0
+SPECK_MM = 3.0
+LARGE_LOOP_MM = 20.0
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """All arrays have an entry for each node of `vessels`."""
+
+    vessels: Vessels
+    forest: Forest
+    """Runs through `links` too, so that a loose piece still has a place and a name."""
+    ostia: dict[Side, int]
+    links: tuple[Link, ...]
+    parted_at: int | None
+    """If the two trees touch, the node at which they were parted."""
+
+    @cached_property
+    def step_mm(self) -> np.ndarray:
+        return step_lengths(self.vessels.points_mm, self.forest)
+
+    @cached_property
+    def depth_mm(self) -> np.ndarray:
+        return self.forest.from_root(self.step_mm)
+
+    @cached_property
+    def volume_mm3(self) -> np.ndarray:
+        return np.pi * self.vessels.radius_mm**2 * self.step_mm
+
+    @cached_property
+    def root(self) -> np.ndarray:
+        return self.forest.heads(self.marks([]))
+
+    @cached_property
+    def attached(self) -> np.ndarray:
+        """Belongs to an ostium's tree, if only across a suspected gap."""
+        return np.isin(self.root, list(self.ostia.values()))
+
+    @cached_property
+    def after_gap(self) -> np.ndarray:
+        """The first node beyond each gap that stays open."""
+        return self.marks([link.target for link in self.links if not link.bridged])
+
+    @cached_property
+    def perfused(self) -> np.ndarray:
+        return self.attached & ~self.forest.from_root(self.after_gap, max)
+
+    @cached_property
+    def flowing(self) -> np.ndarray:
+        """Perfused, but for what would be a false outlet: a stub that overhangs the ostium, or a bridged speck."""
+        forest = self.forest
+        reach_mm = forest.from_tips(self.depth_mm * self.perfused, max) - self.depth_mm
+        at_ostium = np.isin(forest.parent, list(self.ostia.values())) & ~forest.favourites(reach_mm)
+        landings = self.marks([link.target for link in self.links])
+        dead_end = (at_ostium & (reach_mm < OVERHANG_MM)) | (landings & (reach_mm < SPECK_MM))
+        flowing = self.perfused & ~forest.from_root(dead_end, max)
+        return flowing & (forest.from_tips(self.step_mm * flowing)[self.root] > 0)
+
+    @cached_property
+    def outlets(self) -> np.ndarray:
+        """The flowing nodes that nothing flows on from."""
+        return np.setdiff1d(np.flatnonzero(self.flowing), self.forest.parent[self.flowing])
+
+    @cached_property
+    def segments(self) -> tuple[np.ndarray, np.ndarray]:
+        """The first node of each unbranched flowing stretch, parents first; and each node's stretch, or -1."""
+        forest = self.forest
+        feeds = np.bincount(forest.upstream[self.flowing & (forest.parent >= 0)], minlength=len(self.vessels))
+        head = forest.heads(feeds[forest.upstream] > 1)
+        heads = forest.order[self.flowing[forest.order] & (head[forest.order] == forest.order)]
+        number = np.full(len(head), -1)
+        number[heads] = np.arange(len(heads))
+        return heads, np.where(self.flowing, number[head], -1)
+
+    @property
+    def ostia_ras_mm(self) -> Ostia:
+        return Ostia(**{side: self.position(node) for side, node in self.ostia.items()})
+
+    def position(self, *nodes: int) -> Position:
+        """In RAS mm; of several nodes, their mean."""
+        return as_position(self.vessels.points_ras_mm[list(nodes)].mean(axis=0))
+
+    def marks(self, nodes: list[int] | np.ndarray) -> np.ndarray:
+        marked = np.zeros(len(self.vessels), bool)
+        marked[nodes] = True
+        return marked
+
+    def large_loops(self) -> tuple[Loop, ...]:
+        loops = []
+        for first, second in self.vessels.cut_edges.tolist():
+            if self.perfused[first] and self.root[first] == self.root[second]:
+                path = self.forest.path_between(first, second)
+                length_mm = float(self.depth_mm[[first, second]].sum() - 2 * self.depth_mm[path].min())
+                if length_mm >= LARGE_LOOP_MM:
+                    loops.append(Loop(position_ras_mm=self.position(first, second), length_mm=round(length_mm, 1)))
+        return tuple({loop.position_ras_mm: loop for loop in loops}.values())
+
+
+def root_tree(vessels: Vessels, ostia: dict[Side, int], gaps: list[Link], bridge_mm: float) -> Tree:
+    fed = np.zeros(len(vessels.shape.piece_sizes), bool)
+    fed[vessels.piece[list(ostia.values())]] = True
+    links = bridges(vessels, fed, bridge_mm)
+    fed[vessels.piece[[link.target for link in links]]] = True
+    links += attach(vessels, gaps, fed)
+    edges, parted_at = edges_with(vessels, links), None
+    if len(ostia) == 2 and vessels.piece[ostia["left"]] == vessels.piece[ostia["right"]]:
+        path = Forest.grown(vessels.edges, len(vessels), [ostia["left"]]).path_to(ostia["right"])
+        margin = len(path) // 10  # an ostium may itself be narrow
+        thinnest = margin + int(settled(vessels.radius_mm[path[margin : len(path) - 1 - margin]]).argmin())
+        parted_at = int(path[thinnest])
+        edges = edges[~np.isin(edges, path[thinnest : thinnest + 2]).all(axis=1)]
+    return Tree(vessels, Forest.grown(edges, len(vessels), list(ostia.values())), ostia, tuple(links), parted_at)

@@ -1,0 +1,97 @@
+"""A mask's centreline in mm, with radii, before it has ostia or names."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ..topology.components import fill_cavities
+from ..topology.neighbours import links, neighbour_table
+from ..topology.shape import Shape
+from ..topology.thinning import thin
+from .lengths import edge_lengths
+from .pruning import open_loops, prune_spurs, trim_tips
+from .smoothing import radius_from_volume, smooth_line
+
+CALIBRE_MM = 8.0
+PIECE_SEPARATION_MM = 1e4  # a fourth coordinate, so that no voxel goes to another piece's centreline
+
+
+@dataclass(frozen=True, eq=False)
+class Vessels:
+    """N centreline nodes, joined by E edges into one tree for each piece of the mask."""
+
+    shape: Shape
+    """The mask with its cavities filled."""
+    points_mm: np.ndarray
+    """(N, 3), in grid mm."""
+    edges: np.ndarray
+    """(E, 2)."""
+    cut_edges: np.ndarray
+    """(L, 2): the links that were cut to open loops."""
+    radius_mm: np.ndarray
+    piece: np.ndarray
+    node_of_voxel: np.ndarray
+    """For each voxel of `shape`, the nearest node of its piece."""
+
+    def __len__(self) -> int:
+        return len(self.points_mm)
+
+    @cached_property
+    def points_ras_mm(self) -> np.ndarray:
+        return self.to_ras(self.points_mm)
+
+    @cached_property
+    def node_tree(self) -> KDTree:
+        return KDTree(self.points_mm)
+
+    @cached_property
+    def degree(self) -> np.ndarray:
+        return np.bincount(self.edges.ravel(), minlength=len(self))
+
+    @cached_property
+    def local_calibre_mm(self) -> np.ndarray:
+        """The mean radius of each node's own piece around it; steadier than the radius at a tip."""
+        near = self.node_tree.sparse_distance_matrix(self.node_tree, CALIBRE_MM, output_type="ndarray")
+        near = near[self.piece[near["i"]] == self.piece[near["j"]]]
+        return np.bincount(near["i"], self.radius_mm[near["j"]]) / np.bincount(near["i"])
+
+    @cached_property
+    def piece_length_mm(self) -> np.ndarray:
+        lengths = edge_lengths(self.points_mm, self.edges)
+        return np.bincount(self.piece[self.edges[:, 0]], lengths, len(self.shape.piece_sizes))
+
+    def to_ras(self, points_mm: np.ndarray) -> np.ndarray:
+        grid = self.shape.mask.grid
+        return grid.to_ras(points_mm / grid.spacing_mm)
+
+    def from_ras(self, ras_mm: np.ndarray) -> np.ndarray:
+        grid = self.shape.mask.grid
+        return grid.to_index(ras_mm) * grid.spacing_mm
+
+
+def trace_vessels(shape: Shape) -> Vessels:
+    filled = fill_cavities(shape.mask.voxels)
+    solid = shape if len(filled) == len(shape.mask.voxels) else Shape(replace(shape.mask, voxels=filled))
+    skeleton = thin(filled, keep_topology=True)
+    points, piece = solid.in_mm(skeleton), solid.pieces_of(skeleton)
+    inscribed_mm = _inscribed_radius(solid, points)
+
+    edges, cut_edges = open_loops(points, links(neighbour_table(skeleton)), inscribed_mm)
+    for simplify in (prune_spurs, trim_tips):
+        kept, renumbered = np.unique(simplify(points, edges, inscribed_mm), return_inverse=True)
+        edges, cut_edges = (pairs[pairs[:, 0] != pairs[:, 1]] for pairs in (renumbered[edges], renumbered[cut_edges]))
+        points, piece, inscribed_mm = points[kept], piece[kept], inscribed_mm[kept]
+
+    points = smooth_line(points, edges)
+    nodes = KDTree(np.column_stack([points, piece * PIECE_SEPARATION_MM]))
+    node_of_voxel = nodes.query(np.column_stack([solid.in_mm(filled), solid.pieces * PIECE_SEPARATION_MM]))[1]
+    volume_mm3 = np.bincount(node_of_voxel, minlength=len(points)) * solid.mask.grid.voxel_mm3
+    # Branches take volume from each other at a fork, but no vessel is thinner than the ball that fits in it.
+    radius_mm = np.maximum(radius_from_volume(points, edges, volume_mm3), _inscribed_radius(solid, points))
+    return Vessels(solid, points, edges, cut_edges, radius_mm, piece, node_of_voxel)
+
+
+def _inscribed_radius(shape: Shape, points: np.ndarray) -> np.ndarray:
+    return shape.border_tree.query(points)[0] + shape.mask.grid.spacing_mm.min() / 2

@@ -1,0 +1,29 @@
+"""coronary-topology."""
+
+from typing import Annotated
+
+import typer
+
+from .. import __version__
+from .evaluate import evaluate
+from .segment import segment
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (segment, evaluate):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Find where a segmented coronary tree is broken, and what that does to FFR.
+
+    Research software, not a medical device.
+    """

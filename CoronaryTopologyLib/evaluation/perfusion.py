@@ -1,0 +1,52 @@
+"""Running the chosen flow model on a prediction and its reference."""
+
+from ..anatomy.heart import Anatomy
+from ..anatomy.taper import SMALLEST_READ_DIAMETER_MM
+from ..flow import calibrated, physiological
+from ..flow.findings import TreeFlow
+from ..flow.solution import Solution, solve, unsolved
+from ..settings import POSITIVE_FFR, Settings
+
+
+def solve_trees(trees: list[Anatomy], settings: Settings) -> list[Solution]:
+    """The last tree sets the outlets for all: it is the reference, or a prediction that has none."""
+    basis = trees[-1]
+    if not basis.tree.outlets.size:
+        return [unsolved(tree) for tree in trees]
+    if settings.flow_model == "calibrated":
+        resistance = calibrated.fit_outlet_resistance(basis)
+        return [solve(calibrated.circuit(tree, resistance), settings.solver, True, []) for tree in trees]
+    assert settings.demand_ml_s is not None
+    exponent = settings.murray_exponent
+    demands = physiological.split_demand(basis, settings.demand_ml_s, exponent)
+    return [
+        solve(
+            physiological.circuit(tree, demands, exponent),
+            settings.solver,
+            tree.taper.readable,
+            physiological.varied_circuits(tree, demands, exponent),
+        )
+        for tree in trees
+    ]
+
+
+def flow_warnings(flow: TreeFlow, solution: Solution) -> list[str]:
+    tree, warnings = solution.anatomy.tree, []
+    name = tree.vessels.shape.mask.name
+    if flow.min_ffr is None:
+        if not tree.outlets.size:
+            reason = "no vessel of it starts at an ostium"
+        elif flow.total_flow_ml_s:
+            reason = f"no perfused vessel of it is {SMALLEST_READ_DIAMETER_MM} mm wide"
+        else:
+            reason = "the reference has no vessel to set the outlets by"
+        warnings.append(f"{name} has no FFR and no decision, because {reason}.")
+    if flow.min_ffr_range and flow.range_crosses_threshold:
+        low, high = flow.min_ffr_range
+        warnings.append(
+            f"The decision for {name} is not robust: under small changes of demand and radius its minimum FFR runs "
+            f"from {low:.2f} to {high:.2f}, across {POSITIVE_FFR:.2f}."
+        )
+    if flow.loops:
+        warnings.append(f"Large loops in {name}: {len(flow.loops)}. For flow, each is cut at its thinnest link.")
+    return warnings

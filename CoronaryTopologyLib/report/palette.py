@@ -1,0 +1,31 @@
+"""Colours for the report and for Slicer. The markers' are Okabe and Ito's, which colour-blind readers tell apart."""
+
+from ..settings import GREY_ZONE_FFR, POSITIVE_FFR, Artery
+
+MARKER_COLOURS = {
+    "preserved": "#0072B2",
+    "broken": "#E69F00",
+    "junction": "#999999",
+    "break": "#D55E00",
+    "lesion": "#CC79A7",
+    "false join": "#F0E442",
+    "ostium": "#009E73",
+}
+ARTERY_COLOURS: dict[Artery, str] = {"LM": "#F0E442", "LAD": "#56B4E9", "LCx": "#009E73", "RCA": "#CC79A7"}
+PREDICTION_COLOUR = "#333333"
+REFERENCE_COLOUR = "#A9D3EE"
+UNPERFUSED_COLOUR = "#9A9A9A"
+FFR_STOPS = (
+    (0.5, "#67001F"),
+    (GREY_ZONE_FFR, "#D73027"),
+    (POSITIVE_FFR, "#FDAE61"),
+    (0.85, "#ABD9E9"),
+    (1.0, "#2C5AA0"),
+)
+"""Warm at and below the threshold, cool above it."""
+
+
+def rgb(colour: str) -> tuple[float, float, float]:
+    """From 0 to 1."""
+    red, green, blue = (channel / 255 for channel in bytes.fromhex(colour[1:]))
+    return red, green, blue

@@ -1,0 +1,27 @@
+"""FFR and diameter along a main artery, as a pressure wire would read them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..evaluation.result import Centreline
+from ..settings import Artery
+
+
+@dataclass(frozen=True, eq=False)
+class Pullback:
+    distance_mm: np.ndarray
+    """From the ostium."""
+    ffr: np.ndarray
+    diameter_mm: np.ndarray
+
+
+def pullback(centreline: Centreline, artery: Artery) -> Pullback:
+    """Empty if none of the artery is perfused."""
+    path = centreline.main_paths.get(artery, [])
+    points = np.array([centreline.points_ras_mm[node] for node in path]).reshape(-1, 3)
+    return Pullback(
+        np.cumsum(np.linalg.norm(np.diff(points, axis=0, prepend=points[:1]), axis=1)),
+        np.array([centreline.ffr[node] for node in path], float),
+        np.array([2 * centreline.radius_mm[node] for node in path], float),
+    )

@@ -1,0 +1,43 @@
+"""A result's summary in the terminal."""
+
+from collections import Counter
+from pathlib import Path
+
+from rich import box
+from rich.table import Table
+
+from ..evaluation.result import Result
+from ..metrics.table import METRICS
+from . import wording
+from .console import console, warn
+
+SHOWN_FINDINGS = 8
+SHOWN_METRICS = ("dice", "cldice", "hd95_mm", "bcs", "bcr", "betti0", "perfused_fraction")
+
+
+def print_summary(result: Result, written: list[Path]) -> None:
+    console.print(wording.headline(result), style="bold", soft_wrap=True)
+    if findings := wording.findings(result):
+        rows = [
+            [each.kind, each.territory or "", each.text, "{:.0f}, {:.0f}, {:.0f}".format(*each.position_ras_mm)]
+            for each in findings[:SHOWN_FINDINGS]
+        ]
+        _print_table([["Finding", "Artery", "", "R, A, S (mm)"], *rows])
+        if rest := Counter(each.kind for each in findings[SHOWN_FINDINGS:]):
+            console.print("More in result.json: " + ", ".join(f"{kind} ({count})" for kind, count in rest.items()))
+    _print_table(wording.ffr_table(result))
+    console.print(wording.flow_note(result), soft_wrap=True)
+    if result.flow.reference:
+        values = [wording.format_metric(key, getattr(result.metrics, key)) for key in SHOWN_METRICS]
+        _print_table([[METRICS[key].label for key in SHOWN_METRICS], values])
+    for warning in result.warnings:
+        warn(warning)
+    console.print(f"Wrote {', '.join(path.name for path in written)} in {written[0].parent}", soft_wrap=True)
+    console.print(wording.DISCLAIMER, style="dim", soft_wrap=True)
+
+
+def _print_table(rows: list[list[str]]) -> None:
+    table = Table(*rows[0], box=box.SIMPLE_HEAD, pad_edge=False)
+    for row in rows[1:]:
+        table.add_row(*row)
+    console.print(table)
