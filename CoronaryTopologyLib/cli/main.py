@@ -5,11 +5,12 @@ from typing import Annotated
 import typer
 
 from .. import __version__
+from .cohort import cohort
 from .evaluate import evaluate
 from .segment import segment
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (segment, evaluate):
+for command in (segment, evaluate, cohort):
     app.command()(command)
 
 

@@ -1,0 +1,102 @@
+"""The cohort command."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import InputError, require_extra
+from ..report.console import friendly_errors, warn
+from ..settings import Settings
+from . import options
+from .options import CONNECTEDNESS, DEFAULTS
+
+PredictionsArgument = Annotated[
+    Path,
+    typer.Argument(
+        metavar="PREDICTIONS",
+        help="A folder of masks, a study's folder, or a CSV with the column prediction and, if you like, case, "
+        "reference, myocardium, backbone, loss and seed.",
+    ),
+]
+ReferencesOption = Annotated[
+    Path | None, typer.Option(help="The folder of reference masks. A study or a CSV may bring its own.")
+]
+JobsOption = Annotated[int, typer.Option(min=-1, help="Worker processes; -1 is one for each core.")]
+
+
+def cohort(
+    predictions: PredictionsArgument,
+    out: Annotated[Path, typer.Option(help="The folder for cases.csv. The same command again resumes.")],
+    references: ReferencesOption = None,
+    myocardium: Annotated[Path | None, typer.Option(help="A folder of masks of the left ventricle's wall.")] = None,
+    jobs: JobsOption = 1,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler whose workers see the same files.")
+    ] = None,
+    flow_model: options.FlowModelOption = DEFAULTS.flow_model,
+    solver: options.SolverOption = DEFAULTS.solver,
+    bridge_mm: options.BridgeOption = DEFAULTS.bridge_mm,
+    demand_ml_s: options.DemandOption = DEFAULTS.demand_ml_s,
+    murray_exponent: options.MurrayOption = DEFAULTS.murray_exponent,
+    delta: options.DeltaOption = DEFAULTS.delta,
+    stub_length: options.StubLengthOption = DEFAULTS.stub_length,
+    min_stub_voxels: options.MinStubOption = DEFAULTS.min_stub_voxels,
+    sweep: Annotated[
+        bool, typer.Option("--sweep", help="Add BCS for ten pairs of δ and l.", rich_help_panel=CONNECTEDNESS)
+    ] = False,
+    align: options.AlignOption = DEFAULTS.align,
+    label: options.LabelOption = None,
+    segment: options.SegmentOption = None,
+    reference_label: options.LabelOption = None,
+    reference_segment: options.SegmentOption = None,
+    myocardium_label: options.LabelOption = None,
+    myocardium_segment: options.SegmentOption = None,
+) -> None:
+    """Score many predictions against their references. Exits with 1 if a case failed or is missing."""
+    from ..evaluation.cohort.executors import with_dask, with_joblib
+    from ..evaluation.cohort.outcome import exit_code
+    from ..evaluation.cohort.pairing import pair_with_references
+    from ..evaluation.cohort.runner import run_cohort
+    from ..evaluation.cohort.scoring import Scoring
+    from ..report.cohort_terminal import logged_progress, print_outcomes
+
+    with friendly_errors():
+        scoring = Scoring(
+            settings=Settings(
+                flow_model=flow_model,
+                solver=solver,
+                align=align,
+                delta=delta,
+                stub_length=stub_length,
+                min_stub_voxels=min_stub_voxels,
+                bridge_mm=bridge_mm,
+                demand_ml_s=demand_ml_s,
+                murray_exponent=murray_exponent,
+            ),
+            labels=tuple(label or ()),
+            segment=segment,
+            reference_labels=tuple(reference_label or ()),
+            reference_segment=reference_segment,
+            myocardium_labels=tuple(myocardium_label or ()),
+            myocardium_segment=myocardium_segment,
+            sweep=sweep,
+        )
+        if solver == "svzerod" and not scheduler:
+            require_extra("svzerod", "svzerod")
+        if scheduler and jobs != 1:
+            raise InputError("Give --jobs or --scheduler, not both: a cluster has its own workers.")
+        if predictions.resolve() == (out / "cases.csv").resolve():
+            raise InputError(f"The results would overwrite {predictions}. Choose another --out.")
+        pairing = pair_with_references(predictions, references, myocardium)
+        for note in pairing.notes:
+            warn(note)
+        executor = partial(with_dask, scheduler=scheduler) if scheduler else partial(with_joblib, jobs=jobs)
+        with logged_progress() as progress:
+            outcomes = run_cohort(pairing.pairs, out, scoring, executor=executor, progress=progress)
+        from ..report.cohort import write_summary
+
+        write_summary(outcomes, out, pairing.notes)
+    print_outcomes(outcomes, out)
+    raise typer.Exit(exit_code(outcomes))

@@ -1,0 +1,1 @@
+"""Many cases: pairing their files, scoring them, and the table of results."""

@@ -1,0 +1,60 @@
+"""The format of cases.csv."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from ...metrics.table import METRICS
+from ...settings import ARTERIES
+from ...tables import Cell, write_table
+from ..result import Result
+from .outcome import Outcome
+from .pairing import RUN_COLUMNS
+
+FORMAT = 1
+FORMAT_COLUMN = "format_version"
+SIDES = ("reference", "prediction")
+SWEEP = {
+    f"bcs_d{delta}_l{length}": (delta, length)
+    for delta, length in ((1, 5), (1, 8), (2, 8), (3, 5), (3, 8), (3, 12), (3, 16), (4, 8), (5, 8), (5, 16))
+}
+"""The columns of --sweep, each with its δ and l."""
+
+COLUMNS = (
+    *("case", *RUN_COLUMNS, "status", "message"),
+    *METRICS,
+    *("ffr_reference", "ffr_prediction", "agreement"),
+    *(f"ffr_{side}_{artery.lower()}" for artery in ARTERIES for side in SIDES),
+    *("breaks", "flow_model", "flow_reference_ml_s", "flow_prediction_ml_s"),
+)
+REGION_COLUMNS = {
+    f"region_{artery.lower()}_{name}": (artery, name)
+    for artery in ARTERIES
+    for name in ("mass_g", "ffr_reference", "ffr_prediction", "unperfused_share")
+}
+
+
+def values_of(result: Result) -> dict[str, Cell]:
+    flow = result.flow
+    values: dict[str, Cell] = asdict(result.metrics)
+    values |= {"agreement": flow.agreement, "breaks": len(result.breaks), "flow_model": flow.model}
+    for side in SIDES:
+        if tree := getattr(flow, side):
+            values |= {f"ffr_{side}": tree.min_ffr, f"flow_{side}_ml_s": tree.total_flow_ml_s}
+            values |= {f"ffr_{side}_{artery.lower()}": each.min_ffr for artery, each in tree.territories.items()}
+    for column, (artery, name) in REGION_COLUMNS.items():
+        if artery in flow.regions:
+            values[column] = getattr(flow.regions[artery], name)
+    return values
+
+
+def write_cases(path: Path, outcomes: Sequence[Outcome]) -> None:
+    used = {column for outcome in outcomes for column in outcome.values}
+    optional = [column for group in (REGION_COLUMNS, SWEEP) if used.intersection(group) for column in group]
+    rows = (
+        {"case": each.pair.case, "status": each.status, "message": each.message, FORMAT_COLUMN: FORMAT}
+        | asdict(each.pair.run)
+        | each.values
+        for each in outcomes
+    )
+    write_table(path, (*COLUMNS, *optional, FORMAT_COLUMN), rows)

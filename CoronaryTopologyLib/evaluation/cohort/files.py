@@ -1,0 +1,102 @@
+"""Which case a file belongs to, and what it holds, going by its name."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from ...errors import InputError
+from ...volumes.formats import FORMATS, volume_ending
+
+KIND_OF_WORD = {
+    **dict.fromkeys(("label", "labels", "mask", "seg", "segmentation"), "mask"),
+    **dict.fromkeys(("gt", "ref", "reference", "pred", "prediction"), "mask"),
+    **dict.fromkeys(("img", "image", "ct", "cta", "ctca"), "image"),
+    **dict.fromkeys(("myo", "myocardium"), "myocardium"),
+}
+NNUNET_CHANNEL = "_0000"
+LISTED = 5
+
+_LAST_WORD = re.compile(rf"(?:^|[._ -])({'|'.join(KIND_OF_WORD)})$", re.IGNORECASE)
+
+
+def find_masks(folder: Path) -> dict[str, Path]:
+    """Each case's mask. Images beside the masks are skipped; alone, they are masks that kept their CTA's name."""
+    return _find(folder, ("mask", "unnamed"), ("image",))
+
+
+def find_images(folder: Path) -> dict[str, Path]:
+    return _find(folder, ("image",), ("unnamed",))
+
+
+def find_myocardia(folder: Path) -> dict[str, Path]:
+    return _find(folder, ("myocardium",), ("mask", "unnamed"))
+
+
+def case_name(path: Path) -> str:
+    """The case of a file that is given on its own."""
+    return _split_name(path)[0].removesuffix(NNUNET_CHANNEL) or path.absolute().parent.name
+
+
+def natural_order(name: str) -> tuple[list[str], str]:
+    """A sort key that puts 2 before 10."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name.lower())], name
+
+
+def listing(names: list[str], separator: str = ", ") -> str:
+    more = f" and {len(names) - LISTED} more" if len(names) > LISTED else ""
+    return separator.join(names[:LISTED]) + more
+
+
+def _find(folder: Path, *preferred_kinds: tuple[str, ...]) -> dict[str, Path]:
+    named = _name_volumes(folder)
+    kinds = next((kinds for kinds in preferred_kinds if any(kind in kinds for _, kind in named.values())), ())
+    by_case = defaultdict(list)
+    for path, (case, kind) in named.items():
+        if kind in kinds:
+            by_case[case].append(path)
+    if clashes := [
+        f"case {case} is {' and '.join(str(path.relative_to(folder)) for path in paths)}"
+        for case, paths in by_case.items()
+        if len(paths) > 1
+    ]:
+        raise InputError(
+            f"The pairing is ambiguous in {folder}: {listing(clashes, '; ')}. "
+            "Keep one file for each case there, or list the files in a CSV."
+        )
+    return {case: by_case[case][0] for case in sorted(by_case, key=natural_order)}
+
+
+def _name_volumes(folder: Path) -> dict[Path, tuple[str, str]]:
+    """The case and kind of each volume in the folder and in its subfolders."""
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. Check the path.")
+    named = {}
+    for path in sorted([*folder.glob("[!.]*"), *folder.glob("[!.]*/[!.]*")]):
+        if volume_ending(path) and not path.is_dir():
+            case, kind = _split_name(path)
+            in_case_folder = not case or (path.parent != folder and not re.search(r"\d", case))
+            named[path] = (path.absolute().parent.name if in_case_folder else case), kind
+    # _0000 marks an image for nnU-Net, but is also how a first case is numbered.
+    cases = {case for case, _ in named.values()}
+    all_images = all(case.endswith(NNUNET_CHANNEL) for case in cases)
+    for path, (case, kind) in named.items():
+        if case.endswith(NNUNET_CHANNEL) and (all_images or case.removesuffix(NNUNET_CHANNEL) in cases):
+            named[path] = case.removesuffix(NNUNET_CHANNEL), "image" if kind == "unnamed" else kind
+    return named
+
+
+def _split_name(path: Path) -> tuple[str, str]:
+    """`12.img_seg.nii.gz` is case 12, and a mask."""
+    ending = volume_ending(path) or path.suffix
+    stem = path.name[: len(path.name) - len(ending)]
+    kinds = []
+    while word := _LAST_WORD.search(stem):
+        stem = stem[: word.start()]
+        kinds.append(KIND_OF_WORD[word[1].lower()])
+    if ending == ".seg.nrrd":
+        kinds.append("mask")
+    return stem, next((kind for kind in ("myocardium", "mask", "image") if kind in kinds), "unnamed")
+
+
+def no_masks(folder: Path) -> InputError:
+    return InputError(f"{folder} holds no masks. Their names must end in one of: {', '.join(FORMATS)}.")

@@ -1,0 +1,48 @@
+"""What became of one pair."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from ...anatomy.findings import Break
+from ...tables import Cell
+from .pairing import Pair
+
+Status = Literal["ok", "error", "missing"]
+KEPT_BREAKS = 3
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Small enough to hold for every row of a cohort; the whole result is on disk."""
+
+    pair: Pair
+    status: Status
+    message: str = ""
+    """The cause of an error, or the result's warnings."""
+    values: dict[str, Cell] = field(default_factory=dict)
+    """The row's other cells in cases.csv."""
+    worst_breaks: tuple[Break, ...] = ()
+    reused: bool = False
+
+    def number(self, column: str) -> float | None:
+        value = self.values.get(column)
+        return None if value is None or isinstance(value, str) else float(value)
+
+
+def defined(outcomes: Sequence[Outcome], column: str) -> list[float]:
+    return [value for outcome in outcomes if (value := outcome.number(column)) is not None]
+
+
+def count_empty(outcomes: Sequence[Outcome]) -> int:
+    return defined(outcomes, "betti0").count(0)
+
+
+def count_line(outcomes: Sequence[Outcome]) -> str:
+    counts = Counter(outcome.status for outcome in outcomes)
+    return ", ".join(f"{counts[status]:,} {status}" for status in get_args(Status))
+
+
+def exit_code(outcomes: Sequence[Outcome]) -> int:
+    return 0 if all(outcome.status == "ok" for outcome in outcomes) else 1

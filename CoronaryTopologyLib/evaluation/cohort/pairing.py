@@ -1,0 +1,157 @@
+"""Which prediction goes with which reference."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ...errors import InputError
+from ...tables import read_table
+from ...volumes.formats import volume_ending
+from .files import NNUNET_CHANNEL, case_name, find_masks, find_myocardia, listing, natural_order, no_masks
+
+RUN_COLUMNS = ("backbone", "loss", "seed")
+CASE_ALIASES = dict.fromkeys(("case_id", "patient", "patient_id", "subject", "subject_id", "id"), "case")
+PATH_ALIASES = {
+    **dict.fromkeys(("pred", "prediction_path", "predictions"), "prediction"),
+    **dict.fromkeys(("ref", "label", "gt", "reference_path", "references"), "reference"),
+}
+
+
+@dataclass(frozen=True)
+class Run:
+    """The training run that made a prediction. All is empty for a plain folder."""
+
+    backbone: str = ""
+    loss: str = ""
+    seed: str = ""
+
+    def __str__(self) -> str:
+        return ", ".join(filter(None, (self.backbone, self.loss, self.seed and f"seed {self.seed}")))
+
+
+@dataclass(frozen=True)
+class Pair:
+    """One row of a cohort."""
+
+    case: str
+    prediction: Path | None
+    reference: Path | None = None
+    myocardium: Path | None = None
+    run: Run = Run()
+    problem: str = ""
+    """Why this pair cannot be scored, if that is known beforehand."""
+
+    def __str__(self) -> str:
+        return f"{self.case} ({self.run})" if self.run != Run() else self.case
+
+
+@dataclass(frozen=True)
+class Pairing:
+    pairs: tuple[Pair, ...]
+    notes: tuple[str, ...] = ()
+
+
+def pair_cases(predictions: Path, references: Path | None, myocardia: Path | None = None) -> Pairing:
+    """Pair one mask, a folder of masks, a study's output or a CSV of paths with the references."""
+    if not predictions.exists():
+        raise InputError(f"{predictions} does not exist. Check the path.")
+    if predictions.is_file() and volume_ending(predictions):
+        case = case_name(predictions)
+        pairing = pair_files({case: predictions}, references, myocardia)
+        return Pairing(tuple(pair for pair in pairing.pairs if pair.prediction))
+    if predictions.is_file():
+        return _complete(_listed_pairs(predictions), [], references, myocardia)
+    runs = _study_runs(predictions)
+    if runs and references is None and (predictions / "references").is_dir():
+        references = predictions / "references"
+    runs = runs or {Run(): predictions}
+    pairs = [Pair(case, path, run=run) for run, folder in runs.items() for case, path in find_masks(folder).items()]
+    if not pairs:
+        raise no_masks(predictions)
+    return _complete(pairs, list(runs), references, myocardia)
+
+
+def pair_with_references(predictions: Path, references: Path | None, myocardia: Path | None = None) -> Pairing:
+    """As `pair_cases`, for work that makes no sense without references."""
+    pairing = pair_cases(predictions, references, myocardia)
+    if not any(pair.reference for pair in pairing.pairs):
+        raise InputError(f"{predictions} brings no references. Give their folder with --references.")
+    return pairing
+
+
+def pair_files(predictions: Mapping[str, Path], references: Path | None, myocardia: Path | None = None) -> Pairing:
+    """Pair masks whose cases are known. For one case, the reference and the myocardium may be files."""
+    return _complete([Pair(case, path) for case, path in predictions.items()], [], references, myocardia)
+
+
+def _study_runs(folder: Path) -> dict[Run, Path]:
+    root = folder / "predictions" if (folder / "predictions").is_dir() else folder
+    return {
+        Run(path.parent.parent.name, path.parent.name, path.name.removeprefix("seed-")): path
+        for path in root.glob("*/*/seed-*")
+        if path.is_dir()
+    }
+
+
+def _listed_pairs(path: Path) -> list[Pair]:
+    optional = ("case", "reference", "myocardium", *RUN_COLUMNS)
+    lines: dict[tuple[str, Run], int] = {}
+    pairs = []
+    for row in read_table(path, ("prediction",), optional, CASE_ALIASES | PATH_ALIASES).rows:
+        prediction, reference = row.path("prediction"), row.path("reference")
+        named_by = reference or prediction
+        case = row["case"] or (case_name(named_by) if named_by else "")
+        if not case:
+            raise InputError(f"{path}, line {row.line} names neither a case nor a file. Fill it in or remove it.")
+        pair = Pair(case, prediction, reference, row.path("myocardium"), Run(*(row[each] for each in RUN_COLUMNS)))
+        if (first := lines.setdefault((case, pair.run), row.line)) != row.line:
+            raise InputError(
+                f"The pairing is ambiguous in {path}: lines {first} and {row.line} are both case {pair}. "
+                "Remove one, or tell them apart in the columns backbone, loss and seed."
+            )
+        pairs.append(pair)
+    return pairs
+
+
+def _complete(pairs: list[Pair], runs: list[Run], references: Path | None, myocardia: Path | None) -> Pairing:
+    """Add the files found in the folders, and a row for each reference that a run has not predicted."""
+    cases = sorted({pair.case for pair in pairs}, key=natural_order)
+    found = _lookup(references, cases, myocardium=False)
+    if references and not found:
+        raise no_masks(references)
+    hearts = _lookup(myocardia, cases, myocardium=True)
+    pairs = [_with_files(pair, found, hearts) for pair in pairs]
+    if references and not any(pair.reference for pair in pairs):
+        raise InputError(
+            f"No prediction has a reference in {references}. The predictions' cases are {listing(cases)}, and the "
+            f"references' are {listing(list(found))}. Name them alike, or list the files in a CSV."
+        )
+    if any(pair.reference for pair in pairs):
+        where = f" in {references}" if references else ""
+        pairs = [
+            pair if pair.reference else replace(pair, problem=f"Case {pair.case} has no reference{where}.")
+            for pair in pairs
+        ]
+    seen = {(pair.run, pair.case) for pair in pairs}
+    for run in {*runs, *(pair.run for pair in pairs)}:
+        pairs += [Pair(case, None, path, run=run) for case, path in found.items() if (run, case) not in seen]
+    pairs.sort(key=lambda pair: (natural_order(str(pair.run)), natural_order(pair.case)))
+    without = list(dict.fromkeys(pair.case for pair in pairs if pair.prediction and not pair.myocardium))
+    note = f"{myocardia} has no myocardium for case {listing(without)}; those rows have no regions."
+    return Pairing(tuple(pairs), (note,) if myocardia and without else ())
+
+
+def _lookup(source: Path | None, cases: list[str], *, myocardium: bool) -> dict[str, Path]:
+    if source is None:
+        return {}
+    if source.is_file() and len(cases) == 1:
+        return {cases[0]: source}
+    return find_myocardia(source) if myocardium else find_masks(source)
+
+
+def _with_files(pair: Pair, references: Mapping[str, Path], myocardia: Mapping[str, Path]) -> Pair:
+    # One folder alone may not tell whether _0000 is part of a case's name.
+    spellings = pair.case, pair.case + NNUNET_CHANNEL, pair.case.removesuffix(NNUNET_CHANNEL)
+    case = next((each for each in spellings if each in references), pair.case)
+    reference, myocardium = pair.reference or references.get(case), pair.myocardium or myocardia.get(case)
+    return replace(pair, case=case, reference=reference, myocardium=myocardium)
