@@ -19,8 +19,8 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 START, DATA, LEARNING, MACHINE = "Where to start", "Data", "Learning", "This machine"
 
 
-def _option(panel: str, meaning: str, default: object = False) -> Any:
-    return typer.Option(help=meaning, rich_help_panel=panel, show_default=default is not False and str(default))
+def _option(panel: str, meaning: str, default: object = None) -> Any:
+    return typer.Option(help=meaning if default is None else f"{meaning} Default: {default}.", rich_help_panel=panel)
 
 
 @app.command()

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from CoronaryTopologyLib.errors import InputError
 from CoronaryTopologyLib.outputs import staged_file, staged_folder
@@ -31,26 +32,31 @@ from .vesselness import vesselness
 
 VERSION = 1  # raise it when what an entry holds changes
 _RECORD = "record.json"
+_STUB_REACH_VOXELS = 1.5  # with no label this near, the vessel is too thin to exist on the network's grid
 
 
 @dataclass(frozen=True, eq=False)
 class CachedCase:
     """The arrays `image`, `vesselness`, `label` and `tube` fill `grid`, the network's.
 
-    `foreground` (N, 3) and `stubs` (M, 5) list voxels of it, and `skeleton` has the keys of voxels of `native`.
+    `foreground` (N, 3) and `stubs` (M, 5) list voxels of it. `voxels` and `skeleton` are the label's, as keys of
+    voxels of `stored.las`, the CTA's own grid.
     """
 
     case: Case
     folder: Path
-    native: Grid
+    stored: Grid
     grid: Grid
     digest: str
     """Of the image's values, to recognise one scan under two names."""
     notes: tuple[str, ...]
 
+    def path(self, name: str) -> Path:
+        return self.folder / f"{name}.npy"
+
     def array(self, name: str) -> np.ndarray:
         """Mapped afresh each time: a map that stayed open would keep its pages in this process's memory."""
-        return np.load(self.folder / f"{name}.npy", mmap_mode="r")
+        return np.load(self.path(name), mmap_mode="r")
 
 
 def cached(case: Case, cache: Path, preprocessing: Preprocessing, align: Alignment) -> CachedCase:
@@ -62,9 +68,9 @@ def cached(case: Case, cache: Path, preprocessing: Preprocessing, align: Alignme
     record = _read_record(folder)
     if record is None or record["stamps"] != stamps:
         record = _write_entry(case, folder, preprocessing, align, stamps)
-    native = Grid(tuple(record["shape"]), np.array(record["affine"]))
-    grid = network_grid(native, preprocessing.spacing_mm)
-    return CachedCase(case, folder, native, grid, record["digest"], tuple(record["notes"]))
+    stored = Grid(tuple(record["shape"]), np.array(record["affine"]))
+    grid = network_grid(stored.las, preprocessing.spacing_mm)
+    return CachedCase(case, folder, stored, grid, record["digest"], tuple(record["notes"]))
 
 
 def _stamp(path: Path) -> list[list[int]]:
@@ -95,9 +101,9 @@ def _write_entry(
     arrays = _arrays(cta, mask, preprocessing)
     record = {
         "stamps": stamps,
-        "shape": cta.grid.shape,
-        "affine": cta.grid.affine.tolist(),
-        "digest": hashlib.sha256(arrays["image"]).hexdigest(),
+        "shape": cta.stored.shape,
+        "affine": cta.stored.affine.tolist(),
+        "digest": hashlib.sha256(arrays["image"].data).hexdigest(),
         "notes": cta.notes + mask.notes,
     }
     with staged_folder(folder) as scratch:
@@ -125,16 +131,19 @@ def _arrays(cta: Image, mask: Mask, preprocessing: Preprocessing) -> dict[str, n
     label = resample(mask.to_array().view(np.uint8), cta.grid, grid) >= 0.5
     if not label.any():
         raise InputError(f"Nothing is left of {mask.name} at {preprocessing.spacing_mm} mm. Use a finer --spacing-mm.")
-    skeleton = Skeleton(thin(mask.voxels))
-    # Stubs are found on the native grid and carried as points. As an image they would shrink to a voxel or two.
+    skeleton, foreground = Skeleton(thin(mask.voxels)), np.argwhere(label)
+    # Stubs are found on the native grid and carried as points: as an image they would shrink to a voxel or two.
+    # Each goes to the nearest voxel of the label, since plain rounding drops one in fifteen beside a thin vessel.
     stubs = stubs_of(skeleton)
-    stubs[:, :3] = np.rint(grid.to_index(cta.grid.to_ras(stubs[:, :3]))).clip(0, np.subtract(grid.shape, 1))
+    distance, nearest = KDTree(foreground).query(grid.to_index(cta.grid.to_ras(stubs[:, :3])))
+    stubs[:, :3] = foreground[nearest]
     return {
         "image": image.astype(np.float16),
         "vesselness": vesselness(image).astype(np.float16),
         "label": label,
         "tube": tubed_skeleton(label),
-        "foreground": np.argwhere(label),
-        "stubs": stubs,
+        "foreground": foreground,
+        "stubs": stubs[distance <= _STUB_REACH_VOXELS],
+        "voxels": mask.voxels.keys,
         "skeleton": skeleton.voxels.keys,
     }

@@ -86,7 +86,7 @@ def _augmented(patch: Patch, rng: np.random.Generator) -> Patch:
     """Flips, quarter turns in the axial plane, and changes of intensity, each with probability 0.5."""
     volumes, stubs = patch.volumes, patch.stubs.copy()
     last = len(volumes["image"]) - 1
-    for axis in np.flatnonzero(rng.random(3) < 0.5):
+    for axis in np.flatnonzero(rng.random(3) < 0.5).tolist():
         volumes = {name: np.flip(values, axis) for name, values in volumes.items()}
         stubs[:, axis] = last - stubs[:, axis]
     for _ in range(rng.integers(1, 4) if rng.random() < 0.5 else 0):

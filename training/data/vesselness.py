@@ -5,7 +5,7 @@ separable passes, and its eigenvalues come in closed form.
 """
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import convolve1d, gaussian_filter1d
 
 SIGMAS = (1, 2, 3)
 ALPHA = BETA = 0.5
@@ -24,8 +24,15 @@ def vesselness(image: np.ndarray) -> np.ndarray:
 def _hessian(image: np.ndarray, sigma: float) -> list[np.ndarray]:
     """xx, yy, zz, xy, xz and yz."""
 
+    # Two first derivatives in turn, as in scikit-image: a sampled second derivative responds to a flat image.
+    impulse = np.pad([1.0], round(4.5 * sigma))
+    smooth, slope = (
+        gaussian_filter1d(impulse, sigma / np.sqrt(2), order=order, mode="constant", truncate=8) for order in (0, 1)
+    )
+    kernels = [np.convolve(*pair, "same") for pair in ((smooth, smooth), (smooth, slope), (slope, slope))]
+
     def derivative(values: np.ndarray, axis: int, order: int) -> np.ndarray:
-        return gaussian_filter1d(values, sigma, axis, order, mode="nearest", truncate=5)
+        return convolve1d(values, kernels[order], axis, mode="nearest")
 
     along_x = [derivative(image, 0, order) for order in range(3)]
     orders = ((2, 0, 0), (0, 2, 0), (0, 0, 2), (1, 1, 0), (1, 0, 1), (0, 1, 1))

@@ -63,6 +63,9 @@ class RunFolder:
             name: version(name) for name in ("torch", "monai", "lightning")
         }
         self._write("settings.json", _describe(recipe, cases) | {"versions": versions})
+
+    def reopen(self) -> None:
+        """A finished run has trained further."""
         (self.path / "outcome.json").unlink(missing_ok=True)
 
     def finish(self, epochs: int, best_epoch: int, best_dice: float) -> None:

@@ -37,6 +37,7 @@ class Keeper(Checkpoint):
     def on_train_epoch_end(self, trainer: Trainer, learner: Any) -> None:
         row = learner.history[-1]
         if trainer.is_global_zero:
+            self.folder.reopen()
             if row is learner.best:
                 write_checkpoint(learner.network, self.info, self.folder.best)
             write_table(self.folder.path / "curves.csv", list(row), learner.history)

@@ -107,7 +107,7 @@ class Learner(LightningModule):
         shares: list[Any] = [rows] * self.recipe.devices
         if self.recipe.devices > 1:
             torch.distributed.all_gather_object(shares, rows)
-        columns = defaultdict(list)
+        columns: dict[str, list[float]] = defaultdict(list)
         for row in (row for share in shares for row in share):
             for name, value in row.items():
                 columns[name] += [] if value is None else [value]

@@ -64,7 +64,7 @@ def _read(path: Path) -> dict[str, Tensor]:
     # STU-Net's file keeps its training curves as numpy scalars, under the name that numpy 1 gave their constructor.
     scalar = np.float64(0).__reduce__()[0]
     dtypes = [getattr(np.dtypes, name) for name in np.dtypes.__all__]
-    allowed = [scalar, (scalar, "numpy.core.multiarray.scalar"), np.dtype, *dtypes]
+    allowed: list = [scalar, (scalar, "numpy.core.multiarray.scalar"), np.dtype, *dtypes]
     try:
         with torch.serialization.safe_globals(allowed):
             content = torch.load(path, map_location="cpu", weights_only=True)

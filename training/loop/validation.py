@@ -31,7 +31,7 @@ def validate(network: nn.Module, case: CachedCase, recipe: Recipe) -> dict[str, 
     shared = np.count_nonzero(margin[volumes["label"]] > 0)
     scores: dict[str, float | None] = {"val_dice": float(2 * shared / (predicted + true)), "val_bcs": None}
     if predicted <= FLOODED * true:
-        skeleton = Skeleton(thin(foreground(margin, case.grid, case.native)))
+        skeleton = Skeleton(thin(foreground(margin, case.grid, case.stored.las)))
         scores["val_bcs"] = bcs(skeleton, Skeleton(VoxelSet(np.array(case.array("skeleton")))), Settings())
     if recipe.loss != "baseline":
         device = next(network.parameters()).device

@@ -1,0 +1,148 @@
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from CoronaryTopologyLib.segmentation.checkpoint import PHANTOM_CHECKPOINT, read_checkpoint_info
+from Testing.training.cases import arguments, curves, fit, recipe_for, run_module, stored, write_cases
+from training.data.cache import CachedCase
+from training.data.dataset import prepare
+from training.loop import module
+
+
+@pytest.fixture
+def listed(tmp_path):
+    return write_cases(tmp_path / "data")
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "run é"
+
+
+def script_dice(monkeypatch, values):
+    values = iter(values)
+    monkeypatch.setattr(module, "validate", lambda *_: {"val_dice": next(values), "val_bcs": None})
+
+
+def test_the_two_stages_on_phantoms_as_the_manual_types_them(tmp_path):
+    for options in ("baseline --epochs 1 --out A", "soft-bcs --init A/best.safetensors --epochs 1 --out B"):
+        output = run_module("training.fit", *f"--data phantom --backbone small --loss {options}".split(), cwd=tmp_path)
+    before, after = curves(tmp_path / "B")
+    assert before["val_dice"] == curves(tmp_path / "A")[0]["val_dice"] > 0.6
+    assert 0 < after["val_topology_term"] < before["val_topology_term"]
+    assert after["junctions_per_batch"] > 1
+    assert after["val_bcs"] > 0.5
+    assert "unfit for patients" in output
+    assert read_checkpoint_info(tmp_path / "B" / "best.safetensors").phantom_only
+
+
+def test_a_run_keeps_its_settings_curves_and_checkpoint_and_reads_no_test_case(listed, out, monkeypatch):
+    read, array = set(), CachedCase.array
+    monkeypatch.setattr(CachedCase, "array", lambda self, name: read.add(self.case.name) or array(self, name))
+    fit(listed, out, epochs=2, seed=3)
+    assert read == {"c0", "c1", "c2"}
+    assert stored(out, "settings")["cases"] == {"train": ["c0", "c1"], "val": ["c2"], "test": ["c3"]}
+    assert stored(out, "settings")["settings"]["vesselness_weight"] == 0.35
+    info = read_checkpoint_info(out / "best.safetensors")
+    assert (info.seed, info.loss, info.phantom_only) == (3, "baseline", False)
+    assert info.trained_on == "cases.csv (2 training and 1 validation cases)"
+    board = EventAccumulator(str(out / "tensorboard")).Reload()
+    logged = [event.value for event in board.Scalars("epoch/val_dice")]
+    assert logged == pytest.approx([row["val_dice"] for row in curves(out)])
+    assert len(board.Scalars("step/junctions_per_batch")) == 8
+    assert curves(out)[1]["train_vesselness_term"] < curves(out)[0]["train_vesselness_term"]
+
+
+@pytest.mark.parametrize("loss", ["cldice", "soft-bcs", "skeleton-recall"])
+def test_each_topology_term_alone_trains_the_network_in_mixed_precision(listed, out, loss):
+    alone = {"dice_weight": 0, "ce_weight": 0, "topology_weight": 1, "learning_rate": 0.01}
+    fit(listed, out, loss=loss, epochs=3, precision="bf16-mixed", **alone)
+    terms = [row["train_topology_term"] for row in curves(out)]
+    assert 0 < terms[-1] < terms[0]
+
+
+def test_a_killed_run_goes_on_from_its_last_epoch_as_if_nothing_had_happened(listed, out, tmp_path):
+    command = [sys.executable, "-m", "training.fit", *arguments(listed, out, epochs=10_000, patience=10_000)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while not (out / "last.ckpt").exists() and process.poll() is None:
+            time.sleep(0.05)
+        process.kill()
+    done = len(torch.load(out / "last.ckpt", weights_only=True)["history"])
+    output = fit(listed, out, epochs=done + 2, workers=1)
+    assert f"Epoch {done} of" not in output
+    assert f"Epoch {done + 1} of" in output
+    fit(listed, tmp_path / "whole", epochs=done + 2)
+    for resumed, whole in zip(curves(out), curves(tmp_path / "whole"), strict=True):
+        assert resumed == pytest.approx(whole, rel=1e-4)
+
+
+def test_two_processes_share_the_patches_and_the_validation(tmp_path, out):
+    listed = write_cases(tmp_path / "data", ["train", "train", "val"])  # so one rank has no validation case
+    frozen = {"learning_rate": 1e-12, "epochs": 2}
+    output = run_module("training.fit", *arguments(listed, out, devices=2, **frozen), timeout=600)
+    fit(listed, tmp_path / "alone", **frozen)
+    assert output.count("Epoch 2 of 2") == 1
+    assert torch.load(out / "last.ckpt", weights_only=True)["global_step"] == 4
+    for shared, alone in zip(curves(out), curves(tmp_path / "alone"), strict=True):
+        assert shared["train_loss"] == pytest.approx(alone["train_loss"], rel=1e-4)
+    assert not list(out.glob(".partial*"))
+
+
+def test_flat_epochs_halve_the_rate_then_stop_the_run_and_the_best_is_kept(listed, out, tmp_path, monkeypatch):
+    quick = {"patches_per_case": 1, "patience": 12, "learning_rate": 0.01}
+    script_dice(monkeypatch, [0.1, 0.5, *[0.5] * 12, 0.1, 0.5])
+    fit(listed, out, epochs=7, **quick)
+    fit(listed, out, epochs=50, **quick)
+    assert [row["learning_rate"] for row in curves(out)] == [0.01] * 12 + [0.005] * 2
+    assert stored(out, "outcome") == {"format": 1, "epochs": 14, "best_epoch": 2, "val_dice": 0.5}
+    assert "is finished" in fit(listed, out, epochs=50, **quick)
+    fit(listed, tmp_path / "two", epochs=2, **quick)
+    kept, second = (load_file(folder / "best.safetensors") for folder in (out, tmp_path / "two"))
+    assert all(torch.equal(kept[key], second[key]) for key in kept)
+
+
+def test_a_fine_tune_never_hands_back_its_starting_weights(listed, out, monkeypatch):
+    script_dice(monkeypatch, [0.9, 0.8])
+    fit(listed, out, loss="soft-bcs", init=PHANTOM_CHECKPOINT)
+    assert stored(out, "outcome")["best_epoch"] == 1
+    assert "unfit for patients" in read_checkpoint_info(out / "best.safetensors").started_from
+
+
+def test_a_loss_that_is_not_finite_stops_the_run_with_its_cause(listed, out, tmp_path):
+    output = fit(listed, out, learning_rate=1e30, exit_code=2)
+    assert "the network's output is not finite on patches of c" in output
+    assert not (out / "best.safetensors").exists()
+
+    case = prepare(recipe_for(listed)).cases["train"][1]
+    np.save(case.path("vesselness"), case.array("vesselness") * np.nan)
+    assert "the vesselness term is not finite on patches of c1" in fit(
+        listed, out, cache=case.folder.parent, exit_code=2
+    )
+
+
+def test_a_folder_is_never_mixed_with_another_run(listed, out):
+    fit(listed, out)
+    best = (out / "best.safetensors").read_bytes()
+    assert "seed was 0 and is now 1" in fit(listed, out, seed=1, exit_code=2)
+    assert "the weights that it starts from changed" in fit(listed, out, init=PHANTOM_CHECKPOINT, exit_code=2)
+    (out / "last.ckpt").write_bytes(b"not a checkpoint")
+    assert "last.ckpt is damaged" in fit(listed, out, epochs=2, exit_code=2)
+    (out / "last.ckpt").unlink()
+    assert "cannot go on without last.ckpt" in fit(listed, out, epochs=2, exit_code=2)
+    write_cases(listed.parent, ["train", "train", "val", "train"])
+    assert "the cases or their split changed" in fit(listed, out, exit_code=2)
+    (out / "settings.json").write_text('{"format": 2}')
+    assert "newer release" in fit(listed, out, exit_code=2)
+    assert (out / "best.safetensors").read_bytes() == best
+
+
+def test_a_start_that_does_not_fit_is_refused_before_any_work(listed, out):
+    assert "Set --backbone" in fit(listed, out, init=PHANTOM_CHECKPOINT, backbone="ct-fm", patch_size=32, exit_code=2)
+    assert "--spacing-mm" in fit(listed, out, init=PHANTOM_CHECKPOINT, spacing_mm=0.5, exit_code=2)
+    assert [path.name for path in out.parent.iterdir()] == ["data"]

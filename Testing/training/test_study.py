@@ -1,0 +1,147 @@
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from CoronaryTopologyLib import read_mask
+from CoronaryTopologyLib.evaluation.cohort.pairing import pair_cases
+from Testing.training.cases import curves, write_cases
+from training import fit
+from training.studies import job
+from training.study import app
+
+SETTINGS = """
+data = "cases.csv"
+backbones = ["small"]
+losses = ["baseline", "soft-bcs"]
+seeds = [4]
+[training]
+epochs = 1
+patch_size = 16
+patches_per_case = 8
+[slurm]
+time = 60
+partition = "gpu"
+"""
+
+
+@pytest.fixture
+def study(tmp_path):
+    write_cases(tmp_path)
+
+    def run(*options, settings=SETTINGS, exit_code=0):
+        (tmp_path / "study.toml").write_text(settings)
+        arguments = [str(tmp_path / "study.toml"), "--out", str(tmp_path / "out"), *options]
+        result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+        assert result.exit_code == exit_code, result.output
+        return result.output
+
+    return run
+
+
+@pytest.fixture
+def trained(monkeypatch):
+    """The runs that were trained: in this process, to spare the start of another."""
+    folders = []
+
+    def call(command):
+        folders.append(Path(command[-1]).parent.name)
+        return CliRunner().invoke(fit.app, command[3:], catch_exceptions=False).exit_code
+
+    monkeypatch.setattr(job.subprocess, "call", call)
+    return folders
+
+
+def test_a_dry_run_shows_the_plan_and_writes_nothing(study, tmp_path):
+    output = study("--dry-run")
+    assert "2 runs on cases.csv: 2 train, 1 val, 1 test" in output
+    assert output.count("to train") == 2
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_study_runs_through_submitit_and_is_laid_out_for_cohort(study, tmp_path):
+    study("--executor", "local")
+    out = tmp_path / "out"
+    pairs = pair_cases(out, out / "references").pairs
+    assert [str(pair) for pair in pairs] == ["c3 (small, baseline, seed 4)", "c3 (small, soft-bcs, seed 4)"]
+    label = read_mask(tmp_path / "3.label.nii.gz")
+    assert np.array_equal(read_mask(pairs[0].reference).voxels.keys, label.voxels.keys)
+    assert np.array_equal(read_mask(pairs[1].prediction).stored.affine, label.stored.affine)
+    baseline, fine_tune = (curves(out / "runs" / "small" / loss / "seed-4") for loss in ("baseline", "soft-bcs"))
+    assert fine_tune[0]["val_dice"] == baseline[0]["val_dice"]
+    assert len(list((out / "logs").glob("*log.out"))) == 2
+
+
+def test_what_is_done_is_skipped_and_never_silently_stale(study, trained, tmp_path):
+    study()
+    first, second = sorted((tmp_path / "out" / "predictions").rglob("*.nii.gz"))
+    written = first.stat().st_mtime_ns
+    second.unlink()
+    assert "to predict" in study()
+    assert trained == ["baseline", "soft-bcs"]
+    assert second.exists()
+
+    second.write_text("from the weights of epoch 1")
+    study(settings=SETTINGS + "[fine-tune]\nepochs = 2")
+    assert trained[2:] == ["soft-bcs"]
+    assert read_mask(second).stored.shape == (44, 40, 30)
+    assert first.stat().st_mtime_ns == written
+    assert "already started from it" in study(settings=SETTINGS + "[baseline]\nepochs = 2", exit_code=2)
+    assert "batch_size was 4" in study(settings=SETTINGS + "[baseline]\nbatch_size = 2", exit_code=2)
+
+
+def test_a_failed_baseline_costs_only_its_own_fine_tunes(study, trained):
+    settings = (
+        SETTINGS.replace('["small"]', '["ct-fm", "small"]') + '[backbone.ct-fm]\nweights = "no.pt"\npatch_size = 32'
+    )
+    output = study(settings=settings, exit_code=1)
+    assert trained == ["baseline", "baseline", "soft-bcs"]
+    assert "tries them again: ct-fm/baseline/seed-4, ct-fm/soft-bcs/seed-4." in output
+
+
+def test_a_study_needs_test_cases(study, tmp_path):
+    write_cases(tmp_path, ["train", "val"])
+    assert "test_fraction" in study(exit_code=2)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-ins for Slurm are shell scripts")
+def test_on_slurm_a_fine_tune_waits_for_its_baseline_and_nothing_is_queued_twice(study, tmp_path, monkeypatch):
+    queue = tmp_path / "queue"
+    scripts = {
+        "sbatch": f"n=$(($(wc -l < {queue}) + 100)); "
+        f'echo $n $(sed -n "s/.*--job-name=//p" "$1") >> {queue}; echo Submitted batch job $n',
+        "squeue": f"cat {queue}",
+        "srun": "",
+    }
+    (tmp_path / "bin").mkdir()
+    queue.touch()
+    for name, script in scripts.items():
+        (tmp_path / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / "bin" / name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{os.environ['PATH']}")
+
+    assert "partion" in study("--executor", "slurm", settings=SETTINGS + 'partion = "a"', exit_code=2)
+    for _ in range(2):
+        assert "small/soft-bcs/seed-4 is Slurm's job 101" in study("--executor", "slurm")
+    baseline, fine_tune = (path.read_text() for path in sorted((tmp_path / "out" / "logs").glob("1*_submission.sh")))
+    assert "--partition=gpu" in baseline
+    assert "--dependency" not in baseline
+    assert "--dependency=afterok:100" in fine_tune
+
+
+@pytest.mark.slow
+def test_the_shipped_phantom_study_learns_and_each_topology_term_falls(tmp_path):
+    assert CliRunner().invoke(app, ["phantom", "--out", str(tmp_path)], catch_exceptions=False).exit_code == 0
+    pairs = pair_cases(tmp_path, tmp_path / "references").pairs
+    assert len(pairs) == 4 * 2 * 4
+    for pair in pairs:
+        prediction, reference = read_mask(pair.prediction).voxels, read_mask(pair.reference).voxels
+        assert 2 * prediction.contains(reference.keys).sum() / (len(prediction) + len(reference)) > 0.75
+    for folder in (tmp_path / "runs").glob("small/*/*"):
+        if folder.parent.name != "baseline":
+            start, *epochs = curves(folder)
+            assert 0 < epochs[-1]["val_topology_term"] < start["val_topology_term"]
+            assert 0 < epochs[-1]["train_topology_term"] < epochs[0]["train_topology_term"]

@@ -1,0 +1,68 @@
+"""The work of one run of a study: training, then predicting the test cases."""
+
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from submitit.helpers import Checkpointable
+
+from CoronaryTopologyLib.errors import InputError
+from CoronaryTopologyLib.report.console import progress_bar
+from CoronaryTopologyLib.volumes.mask import Mask
+from CoronaryTopologyLib.volumes.reading import read_cta
+from CoronaryTopologyLib.volumes.voxels import VoxelSet
+from CoronaryTopologyLib.volumes.writing import write_mask
+
+from ..data.cache import CachedCase
+from ..data.cases import Case
+from .plan import Run
+
+
+@dataclass(frozen=True)
+class Job(Checkpointable):
+    """Calling it again goes on where it stopped, so submitit may requeue it when Slurm's time runs out."""
+
+    run: Run
+    tests: tuple[Case, ...]
+
+    @property
+    def state(self) -> str:
+        if not self.run.folder.is_finished(self.run.recipe):
+            return "to resume" if self.run.folder.last.exists() else "to train"
+        return "to predict" if self._unpredicted() else "done"
+
+    def __call__(self) -> None:
+        if not self.run.folder.is_finished(self.run.recipe):
+            if self.run.predictions.exists():
+                shutil.rmtree(self.run.predictions)  # they came from weights that are about to be replaced
+            # A process of its own, because with several devices Lightning starts each rank by repeating the command.
+            if code := subprocess.call([sys.executable, "-m", "training.fit", *self.run.arguments]):
+                raise InputError(f"Training ended with exit code {code}; the cause is above.")
+        self._predict()
+
+    def _unpredicted(self) -> list[Case]:
+        return [case for case in self.tests if not self.run.prediction(case.name).exists()]
+
+    def _predict(self) -> None:
+        import torch
+
+        from CoronaryTopologyLib.segmentation.inference import Segmenter
+
+        segmenter, cases = Segmenter(self.run.folder.best), self._unpredicted()
+        with progress_bar() as progress:
+            for done, case in enumerate(cases):
+                progress(done / len(cases), f"Predicting {case.name}")
+                write_mask(segmenter(read_cta(case.image)), self.run.prediction(case.name))
+        del segmenter
+        torch.cuda.empty_cache()  # for the next run's process
+
+
+def write_references(cases: list[CachedCase], folder: Path) -> None:
+    """Each test label as training read it: on its CTA's grid, and named as its predictions are."""
+    for each in cases:
+        path = folder / f"{each.case.name}.nii.gz"
+        if not path.exists() or path.stat().st_mtime_ns < each.path("voxels").stat().st_mtime_ns:
+            write_mask(Mask(each.stored, VoxelSet(np.array(each.array("voxels")))), path)
