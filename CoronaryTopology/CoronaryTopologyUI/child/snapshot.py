@@ -1,0 +1,92 @@
+"""A volume on its way between the scene and the library."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from CoronaryTopologyLib.volumes.grid import Grid
+from CoronaryTopologyLib.volumes.image import Image
+from CoronaryTopologyLib.volumes.mask import Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    name: str
+    array: np.ndarray
+    """Indexed i, j, k."""
+    affine: np.ndarray
+    """From those indices to RAS mm."""
+    cropped: bool = False
+    full_grid: Grid | None = None
+    """What a `cropped` array was cut from, where that is known."""
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of_image(cls, image: Image, name: str) -> "Snapshot":
+        return cls(name, image.stored.array_from_las(image.values), image.stored.affine, notes=image.notes)
+
+    @classmethod
+    def of_mask(cls, mask: Mask, name: str, labels: np.ndarray | int = 1) -> "Snapshot":
+        indices = mask.stored.indices_from_las(mask.voxels.indices)
+        first, last = (indices.min(axis=0), indices.max(axis=0)) if len(indices) else np.zeros((2, 3), int)
+        array = np.zeros(last - first + 1, np.uint8, order="F")
+        array[tuple((indices - first).T)] = labels
+        return cls(
+            name, array, shifted(mask.stored.affine, first), cropped=True, full_grid=mask.stored, notes=mask.notes
+        )
+
+    def to_mask(self) -> Mask:
+        from CoronaryTopologyLib.volumes.segments import on_full_grid
+
+        mask = Mask.from_array(self.array, self.affine, name=self.name)
+        mask = replace(mask, notes=self.notes + mask.notes)
+        return on_full_grid(mask, self.full_grid) if self.cropped else mask
+
+    def to_labelled_mask(self) -> tuple[Mask, np.ndarray]:
+        """The mask, and the value at each of its voxels."""
+        mask = self.to_mask()
+        at = Grid(self.array.shape, self.affine).to_index(mask.grid.to_ras(mask.voxels.indices))
+        return mask, self.array[tuple(np.rint(at).astype(int).T)]
+
+    def to_image(self) -> Image:
+        return Image.from_array(self.array, self.affine, name=self.name)
+
+    def moved(self, matrix: np.ndarray) -> "Snapshot":
+        """Under a linear transform, which changes the affine and no voxel."""
+        full_grid = self.full_grid and Grid(self.full_grid.shape, matrix @ self.full_grid.affine)
+        return replace(self, affine=matrix @ self.affine, full_grid=full_grid)
+
+    def with_k_ascending(self) -> "Snapshot":
+        """Slicer reverses k in some volumes as it loads them, but not in segmentations; this evens that out."""
+        full_grid = self.full_grid and _k_ascending(self.full_grid)
+        grid = Grid(self.array.shape, self.affine)
+        ascending = _k_ascending(grid)
+        array = self.array if ascending is grid else np.asfortranarray(self.array[:, :, ::-1])  # a view pickles slowly
+        return replace(self, array=array, affine=ascending.affine, full_grid=full_grid)
+
+    def trimmed(self) -> "Snapshot":
+        """A mask cut to its foreground's box. A probability map stays whole, as AUC reads all of it."""
+        plane, depth = np.asarray(self.array.any(axis=2)), self.array.any(axis=(0, 1))
+        spans = [np.flatnonzero(each) if depth.any() else [0] for each in (plane.any(axis=1), plane.any(axis=0), depth)]
+        box = self.array[tuple(slice(span[0], span[-1] + 1) for span in spans)]
+        if box.dtype.kind == "f" and not np.array_equal(box, np.rint(box)):
+            return self
+        full_grid = self.full_grid if self.cropped else Grid(self.array.shape, self.affine)
+        affine = shifted(self.affine, [span[0] for span in spans])
+        return replace(self, array=np.asfortranarray(box), affine=affine, cropped=True, full_grid=full_grid)
+
+
+def shifted(affine: np.ndarray, first_index: ArrayLike) -> np.ndarray:
+    """The affine of a box that starts at `first_index`."""
+    shift = np.eye(4)
+    shift[:3, 3] = first_index
+    return affine @ shift
+
+
+def k_reversed(grid: Grid) -> Grid:
+    return Grid(grid.shape, shifted(grid.affine, (0, 0, grid.shape[2] - 1)) @ np.diag([1, 1, -1, 1]))
+
+
+def _k_ascending(grid: Grid) -> Grid:
+    return grid if max(grid.affine[:3, 2], key=abs) > 0 else k_reversed(grid)

@@ -1,0 +1,96 @@
+"""What the panel has the child process do. Each task imports its own libraries, which Slicer may not have yet."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from CoronaryTopologyLib import Settings
+from CoronaryTopologyLib.evaluation.result_json import from_json, to_json
+from CoronaryTopologyLib.progress import Progress
+from CoronaryTopologyLib.volumes.formats import volume_ending
+from CoronaryTopologyLib.volumes.image import Image
+from CoronaryTopologyLib.volumes.mask import Mask
+
+from .snapshot import Snapshot
+
+PHANTOM_SEED = 2026  # the shipped checkpoint has not seen it
+PHANTOM_CUT_AT = 0.33
+PHANTOM_CUT_RADIUS_MM = 2.5
+
+Reader = Callable[[], Mask | Image]
+
+
+def phantom(*, progress: Progress) -> dict[str, Snapshot]:
+    """A case by role, whose prediction is the reference with its RCA cut in two."""
+    from CoronaryTopologyLib.phantom.heart import make_phantom
+
+    progress(0.2, "Drawing the phantom")
+    heart = make_phantom(PHANTOM_SEED)
+    rca = next(vessel for vessel in heart.vessels if vessel.name == "RCA")
+    offsets_mm = heart.mask.grid.to_ras(heart.mask.voxels.indices) - rca.points_ras_mm[rca.sample_at(PHANTOM_CUT_AT)]
+    cut = replace(heart.mask, voxels=heart.mask.voxels[np.linalg.norm(offsets_mm, axis=1) > PHANTOM_CUT_RADIUS_MM])
+    cta = Snapshot.of_image(heart.cta, "Phantom CTA")
+    return {
+        "cta": replace(cta, array=np.rint(cta.array).astype(np.int16)),
+        "prediction": Snapshot.of_mask(cut, "Phantom with a cut RCA"),
+        "reference": Snapshot.of_mask(heart.mask, "Phantom reference"),
+        "myocardium": Snapshot.of_mask(heart.myocardium, "Phantom myocardium"),
+    }
+
+
+def read_files(readers: dict[str, Reader], *, progress: Progress) -> dict[str, Snapshot]:
+    snapshots = {}
+    for number, (role, read) in enumerate(readers.items()):
+        progress(number / len(readers), f"Reading the {role}")
+        volume = read()
+        path = Path(volume.name)
+        name = path.name[: len(path.name) - len(volume_ending(path) or "")]
+        if isinstance(volume, Mask):
+            volume = volume.probability or volume
+        snapshots[role] = (
+            Snapshot.of_mask(volume, name) if isinstance(volume, Mask) else Snapshot.of_image(volume, name)
+        )
+    return snapshots
+
+
+def segment(cta: Snapshot, checkpoint: Path, name: str, *, progress: Progress) -> Snapshot:
+    from CoronaryTopologyLib.volumes.cta import checked_cta
+
+    image = checked_cta(cta.to_image())
+    progress(0, "Loading PyTorch")
+    from CoronaryTopologyLib.segmentation import inference
+
+    return Snapshot.of_mask(inference.segment(image, checkpoint, progress=progress), name)
+
+
+def evaluate(masks: dict[str, Snapshot], settings: Settings, *, progress: Progress) -> tuple[str, Snapshot | None]:
+    """The result's JSON, and the territories if there is a myocardium."""
+    from CoronaryTopologyLib.evaluation import case
+
+    given = {role: snapshot.to_mask() for role, snapshot in masks.items()}
+    result = case.evaluate(
+        given["prediction"],
+        given.get("reference"),
+        myocardium=given.get("myocardium"),
+        settings=settings,
+        progress=progress,
+    )
+    found = result.territory_map
+    return to_json(result), found and Snapshot.of_mask(found.mask, "Myocardial territories", found.labels)
+
+
+def export(result_json: str, territories: Snapshot | None, *, progress: Progress) -> dict[str, bytes]:
+    """The files by name. The parent writes them, so that cancelling leaves nothing in the user's folder."""
+    from CoronaryTopologyLib.anatomy.territories import TerritoryMap
+    from CoronaryTopologyLib.report.export import write_result
+
+    progress(0.3, "Writing the report")
+    result = from_json(result_json, "The result in this scene")
+    if territories:
+        result = replace(result, territory_map=TerritoryMap(*territories.to_labelled_mask()))
+    with TemporaryDirectory() as folder:
+        write_result(result, Path(folder))
+        return {file.name: file.read_bytes() for file in Path(folder).iterdir()}

@@ -1,0 +1,43 @@
+"""The metrics, with a column for each prediction that has been evaluated against this reference."""
+
+import textwrap
+
+from CoronaryTopologyLib import Result
+from CoronaryTopologyLib.metrics.table import METRICS, MetricInfo
+from CoronaryTopologyLib.report import wording
+
+from ..case import Case
+from .controls import Table
+
+AGREEMENT = {True: "agrees", False: "disagrees", None: wording.UNDEFINED}
+FLOW_TIPS = {
+    "Breaks": "Gaps and truncated vessels.",
+    "Minimum FFR": "The lowest FFR in the perfused part of the prediction.",
+    "FFR decision": "Whether the prediction gets the reference's decision.",
+}
+HEADER_WIDTH = 16
+
+
+def show(table: Table, case: Case) -> None:
+    titles, columns = [], []
+    for run in case.comparable_runs():
+        prediction = run.source("prediction")
+        name = textwrap.fill(prediction.name if prediction else "", HEADER_WIDTH, break_on_hyphens=False)
+        titles.append(name + "\n(out of date)" * bool(case.changes_since(run)))
+        columns.append(_cells(run.result))
+    rows = {label: [column[label] for column in columns] for label in columns[0]}
+    tips = FLOW_TIPS | {info.label: _tip(info) for info in METRICS.values()}
+    table.show(titles, {label: cells for label, cells in rows.items() if set(cells) != {wording.UNDEFINED}}, tips)
+
+
+def _cells(result: Result) -> dict[str, str]:
+    return {
+        "Breaks": str(len(result.breaks)),
+        "Minimum FFR": wording.format_ffr(result.flow.prediction.min_ffr),
+        "FFR decision": AGREEMENT[result.flow.agreement],
+        **{info.label: wording.format_metric(key, getattr(result.metrics, key)) for key, info in METRICS.items()},
+    }
+
+
+def _tip(info: MetricInfo) -> str:
+    return f"{info.meaning} {info.better.capitalize()} is better." if info.better else info.meaning

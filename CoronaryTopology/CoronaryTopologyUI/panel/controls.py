@@ -1,0 +1,160 @@
+"""The small controls that the sections are built from."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import ctk
+import qt
+import slicer
+
+Act = Callable[[Callable[..., object]], Callable[..., None]]
+"""Makes a slot of a user's action: it shows an `InputError` in the panel, and refreshes the panel afterwards."""
+
+# Translucent, so that they suit Slicer's light and dark themes.
+CAUTION = "background: rgba(230, 159, 0, 60); border-left: 4px solid rgb(230, 159, 0); padding: 6px;"
+FAILURE = "background: rgba(213, 94, 0, 50); border-left: 4px solid rgb(213, 94, 0); padding: 6px;"
+QUIET = "color: rgb(125, 125, 125);"
+
+
+class Action:
+    """A button that says what it is waiting for while it is disabled."""
+
+    def __init__(self, text: str, slot: Callable[[], None], tip: str = "") -> None:
+        self.text = text
+        self.button = qt.QPushButton(text)
+        self.button.toolTip = tip
+        self.button.connect("clicked()", slot)
+
+    def wait_for(self, missing: str | None, text: str | None = None) -> None:
+        self.button.enabled = not missing
+        self.button.text = f"{self.text} (waiting for {missing})" if missing else text or self.text
+
+
+class Choice:
+    """A combo box over Python values. Only the user's own choices reach the slot."""
+
+    def __init__(self, slot: Callable[[Any], None], tip: str = "") -> None:
+        self._options: dict[Any, str] = {}
+        self.box = qt.QComboBox()
+        self.box.toolTip = tip
+        self.box.sizeAdjustPolicy = qt.QComboBox.AdjustToMinimumContentsLengthWithIcon
+        self.box.minimumContentsLength = 5
+        self.box.connect("activated(int)", lambda index: slot(list(self._options)[index]))
+
+    @property
+    def value(self) -> Any:
+        return list(self._options)[self.box.currentIndex]
+
+    def show(self, options: dict[Any, str], current: Any) -> None:
+        if list(options.items()) != list(self._options.items()):
+            self._options = options
+            self.box.clear()
+            self.box.addItems(list(options.values()))
+        self.box.currentIndex = list(options).index(current) if current in options else -1
+
+
+class Table:
+    """Read-only, and as tall as its rows: the module panel scrolls already."""
+
+    def __init__(self) -> None:
+        self._shown: object = None
+        self.widget = qt.QTableWidget()
+        self.widget.editTriggers = qt.QAbstractItemView.NoEditTriggers
+        self.widget.selectionMode = qt.QAbstractItemView.NoSelection
+        self.widget.alternatingRowColors = True
+        self.widget.showGrid = False
+        self.widget.verticalScrollBarPolicy = qt.Qt.ScrollBarAlwaysOff
+        self.widget.horizontalHeader().setSectionResizeMode(qt.QHeaderView.Stretch)
+        # Cells wrap, so the rows' heights follow the columns' widths.
+        self.widget.horizontalHeader().connect("sectionResized(int,int,int)", self._fit)
+
+    def show(self, columns: Sequence[str], rows: dict[str, list[str]], tips: dict[str, str] | None = None) -> None:
+        if (columns, rows) == self._shown:
+            return
+        self._shown, table = (columns, rows), self.widget
+        table.columnCount, table.rowCount = len(columns), len(rows)
+        table.setHorizontalHeaderLabels(list(columns))
+        for row, (title, cells) in enumerate(rows.items()):
+            tip = (tips or {}).get(title, "")
+            table.setVerticalHeaderItem(row, _cell(title, tip))
+            for column, text in enumerate(cells):
+                item = _cell(text, tip)
+                item.setTextAlignment(qt.Qt.AlignCenter)
+                table.setItem(row, column, item)
+        self._fit()
+
+    def _fit(self) -> None:
+        table = self.widget
+        table.resizeRowsToContents()
+        header = table.horizontalHeader().sizeHint.height()
+        table.setFixedHeight(header + table.verticalHeader().length() + 2 * table.frameWidth)
+
+
+def _cell(text: str, tip: str) -> Any:
+    item = qt.QTableWidgetItem(text)
+    item.setToolTip(tip)
+    return item
+
+
+def section(title: str, *, collapsed: bool = False) -> tuple[Any, Any]:
+    """A collapsible box and its form."""
+    box = ctk.ctkCollapsibleButton()
+    box.text = title
+    form = qt.QFormLayout(box)
+    form.fieldGrowthPolicy = qt.QFormLayout.AllNonFixedFieldsGrow  # not the default on macOS
+    box.collapsed = collapsed
+    return box, form
+
+
+def label(text: str = "", style: str = "") -> Any:
+    """Plain text, as it may hold the user's own names."""
+    widget = qt.QLabel(text)
+    widget.textFormat = qt.Qt.PlainText
+    widget.wordWrap = True
+    widget.styleSheet = style
+    return widget
+
+
+def say(widget: Any, text: str) -> None:
+    """A label with nothing to say takes no room."""
+    widget.text = text
+    widget.visible = bool(text)
+
+
+def row(*widgets: Any, stretch: Sequence[int] = ()) -> Any:
+    holder = qt.QWidget()
+    layout = qt.QHBoxLayout(holder)
+    layout.setContentsMargins(0, 0, 0, 0)
+    for number, widget in enumerate(widgets):
+        layout.addWidget(widget, stretch[number] if stretch else 0)
+    return holder
+
+
+def column(*widgets: Any, margin: int = 6) -> Any:
+    holder = qt.QWidget()
+    layout = qt.QVBoxLayout(holder)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    for widget in widgets:
+        layout.addWidget(widget)
+    layout.addStretch(1)
+    return holder
+
+
+def node_selector(node_types: list[str], nothing: str, tip: str, slot: Callable[[Any], None]) -> Any:
+    selector = slicer.qMRMLNodeComboBox()
+    selector.nodeTypes = node_types
+    selector.showChildNodeTypes = False
+    selector.addEnabled = selector.removeEnabled = False
+    selector.noneEnabled = True
+    selector.noneDisplay = nothing
+    selector.toolTip = tip
+    selector.setMRMLScene(slicer.mrmlScene)
+    # Not currentNodeChanged: that also fires when the selector moves on from a deleted node to its neighbour.
+    selector.connect("nodeActivated(vtkMRMLNode*)", slot)
+    return selector
+
+
+def swatch(colour: str) -> Any:
+    pixmap = qt.QPixmap(12, 12)
+    pixmap.fill(qt.QColor(colour))
+    return qt.QIcon(pixmap)

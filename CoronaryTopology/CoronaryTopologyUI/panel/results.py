@@ -1,0 +1,69 @@
+"""The result: its sentence, whether it still holds, its tabs, and Export."""
+
+from pathlib import Path
+
+import qt
+
+from CoronaryTopologyLib.report import wording
+
+from ..case import Case
+from ..logic import Logic
+from . import comparison, controls
+from .controls import Act, Action, Table
+from .correcting import CorrectingTab
+from .findings import FindingsTab
+from .switches import SwitchesTab
+
+
+class ResultSection:
+    def __init__(self, logic: Logic, act: Act) -> None:
+        self._logic = logic
+        self.notice = controls.label(style=controls.CAUTION)
+        self.headline = controls.label()
+        self.headline.textInteractionFlags = qt.Qt.TextSelectableByMouse
+        self.warnings = controls.label(style=controls.CAUTION)
+        self.findings = FindingsTab(logic, act)
+        self.metrics = Table()
+        self.correcting = CorrectingTab(logic, act)
+        self.switches = SwitchesTab(logic, act)
+        self.export = Action("Export…", act(self._export), "Writes result.json, report.html and the overlays.")
+
+        self._pages = {
+            "Findings": self.findings.widget,
+            "Metrics": controls.column(self.metrics.widget),
+            "Correct": self.correcting.widget,
+            "Display": self.switches.widget,
+        }
+        self.tabs = qt.QTabWidget()
+        for title, page in self._pages.items():
+            self.tabs.addTab(controls.column(page, margin=0), title)
+        self.tabs.connect("currentChanged(int)", self._fit_tabs)
+        self._fit_tabs(0)
+        self.widget, form = controls.section("Results")
+        for widget in (self.notice, self.headline, self.tabs, self.warnings, self.export.button):
+            form.addRow(widget)
+
+    def refresh(self, case: Case, running: str | None) -> None:
+        result = case.result
+        self.widget.visible = result is not None
+        if result is None:
+            return
+        changes = " and the ".join(case.changes)
+        controls.say(self.notice, changes and f"Out of date: the {changes} changed. Press Update the results.")
+        self.headline.text = wording.headline(result)
+        self.headline.styleSheet = f"font-weight: bold; padding: 4px 0; {controls.QUIET if changes else ''}"
+        controls.say(self.warnings, "\n\n".join(result.warnings))
+        self.findings.refresh(case, result)
+        comparison.show(self.metrics, case)
+        self.correcting.refresh(case)
+        self.switches.refresh(case)
+        self.export.wait_for(running or ("up-to-date results" if changes else None))
+
+    def _fit_tabs(self, current: int) -> None:
+        """Qt makes every tab as tall as the tallest, which is the long table of metrics."""
+        for number, page in enumerate(self._pages.values()):
+            page.visible = number == current
+
+    def _export(self) -> None:
+        if folder := qt.QFileDialog.getExistingDirectory(self.widget, "Export to this folder", ""):
+            self._logic.export(Path(folder))

@@ -1,0 +1,32 @@
+"""One switch for each overlay, which doubles as the key to the colours."""
+
+from functools import partial
+
+import qt
+
+from ..case import Case
+from ..logic import Logic
+from ..overlays import display
+from . import controls
+from .controls import Act, Action
+
+
+class SwitchesTab:
+    def __init__(self, logic: Logic, act: Act) -> None:
+        self._logic = logic
+        self.boxes = {key: qt.QCheckBox(title) for key, title in display.SWITCHES.items()}
+        for key, box in self.boxes.items():
+            box.connect("clicked(bool)", act(partial(logic.display.switch, key)))
+            if colour := display.COLOURS.get(key):
+                box.icon = controls.swatch(colour)
+        self.whole_tree = Action("Show the whole tree", act(self._show_whole_tree))
+        self.widget = controls.column(*self.boxes.values(), self.whole_tree.button)
+
+    def refresh(self, case: Case) -> None:
+        for key, box in self.boxes.items():
+            box.visible = bool(display.overlay(key, case))
+            box.checked = key not in display.hidden(case)
+
+    def _show_whole_tree(self) -> None:
+        if run := Case.now().run:
+            self._logic.display.show_whole_tree(run)

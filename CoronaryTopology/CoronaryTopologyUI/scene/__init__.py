@@ -1,0 +1,1 @@
+"""What the module reads from the scene and keeps in it."""

@@ -1,0 +1,129 @@
+"""What a saved scene keeps: the panel's choices in one parameter node, and each result in another."""
+
+import json
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import slicer
+
+from CoronaryTopologyLib import InputError, Result
+from CoronaryTopologyLib.evaluation.result_json import from_json
+
+from .sources import Source
+
+SCENE_FORMAT = 1
+MODULE = "CoronaryTopology"
+NODE_CLASS = "vtkMRMLScriptedModuleNode"
+RUN_ATTRIBUTE = f"{MODULE}.run"
+MASK_ROLES = ("prediction", "reference", "myocardium")
+SAME_PLACE_MM = 1e-3  # files round the geometry
+
+
+class Record:
+    """Inputs by role, and JSON values by key."""
+
+    def __init__(self, node: Any) -> None:
+        self.node = node
+        if (found := self.value("format", SCENE_FORMAT)) > SCENE_FORMAT:
+            raise InputError(
+                f"This scene was saved by a newer CoronaryTopology (scene format {found}; this release reads "
+                f"{SCENE_FORMAT}). Update the extension, or close the scene."
+            )
+
+    def value(self, key: str, default: Any = None) -> Any:
+        return json.loads(text) if (text := self.node.GetParameter(key)) else default
+
+    def set_value(self, key: str, value: Any) -> None:
+        self.node.SetParameter("format", str(SCENE_FORMAT))
+        self.node.SetParameter(key, json.dumps(value))
+
+    def source(self, role: str) -> Source | None:
+        node = self.node.GetNodeReference(role)
+        source = node and Source(node, self.value(f"{role}_part", ""))
+        return source if source and source.exists else None
+
+    def set_source(self, role: str, source: Source | None) -> None:
+        self.node.SetNodeReferenceID(role, source and source.node.GetID())
+        self.set_value(f"{role}_part", source.part if source else "")
+
+    def masks(self) -> dict[str, Source]:
+        return {role: source for role in MASK_ROLES if (source := self.source(role))}
+
+    @property
+    def frame(self) -> Source | None:
+        """The input in whose own coordinates the case is evaluated, and whose transform the overlays follow."""
+        return self.source("reference") or self.source("prediction")
+
+
+class Run(Record):
+    """The result of one prediction, with what it was computed from."""
+
+    @property
+    def json(self) -> str:
+        return self.node.GetParameter("result")
+
+    @property
+    def result(self) -> Result:
+        return _parsed(self.json)
+
+    @property
+    def territories(self) -> Source | None:
+        return self.source("territories")
+
+    def drop_territories(self) -> None:
+        if self.territories:
+            slicer.mrmlScene.RemoveNode(self.territories.node)
+
+    def differences(self, masks: dict[str, Source], frame: Source) -> list[str]:
+        """The roles whose voxels are not those that were evaluated."""
+        then, now = self.value("fingerprints"), fingerprints(masks, frame)
+        return [
+            role
+            for role in MASK_ROLES
+            if (role in then) != (role in now)
+            or (role in then and not np.allclose(then[role], now[role], rtol=0, atol=SAME_PLACE_MM))
+        ]
+
+
+def fingerprints(masks: dict[str, Source], frame: Source) -> dict[str, list[float]]:
+    return {role: source.fingerprint(frame) for role, source in masks.items()}
+
+
+def choices() -> Record:
+    """The module's parameter node."""
+    node = slicer.mrmlScene.GetSingletonNode(MODULE, NODE_CLASS)
+    if node is None:
+        node = slicer.vtkMRMLScriptedModuleNode()
+        node.SetSingletonTag(MODULE)
+        node.SetName(MODULE)
+        node = slicer.mrmlScene.AddNode(node)
+    return Record(node)
+
+
+def runs() -> list[Run]:
+    return [Run(node) for node in slicer.util.getNodesByClass(NODE_CLASS) if node.GetAttribute(RUN_ATTRIBUTE)]
+
+
+def run_of(prediction: Source | None) -> Run | None:
+    return next((run for run in runs() if prediction and run.source("prediction") == prediction), None)
+
+
+def store_run(masks: dict[str, Source], evaluated: dict[str, list[float]], settings: dict, result_json: str) -> Run:
+    """Replaces the prediction's earlier result, and drops those of predictions that have been deleted."""
+    for orphan in (run for run in runs() if run.source("prediction") is None):
+        orphan.drop_territories()
+        slicer.mrmlScene.RemoveNode(orphan.node)
+    run = run_of(masks["prediction"]) or Run(slicer.mrmlScene.AddNewNodeByClass(NODE_CLASS, f"{MODULE} result"))
+    run.node.SetAttribute(RUN_ATTRIBUTE, "true")
+    run.node.SetParameter("result", result_json)
+    run.set_value("fingerprints", evaluated)
+    run.set_value("settings", settings)
+    for role in MASK_ROLES:
+        run.set_source(role, masks.get(role))
+    return run
+
+
+@lru_cache(maxsize=16)
+def _parsed(text: str) -> Result:
+    return from_json(text, "The result in this scene")

@@ -1,0 +1,139 @@
+"""The inputs: a volume or a segmentation, or one label or segment of it."""
+
+import json
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import slicer
+import vtk
+from vtk.util.numpy_support import vtk_to_numpy
+
+from CoronaryTopologyLib import InputError
+from CoronaryTopologyLib.volumes.grid import Grid
+from CoronaryTopologyLib.volumes.limits import MAX_LABELS
+from CoronaryTopologyLib.volumes.stored import checked_grid
+
+from ..child.snapshot import Snapshot, shifted
+
+LABELMAP = slicer.vtkSegmentationConverter.GetSegmentationBinaryLabelmapRepresentationName()
+FULL_GEOMETRY = slicer.vtkSegmentationConverter.GetReferenceImageGeometryParameterName()
+NOTES = "CoronaryTopology.notes."
+_MEASURED: dict[tuple, tuple[list[int], Any]] = {}
+
+
+@dataclass(frozen=True)
+class Source:
+    node: Any
+    part: str = ""
+    """A segment's ID or a label's value; empty for all of them."""
+
+    @property
+    def is_segmentation(self) -> bool:
+        return self.node.IsA("vtkMRMLSegmentationNode")
+
+    @property
+    def exists(self) -> bool:
+        if self.node.GetScene() is None:
+            return False
+        return not (self.is_segmentation and self.part) or self.part in self.parts()
+
+    @property
+    def name(self) -> str:
+        parts = self.parts()
+        return parts[self.part] if self.part in parts and len(parts) > 1 else self.node.GetName()
+
+    def parts(self) -> dict[str, str]:
+        """The name of each segment or label."""
+        if self.is_segmentation:
+            segmentation = self.node.GetSegmentation()
+            return {each: segmentation.GetSegment(each).GetName() for each in segmentation.GetSegmentIDs()}
+        if self.node.IsA("vtkMRMLLabelMapVolumeNode") and self.node.GetImageData():
+            return {str(label): f"Label {label}" for label in self._remembered(_labels)}
+        return {}
+
+    def snapshot(self, frame: "Source | None" = None) -> Snapshot:
+        """As a mask, in the coordinates of `frame` or its own. Nothing is resampled for a transform."""
+        snapshot = (self._segments() if self.is_segmentation else self.volume()).trimmed()
+        notes = tuple(json.loads(self.node.GetAttribute(NOTES + self.part) or "[]"))
+        return replace(snapshot, notes=notes).with_k_ascending().moved(self._matrix_to(frame or self))
+
+    def volume(self) -> Snapshot:
+        if self.node.GetImageData() is None:
+            raise InputError(f"{self.name} holds no image.")
+        if self.node.GetImageData().GetNumberOfScalarComponents() > 1:
+            raise InputError(f"{self.name} has several channels. Give a volume with one number per voxel.")
+        array, matrix = slicer.util.arrayFromVolume(self.node).T, vtk.vtkMatrix4x4()
+        self.node.GetIJKToRASMatrix(matrix)
+        grid = checked_grid(array.shape, slicer.util.arrayFromVTKMatrix(matrix), self.name)
+        return Snapshot(self.name, array == int(self.part) if self.part else array, grid.affine)
+
+    def keep_notes(self, notes: tuple[str, ...]) -> "Source":
+        """What reading or segmenting had to say becomes a warning of every later result."""
+        self.node.SetAttribute(NOTES + self.part, json.dumps(notes))
+        return self
+
+    def fingerprint(self, frame: "Source") -> list[float]:
+        """Numbers that change when the voxels, or their place in `frame`, do."""
+        checksum, affine = self._remembered(_fingerprint)
+        return [checksum, *(self._matrix_to(frame) @ affine).ravel().tolist()]
+
+    def _remembered(self, measure: Callable[["Source"], Any]) -> Any:
+        """The panel asks at every refresh, and a pass over the voxels is only due after an edit."""
+        if self.is_segmentation:
+            segments = self.node.GetSegmentation()
+            stores = [segments, *(segments.GetLayerDataObject(n) for n in range(segments.GetNumberOfLayers()))]
+        else:
+            stores = [self.node, self.node.GetImageData()]
+        key, version = (measure, self.node.GetID(), self.part), [each.GetMTime() for each in stores if each]
+        if key not in _MEASURED or _MEASURED[key][0] != version:
+            _MEASURED[key] = version, measure(self)
+        return _MEASURED[key][1]
+
+    def _segments(self) -> Snapshot:
+        """The n-th of the chosen segments gets the value n."""
+        segmentation, merged = self.node.GetSegmentation(), slicer.vtkOrientedImageData()
+        if segmentation.GetNumberOfSegments():
+            if not segmentation.ContainsRepresentation(LABELMAP):
+                self.node.CreateBinaryLabelmapRepresentation()
+            chosen = vtk.vtkStringArray()
+            for each in [self.part] if self.part else self.parts():
+                chosen.InsertNextValue(each)
+            self.node.GenerateMergedLabelmapForAllSegments(merged, segmentation.EXTENT_UNION_OF_SEGMENTS, None, chosen)
+        full, geometry = slicer.vtkOrientedImageData(), segmentation.GetConversionParameter(FULL_GEOMETRY)
+        recorded = geometry and slicer.vtkSegmentationConverter.DeserializeImageGeometry(geometry, full, False)
+        full_grid = _grid_of(full) if recorded and not full.IsEmpty() else None
+        if merged.IsEmpty():
+            return Snapshot(self.name, np.zeros((1, 1, 1), np.int16), np.eye(4), cropped=True, full_grid=full_grid)
+        grid = _grid_of(merged)
+        array = vtk_to_numpy(merged.GetPointData().GetScalars()).reshape(grid.shape, order="F")
+        return Snapshot(self.name, array, grid.affine, cropped=True, full_grid=full_grid)
+
+    def _matrix_to(self, frame: "Source") -> np.ndarray:
+        own, other = self.node.GetParentTransformNode(), frame.node.GetParentTransformNode()
+        between, linear = vtk.vtkGeneralTransform(), vtk.vtkTransform()
+        slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(own, other, between)
+        if not slicer.vtkMRMLTransformNode.IsGeneralTransformLinear(between, linear):
+            raise InputError(
+                f"A warping transform lies between {self.name} and {frame.name}. Harden it in the Data module first."
+            )
+        return slicer.util.arrayFromVTKMatrix(linear.GetMatrix())
+
+
+def _labels(source: Source) -> list[int]:
+    array = slicer.util.arrayFromVolume(source.node)
+    return np.unique(array[array > 0].astype(int)).tolist()[:MAX_LABELS]
+
+
+def _fingerprint(source: Source) -> tuple[int, np.ndarray]:
+    """A checksum of the foreground's box, and that box's affine: the same however Slicer crops or saves it."""
+    snapshot = source.snapshot()
+    return zlib.crc32(snapshot.array.tobytes("F")), snapshot.affine if snapshot.array.any() else np.eye(4)
+
+
+def _grid_of(image: Any) -> Grid:
+    matrix = vtk.vtkMatrix4x4()
+    image.GetImageToWorldMatrix(matrix)
+    return Grid(image.GetDimensions(), shifted(slicer.util.arrayFromVTKMatrix(matrix), image.GetExtent()[::2]))

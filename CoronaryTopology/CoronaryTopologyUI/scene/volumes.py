@@ -1,0 +1,104 @@
+"""Putting volumes and segments into the scene."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import slicer
+import vtk
+from vtk.util.numpy_support import numpy_to_vtk
+
+from CoronaryTopologyLib.volumes.grid import Grid
+
+from ..child.snapshot import Snapshot, k_reversed
+from .records import MODULE
+from .sources import FULL_GEOMETRY, LABELMAP, Source
+
+Colour = Sequence[float]
+MASK_COLOURS = {"prediction": (0.95, 0.78, 0.45), "reference": (0.55, 0.85, 0.95), "myocardium": (0.75, 0.45, 0.42)}
+CTA_WINDOW_LEVEL = (900, 250)
+SEGMENTED_FROM = f"{MODULE}.segmentedFrom"
+
+
+def add_volume(snapshot: Snapshot) -> Source:
+    grid, array = Grid(snapshot.array.shape, snapshot.affine), snapshot.array
+    if np.linalg.det(grid.affine) < 0:  # as Slicer's own loader does: several of its filters need right-handed axes
+        grid, array = k_reversed(grid), array[:, :, ::-1]
+    node = _add_node("vtkMRMLScalarVolumeNode", snapshot.name)
+    node.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(grid.affine))
+    slicer.util.updateVolumeFromArray(node, array.T)
+    return Source(node).keep_notes(snapshot.notes)
+
+
+def add_cta(snapshot: Snapshot) -> Source:
+    cta = add_volume(snapshot)
+    cta.node.GetDisplayNode().AutoWindowLevelOff()
+    cta.node.GetDisplayNode().SetWindowLevel(*CTA_WINDOW_LEVEL)
+    return cta
+
+
+def add_mask(snapshot: Snapshot, role: str) -> Source:
+    """A segmentation of one segment; a probability map stays a volume."""
+    if not snapshot.cropped:
+        return add_volume(snapshot)
+    node = add_segmentation(snapshot.name)
+    (segment,) = add_segments(node, snapshot, {snapshot.name: MASK_COLOURS[role]})
+    if role != "prediction":
+        node.GetDisplayNode().SetVisibility2DFill(False)
+    return Source(node, segment).keep_notes(snapshot.notes)
+
+
+def add_segmented(snapshot: Snapshot, cta: Source) -> Source:
+    """One more segment in the segmentation that holds every run on this CTA."""
+    segmentations = slicer.util.getNodesByClass("vtkMRMLSegmentationNode")
+    node = next((each for each in segmentations if each.GetNodeReference(SEGMENTED_FROM) is cta.node), None)
+    if node is None:
+        node = add_segmentation(f"{cta.name} coronaries")
+        node.SetNodeReferenceID(SEGMENTED_FROM, cta.node.GetID())
+        node.SetNodeReferenceID(node.GetReferenceImageGeometryReferenceRole(), cta.node.GetID())
+        node.SetAndObserveTransformNodeID(cta.node.GetTransformNodeID())
+    taken = list(Source(node).parts().values())
+    names = (snapshot.name, *(f"{snapshot.name} ({number})" for number in range(2, len(taken) + 2)))
+    (segment,) = add_segments(node, snapshot, {next(n for n in names if n not in taken): MASK_COLOURS["prediction"]})
+    node.CreateClosedSurfaceRepresentation()
+    return Source(node, segment).keep_notes(snapshot.notes)
+
+
+def show_alone(source: Source) -> None:
+    """Runs on one CTA overlap, so only the chosen one is shown."""
+    if source.part and source.node.GetNodeReference(SEGMENTED_FROM):
+        for segment in source.parts():
+            source.node.GetDisplayNode().SetSegmentVisibility(segment, segment == source.part)
+
+
+def add_segmentation(name: str) -> Any:
+    return _add_node("vtkMRMLSegmentationNode", name)
+
+
+def add_segments(node: Any, snapshot: Snapshot, colours: dict[str, Colour]) -> list[str]:
+    """A new layer, whose n-th segment is the snapshot's value n. Returns the segments' IDs."""
+    assert snapshot.full_grid is not None
+    segmentation, matrix = node.GetSegmentation(), slicer.util.vtkMatrixFromArray(snapshot.full_grid.affine)
+    layer = slicer.vtkOrientedImageData()
+    layer.SetImageToWorldMatrix(matrix)
+    layer.SetDimensions(snapshot.full_grid.shape)
+    segmentation.SetConversionParameter(FULL_GEOMETRY, slicer.vtkSegmentationConverter.SerializeImageGeometry(layer))
+    first = np.rint(snapshot.full_grid.to_index(snapshot.affine[:3, 3])).astype(int)
+    layer.SetExtent(np.column_stack([first, first + snapshot.array.shape - 1]).ravel().tolist())
+    layer.GetPointData().SetScalars(numpy_to_vtk(snapshot.array.ravel("F"), True, vtk.VTK_UNSIGNED_CHAR))
+    added = []
+    for value, (name, colour) in enumerate(colours.items(), 1):
+        segment = slicer.vtkSegment()
+        segment.SetName(name)
+        segment.SetColor(*colour)
+        segment.SetLabelValue(value)
+        segment.AddRepresentation(LABELMAP, layer)
+        segmentation.AddSegment(segment)
+        added.append(segmentation.GetSegmentIdBySegment(segment))
+    return added
+
+
+def _add_node(node_class: str, name: str) -> Any:
+    node = slicer.mrmlScene.AddNewNodeByClass(node_class, slicer.mrmlScene.GenerateUniqueName(name))
+    node.CreateDefaultDisplayNodes()
+    return node

@@ -1,0 +1,203 @@
+"""However a mask comes into the scene, it gives the clean file's result or a message that names the cause."""
+
+import json
+
+import nibabel
+import numpy as np
+import pytest
+import slicer
+import vtk
+
+from CoronaryTopologyLib import evaluate, read_mask
+from CoronaryTopologyLib.evaluation.result_json import to_json
+from Testing.slicer_module.harness import scene
+
+
+@pytest.fixture(scope="module")
+def clean(heart):
+    return json.loads(to_json(evaluate(read_mask(heart.cut), read_mask(heart.reference))))
+
+
+@pytest.fixture
+def reference(user, heart):
+    user.choose_masks(reference=(node := scene.load_label_map(heart.reference, "reference")))
+    return node
+
+
+@pytest.fixture
+def saved(heart, tmp_path):
+    """Saves the cut tree again, with another array or affine."""
+    image = nibabel.load(heart.cut)
+
+    def save(array=lambda array: array, affine=lambda affine: affine, name="病例 é.nii.gz"):
+        nibabel.save(
+            nibabel.Nifti1Image(array(np.asarray(image.dataobj)), affine(image.affine.copy())), tmp_path / name
+        )
+        return tmp_path / name
+
+    return save
+
+
+def result():
+    from CoronaryTopologyUI.case import Case
+
+    return json.loads(Case.now().run.json)
+
+
+def is_same(clean, keys=("metrics", "breaks", "flow")):
+    return all(scene.same_numbers(result()[key], clean[key]) for key in keys)
+
+
+def refusal(user, **nodes):
+    user.choose_masks(**nodes)
+    user.press(user.panel.inputs.evaluate)
+    assert not user.sees(user.results.widget)
+    return user.status
+
+
+def test_overlapping_segments_of_one_cropped_file(user, heart, clean, tmp_path):
+    both = scene.load_segmentation(heart.reference, "both")
+    both.GetSegmentation().GetNthSegment(0).SetName("truth")
+    scene.paint(both, "network", scene.load_label_map(heart.cut, "cut"))
+    storage = slicer.vtkMRMLSegmentationStorageNode()
+    storage.SetFileName(str(tmp_path / "both.seg.nrrd"))
+    storage.SetCropToMinimumExtent(True)
+    assert storage.WriteData(both)
+    slicer.mrmlScene.Clear()
+    both = scene.load_segmentation(tmp_path / "both.seg.nrrd", "both")
+    assert both.GetSegmentation().GetNumberOfLayers() == 2
+    user.choose_masks(prediction=both, reference=both)
+    user.choose(user.panel.inputs.rows["prediction"].part.box, "network")
+    user.choose(user.panel.inputs.rows["reference"].part.box, "truth")
+    user.evaluate()
+    assert is_same(clean)
+    assert result()["warnings"] == clean["warnings"]
+
+
+@pytest.mark.parametrize("load", [scene.load_label_map, scene.load_segmentation])
+def test_several_labels_are_merged_with_a_note_or_one_is_picked(user, reference, clean, saved, load):
+    def with_a_blob(array):
+        array = array.copy()
+        array[:4, :4, :4] = 2
+        return array
+
+    user.evaluate(prediction=load(saved(with_a_blob), "labels"))
+    assert result()["metrics"]["betti0"] == clean["metrics"]["betti0"] + 1
+    assert "several labels" in user.results.warnings.text
+    part = user.panel.inputs.rows["prediction"].part.box
+    user.choose(part, user.options(part)[1])
+    user.evaluate()
+    assert is_same(clean)
+
+
+def test_another_axis_order_in_float64_as_0_and_255(user, reference, clean, saved):
+    path = saved(lambda array: array.transpose(2, 0, 1) * 255.0, lambda affine: affine[:, [2, 0, 1, 3]])
+    user.evaluate(prediction=scene.load_volume(path, "turned"))
+    assert is_same(clean)
+
+
+def test_a_probability_map_is_thresholded_with_a_note(user, reference, clean, saved):
+    user.press_and_pick(
+        user.panel.inputs.rows["prediction"].open, saved(lambda array: (0.1 + 0.7 * array).astype("f4"))
+    )
+    user.evaluate()
+    assert is_same(clean, ("breaks", "flow"))
+    assert result()["metrics"]["auc"] == pytest.approx(clean["metrics"]["auc"])
+    assert "probability map" in user.results.warnings.text
+
+
+def test_inputs_under_different_transforms(user, heart, reference, clean, saved):
+    """The prediction was saved somewhere else, and is registered back; then both are turned by more than 45°."""
+    moved, shared = scene.rigid(20, (40, 0, -30)), scene.rigid(70, (5, 5, 5))
+    prediction = scene.load_segmentation(heart.cut, "prediction")
+    scene.put_under(moved, prediction)
+    assert prediction.HardenTransform()
+    back = scene.put_under(np.linalg.inv(moved), prediction)
+    user.evaluate(prediction=prediction)
+    assert is_same(clean)
+    scene.put_under(shared, back, reference)
+    assert not user.out_of_date
+    gap = (shared @ [*clean["breaks"][0]["position_ras_mm"], 1])[:3]
+    assert np.allclose(scene.world_points(scene.named("Coronary breaks")), gap)
+    user.evaluate()
+    assert is_same(clean)
+    prediction.SetAndObserveTransformNodeID(None)
+    assert user.out_of_date
+
+
+def test_a_warp_is_refused_unless_both_inputs_share_it(user, heart, reference, clean):
+    warp, corners = vtk.vtkThinPlateSplineTransform(), vtk.vtkPoints()
+    for corner in np.vstack([np.eye(3), -np.ones(3)]) * 100:
+        corners.InsertNextPoint(corner)
+    warp.SetSourceLandmarks(corners)
+    warp.SetTargetLandmarks(corners)
+    transform = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLTransformNode")
+    transform.SetAndObserveTransformToParent(warp)
+    prediction = scene.load_label_map(heart.cut, "prediction")
+    prediction.SetAndObserveTransformNodeID(transform.GetID())
+    assert "Harden it" in refusal(user, prediction=prediction)
+    reference.SetAndObserveTransformNodeID(transform.GetID())
+    user.evaluate()
+    assert is_same(clean)
+
+
+def test_a_prediction_on_a_coarser_grid_is_resampled_with_a_note(user, reference, saved):
+    path = saved(lambda array: array[::2], lambda affine: affine @ np.diag([2, 1, 1, 1]))
+    user.evaluate(prediction=scene.load_label_map(path, "coarse"))
+    assert "resampled" in user.results.warnings.text
+    assert result()["metrics"]["dice"] > 0.7
+
+
+@pytest.mark.parametrize("load", [scene.load_label_map, scene.load_segmentation])
+def test_a_reset_origin_is_refused_until_aligned_by_index(user, reference, clean, saved, load):
+    path = saved(affine=lambda affine: np.column_stack([affine[:, :3], [0, 0, 0, 1]]))
+    message = refusal(user, prediction=load(path, "reset"))
+    assert "probably reset" in message
+    assert "under Advanced" in message
+    user.choose(user.panel.advanced.choices["align"].box, "index")
+    user.evaluate()
+    assert is_same(clean)
+
+
+@pytest.mark.parametrize("trap", ["shear", "metres", "forms disagree"])
+def test_open_reads_what_slicers_own_loader_refuses_or_misplaces(user, heart, reference, clean, tmp_path, trap):
+    original = nibabel.load(heart.cut)
+    changes = {"shear": np.eye(4) + np.diag([1e-3, 0, 0], 1), "metres": np.diag([1e-3] * 3 + [1])}
+    image = nibabel.Nifti1Image(np.asarray(original.dataobj), changes.get(trap, np.eye(4)) @ original.affine)
+    if trap == "shear":
+        image.set_sform(original.affine @ changes[trap])
+    image.header.set_xyzt_units("meter" if trap == "metres" else "mm")
+    if trap == "forms disagree":
+        image.set_qform(np.eye(4), "scanner")
+    nibabel.save(image, tmp_path / "case.nii")
+    user.press_and_pick(user.panel.inputs.rows["prediction"].open, tmp_path / "case.nii")
+    user.evaluate()
+    assert is_same(clean)
+    assert ("The sform is used" in user.results.warnings.text) == (trap == "forms disagree")
+
+
+def test_open_refuses_a_truncated_file_and_adds_nothing(user, heart, tmp_path):
+    (path := tmp_path / "half.nii.gz").write_bytes(heart.cut.read_bytes()[: heart.cut.stat().st_size // 2])
+    nodes = scene.node_ids()
+    user.press_and_pick(user.panel.inputs.rows["prediction"].open, path)
+    assert "half.nii.gz is truncated" in user.status
+    assert scene.node_ids() == nodes
+
+
+def test_a_ct_a_slice_and_nan_are_refused_by_name(user, heart, saved):
+    assert "scan is not a mask" in refusal(user, prediction=scene.load_volume(heart.cta, "scan"))
+    assert "flat is a 2D image" in refusal(
+        user, prediction=scene.load_volume(saved(lambda array: array[:, :, :1]), "flat")
+    )
+    holed = slicer.util.addVolumeFromArray(np.full((4, 4, 4), np.nan), name="holed")
+    assert "holed has NaN" in refusal(user, prediction=holed)
+
+
+def test_an_empty_prediction_has_a_result_and_an_empty_reference_is_refused(user, reference):
+    empty = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLSegmentationNode", "nothing")
+    empty.GetSegmentation().AddEmptySegment()
+    user.evaluate(prediction=empty)
+    assert user.results.headline.text.startswith("The segmentation is empty")
+    assert result()["metrics"]["dice"] == 0
+    user.press(user.results.findings.plot)
+    assert "nothing is empty" in refusal(user, prediction=reference, reference=empty)

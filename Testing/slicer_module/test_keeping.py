@@ -1,0 +1,135 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import slicer
+import vtk
+
+from CoronaryTopologyLib import read_mask
+from Testing.slicer_module.harness import scene
+
+NUMBERS = ("metrics", "junctions", "breaks", "flow", "settings", "centrelines")
+
+
+def test_a_saved_scene_reopens_with_inputs_settings_and_results(user, heart, tmp_path):
+    name = '<b>病例 é" & =1+1'
+    prediction, reference = scene.load_segmentation(heart.cut, name), scene.load_label_map(heart.reference, "reference")
+    scene.put_under(scene.rigid(20, (1, 2, 3)), prediction, reference)
+    user.choose(user.panel.advanced.choices["flow_model"].box, "physiological")
+    user.evaluate(prediction=prediction, reference=reference)
+    scene.named("Coronary ostia and names").SetNthControlPointPosition(0, heart.phantom.vessels[0].points_ras_mm[16])
+    user.evaluate()
+    user.toggle(user.results.switches.boxes["preserved"])
+    user.press(user.results.findings.plot)
+
+    def shown():
+        return (
+            user.findings,
+            user.results.headline.text,
+            user.read(user.results.metrics),
+            user.read(user.results.findings.flow),
+        )
+
+    before, gap = shown(), scene.world_points(scene.named("Coronary breaks"))
+    user.save_and_reopen(tmp_path / "case.mrb")
+    assert shown() == before
+    assert not user.out_of_date
+    assert user.panel.inputs.rows["prediction"].node.currentNode().GetName() == name
+    assert user.panel.advanced.choices["flow_model"].box.currentText == "physiological"
+    assert user.results.correcting.reset.button.enabled
+    assert not scene.named("Coronary preserved junctions").GetDisplayVisibility()
+    assert np.allclose(scene.world_points(scene.named("Coronary breaks")), gap)
+    colours = scene.named("Coronary: Centreline by FFR").GetDisplayNode().GetColorNode().GetColorTransferFunction()
+    assert colours.GetColor(0.7)[0] > colours.GetColor(0.95)[0]  # redder where it is positive
+    user.evaluate()
+    assert shown() == before
+
+
+def test_results_saved_out_of_date_reopen_out_of_date(user, heart, tmp_path):
+    user.evaluate(prediction=(node := scene.load_label_map(heart.reference, "tree")))
+    scene.erase_ball(node, heart.site, 3)
+    user.save_and_reopen(tmp_path / "case.mrb")
+    assert user.out_of_date
+
+
+def test_a_scene_of_format_1_opens_even_on_top_of_another_case(user, heart):
+    """The file holds the `heart` fixture's cut tree and reference, evaluated with δ = 2. Never save it again."""
+    user.evaluate(prediction=scene.load_segmentation(heart.narrowed, "earlier case"))
+    assert slicer.mrmlScene.ReadFromMRB(str(Path(__file__).with_name("scene-format-1.mrb")), False)
+    assert not user.out_of_date
+    assert user.findings[0].startswith("RCA gap")
+    assert user.read(user.results.metrics)["β0"] == {"cut": "3"}
+    assert user.panel.advanced.numbers["delta"].value == 2
+    assert np.linalg.norm(scene.world_points(scene.named("Coronary breaks")) - heart.site) < 6
+    assert scene.named("Coronary lesions") is None
+
+
+def test_a_scene_of_a_newer_format_is_refused_and_left_alone(user, heart):
+    user.evaluate(prediction=scene.load_label_map(heart.cut, "cut"))
+    node = slicer.mrmlScene.GetSingletonNode("CoronaryTopology", "vtkMRMLScriptedModuleNode")
+    assert node.GetParameter("format") == "1"
+    nodes = scene.node_ids()
+    node.SetParameter("format", "2")
+    user.pause()
+    assert "saved by a newer CoronaryTopology" in user.panel.refusal.text
+    assert not user.sees(user.panel.inputs.evaluate.button)
+    assert scene.node_ids() == nodes
+    slicer.mrmlScene.Clear()
+    user.pause()
+    assert user.sees(user.panel.inputs.evaluate.button)
+
+
+def test_export_from_a_reopened_scene_writes_what_the_command_line_does(user, heart, command_line, tmp_path):
+    folder, expected = command_line(heart.cut, "--reference", heart.reference, "--myocardium", heart.myocardium)
+    paths = {"prediction": heart.cut, "reference": heart.reference, "myocardium": heart.myocardium}
+    user.evaluate(**{role: scene.load_segmentation(path, role) for role, path in paths.items()})
+    user.save_and_reopen(tmp_path / "case.mrb")
+    (out := tmp_path / "résultat 1").mkdir()
+    (out / "svzerod-prediction.json").write_text("of an earlier export")
+    user.press_and_pick(user.results.export, out)
+
+    assert sorted(each.name for each in out.iterdir()) == sorted(each.name for each in folder.iterdir())
+    exported = json.loads((out / "result.json").read_text())
+    assert all(scene.same_numbers(exported[key], expected[key]) for key in NUMBERS)
+    for label in (2, 3, 4):
+        ours, theirs = (read_mask(each / "territories.nii.gz", labels=[label]) for each in (out, folder))
+        assert np.array_equal(ours.voxels.keys, theirs.voxels.keys)
+        assert np.allclose(ours.stored.affine, theirs.stored.affine)
+
+
+def test_exporting_where_nothing_can_be_written_is_explained(user, heart):
+    user.evaluate(prediction=scene.load_label_map(heart.cut, "cut"))
+    user.press_and_pick(user.results.export, heart.cut / "below a file")
+    assert user.status.startswith("Cannot write to")
+
+
+def test_the_command_lines_exports_load_in_the_right_place(heart, command_line, tmp_path):
+    reference, broken = (
+        scene.load_label_map(heart.reference, "reference"),
+        scene.load_label_map(heart.reference, "broken"),
+    )
+    forks = np.array(heart.phantom.junctions_ras_mm)
+    scene.erase_ball(broken, forks[1], 5)
+    storage = broken.GetStorageNode()
+    storage.SetFileName(str(tmp_path / "broken.nrrd"))
+    assert storage.WriteData(broken)
+    folder, _ = command_line(tmp_path / "broken.nrrd", "--reference", heart.reference)
+
+    slicer.modules.markups.logic().LoadMarkups(str(folder / "junctions.mrk.json"))
+    lists = {node.GetName(): scene.world_points(node) for node in slicer.util.getNodesByClass("vtkMRMLMarkupsNode")}
+    assert set(lists) == {"Preserved junctions", "Broken junctions"}
+    assert np.linalg.norm(lists["Broken junctions"] - forks[1]) < 6
+    assert all(np.linalg.norm(forks - point, axis=1).min() < 6 for point in lists["Preserved junctions"])
+
+    model = slicer.modules.models.logic().AddModel(str(folder / "centreline.vtp"))
+    to_ijk = vtk.vtkMatrix4x4()
+    reference.GetRASToIJKMatrix(to_ijk)
+    ijk = np.rint([to_ijk.MultiplyPoint([*point, 1])[:3] for point in slicer.util.arrayFromModelPoints(model)])
+    assert slicer.util.arrayFromVolume(reference)[tuple(ijk.astype(int).T[::-1])].mean() > 0.97
+    arrays = model.GetPolyData().GetPointData()
+    assert {arrays.GetArrayName(n) for n in range(arrays.GetNumberOfArrays())} == {
+        "radius_mm",
+        "flow_ml_s",
+        "ffr",
+        "name",
+    }

@@ -1,0 +1,70 @@
+"""ImageCAS 1 with its right coronary cut, loaded by Slicer's own readers."""
+
+import json
+
+import numpy as np
+import pytest
+
+from Testing.shared_data import imagecas_expected, imagecas_path
+from Testing.slicer_module.harness import scene
+from Testing.slicer_module.harness.batch import read_cases, run_batch
+
+NUMBERS = ("metrics", "junctions", "breaks", "flow")
+
+
+@pytest.fixture
+def pair(data):
+    return {
+        "prediction": scene.load_segmentation(imagecas_path(1, "cut-rca"), "cut-rca"),
+        "reference": scene.load_label_map(imagecas_path(1), "reference"),
+    }
+
+
+def test_the_gap_comes_first_a_click_goes_there_and_filling_it_removes_it(user, pair):
+    user.evaluate(**pair)
+    assert user.findings[0].startswith("RCA gap")
+    site = imagecas_expected(1)["edits"]["cut-rca"]["site_ras_mm"]
+    assert np.linalg.norm(scene.view_centres() - site, axis=1).min() > 6
+    user.click_finding(0)
+    assert len(scene.view_centres()) == 4
+    assert np.linalg.norm(scene.view_centres() - site, axis=1).max() < 6
+
+    user.module_widget.exit()  # to Segment Editor, and back
+    scene.paint(pair["prediction"], *pair["prediction"].GetSegmentation().GetSegmentIDs(), pair["reference"])
+    user.pause()
+    user.module_widget.enter()
+    assert user.out_of_date
+    user.evaluate()
+    assert not [text for text in user.findings if "gap" in text]
+    assert scene.named("Coronary breaks") is None
+
+
+def test_panel_batch_and_command_line_agree_also_when_moved_and_reopened(user, pair, command_line, tmp_path):
+    from CoronaryTopologyUI.case import Case
+
+    files = imagecas_path(1, "cut-rca"), imagecas_path(1)
+    _, expected = command_line(files[0], "--reference", files[1], "--no-report")
+    edit = imagecas_expected(1)["edits"]["cut-rca"]
+
+    def check(result):
+        assert all(scene.same_numbers(result[key], expected[key]) for key in NUMBERS)
+        assert {key: result["metrics"][key] for key in edit["metrics"]} == pytest.approx(edit["metrics"], abs=1e-6)
+
+    assert run_batch(files[0], "--references", files[1], "--out", tmp_path) == 0
+    (row,) = read_cases(tmp_path).values()
+    check(json.loads((tmp_path / "results" / row["case"] / "result.json").read_text()))
+
+    user.evaluate(**pair)
+    check(json.loads(Case.now().run.json))
+    matrix = scene.rigid(20, (25, -40, 15))
+    scene.put_under(matrix, *pair.values())
+    user.evaluate()
+    check(json.loads(Case.now().run.json))
+
+    user.save_and_reopen(tmp_path / "case.mrb")
+    assert not user.out_of_date
+    check(json.loads(Case.now().run.json))
+    user.evaluate()
+    check(json.loads(Case.now().run.json))
+    user.click_finding(0)
+    assert np.linalg.norm(scene.view_centres() - (matrix @ [*edit["site_ras_mm"], 1])[:3], axis=1).max() < 6
