@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import MaxNLocator
 
 from ..evaluation.cohort.outcome import Outcome, defined
@@ -22,7 +23,7 @@ def distributions_figure(scored: Sequence[Outcome]) -> Figure | None:
     if not columns:
         return None
     rows = (len(columns) + 2) // 3
-    figure = Figure(figsize=(10, 2.4 * rows), layout="constrained")
+    figure = Figure(figsize=(10, 2.4 * rows), layout=ConstrainedLayoutEngine(wspace=0.06, hspace=0.08))
     for at, (key, values) in enumerate(columns.items(), 1):
         axes = plain(figure.add_subplot(rows, 3, at))
         axes.hist(values, _bin_edges(key, max(values)), color=AGREES, edgecolor="white", linewidth=0.5)

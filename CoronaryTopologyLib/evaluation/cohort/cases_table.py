@@ -51,10 +51,9 @@ def values_of(result: Result) -> dict[str, Cell]:
 def write_cases(path: Path, outcomes: Sequence[Outcome]) -> None:
     used = {column for outcome in outcomes for column in outcome.values}
     optional = [column for group in (REGION_COLUMNS, SWEEP) if used.intersection(group) for column in group]
-    rows = (
-        {"case": each.pair.case, "status": each.status, "message": each.message, FORMAT_COLUMN: FORMAT}
-        | asdict(each.pair.run)
-        | each.values
-        for each in outcomes
-    )
-    write_table(path, (*COLUMNS, *optional, FORMAT_COLUMN), rows)
+    write_table(path, (*COLUMNS, *optional, FORMAT_COLUMN), map(_row, outcomes))
+
+
+def _row(outcome: Outcome) -> dict[str, Cell]:
+    names = {"case": outcome.pair.case, **asdict(outcome.pair.run)}
+    return {**names, "status": outcome.status, "message": outcome.message, **outcome.values, FORMAT_COLUMN: FORMAT}

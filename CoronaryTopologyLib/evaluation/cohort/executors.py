@@ -1,7 +1,8 @@
 """Where batches run: in this process, in joblib's workers, or on a Dask cluster."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
+from itertools import chain
 from math import ceil
 
 from ...errors import InputError, require_extra
@@ -35,13 +36,8 @@ def with_joblib(batches: Sequence[Batch], *, jobs: int) -> Iterator[Outcome]:
                 del waiting[outcomes[0].pair]
                 yield from outcomes
         except BrokenExecutor:
-            # joblib does not say which batch killed its worker, so try the ones that were running pair by pair.
-            for suspect in [waiting.pop(first) for first in list(waiting)[:jobs]]:
-                for single in suspect.split(len(suspect.pairs)):
-                    try:
-                        yield from list(_in_workers([single], jobs))[0]  # noqa: RUF015 (joblib must run to its end)
-                    except BrokenExecutor:
-                        yield _killed_its_worker(single)
+            running = [waiting.pop(first) for first in list(waiting)[:jobs]]
+            yield from _one_by_one(running, lambda single: chain(*_in_workers([single], jobs)), BrokenExecutor)
 
 
 def with_dask(batches: Sequence[Batch], *, scheduler: str) -> Iterator[Outcome]:
@@ -54,30 +50,21 @@ def with_dask(batches: Sequence[Batch], *, scheduler: str) -> Iterator[Outcome]:
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot reach a Dask scheduler at {scheduler}: {error}. Check the address.") from error
     with client:
-        running = as_completed(loop=client.loop)
-        batch_of = {}
-
-        def submit(parts: Sequence[Batch]) -> None:
-            for part in parts:
-                future = client.submit(_score, part, pure=False)
-                batch_of[future.key] = part
-                running.add(future)
-
-        submit(_spread(batches, sum(client.nthreads().values())))
-        for future in running:
-            batch = batch_of.pop(future.key)
-            try:
-                yield from future.result()
-            except KilledWorker:
-                if len(batch.pairs) == 1:
-                    yield _killed_its_worker(batch)
-                else:
-                    submit(batch.split(len(batch.pairs)))
-            except (CancelledError, OSError, ImportError, RuntimeError) as error:
-                raise InputError(
-                    f"The Dask cluster at {scheduler} stopped the work: {error}. Check that it is up and has this "
-                    "version of CoronaryTopology, then run the command again to resume."
-                ) from error
+        try:
+            parts = _spread(batches, sum(client.nthreads().values()))
+            futures = client.map(_score, parts, pure=False)
+            suspects = []
+            for future in as_completed(futures, loop=client.loop):
+                try:
+                    yield from future.result()
+                except KilledWorker:
+                    suspects.append(parts[futures.index(future)])
+            yield from _one_by_one(suspects, lambda one: client.submit(_score, one, pure=False).result(), KilledWorker)
+        except (CancelledError, OSError, ImportError, RuntimeError) as error:
+            raise InputError(
+                f"The Dask cluster at {scheduler} stopped the work: {error}. Check that it is up and has this "
+                "version of CoronaryTopology, then run the command again to resume."
+            ) from error
 
 
 def _score(batch: Batch) -> list[Outcome]:
@@ -98,6 +85,13 @@ def _spread(batches: Sequence[Batch], workers: int) -> list[Batch]:
     return sorted(parts, key=lambda part: -len(part.pairs))
 
 
-def _killed_its_worker(single: Batch) -> Outcome:
-    (pair,) = single.pairs
-    return Outcome(pair, "error", f"The worker died on {pair.prediction}, most likely for lack of memory.")
+def _one_by_one(
+    suspects: Sequence[Batch], score: Callable[[Batch], Iterable[Outcome]], death: type[Exception]
+) -> Iterator[Outcome]:
+    """A dead worker takes innocent batches with it, so only a pair that kills one alone is blamed."""
+    for single in (single for batch in suspects for single in batch.split(len(batch.pairs))):
+        try:
+            yield from score(single)
+        except death:
+            (pair,) = single.pairs
+            yield Outcome(pair, "error", f"The worker died on {pair.prediction}, most likely for lack of memory.")

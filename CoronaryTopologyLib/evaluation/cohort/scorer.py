@@ -18,12 +18,15 @@ from .scoring import Scoring
 class Scorer:
     def __init__(self, reference: Path | None, myocardium: Path | None, scoring: Scoring) -> None:
         self.scoring = scoring
-        self.reference = reference and Reference(
-            read_mask(reference, labels=scoring.reference_labels, segment=scoring.reference_segment)
-        )
-        self.myocardium = myocardium and read_mask(
-            myocardium, labels=scoring.myocardium_labels, segment=scoring.myocardium_segment
-        )
+        self.reference: Reference | None = None
+        self.myocardium: Mask | None = None
+        if reference:
+            mask = read_mask(reference, labels=scoring.reference_labels, segment=scoring.reference_segment)
+            self.reference = Reference(mask)
+        if myocardium:
+            self.myocardium = read_mask(
+                myocardium, labels=scoring.myocardium_labels, segment=scoring.myocardium_segment
+            )
 
     def read(self, prediction: Path) -> Mask:
         return read_mask(prediction, labels=self.scoring.labels, segment=self.scoring.segment)

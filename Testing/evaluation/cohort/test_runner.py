@@ -1,0 +1,96 @@
+import os
+from dataclasses import replace
+
+import pytest
+
+from CoronaryTopologyLib import InputError, Settings, evaluate, read_mask
+from CoronaryTopologyLib.evaluation.cohort import scorer
+from CoronaryTopologyLib.evaluation.cohort.pairing import pair_cases
+from CoronaryTopologyLib.evaluation.cohort.runner import run_cohort
+from CoronaryTopologyLib.evaluation.cohort.scoring import Scoring
+from CoronaryTopologyLib.volumes.writing import write_mask
+from Testing.cohorts import phantom, write_cohort
+
+
+@pytest.fixture
+def pairs(tmp_path):
+    return pair_cases(*write_cohort(tmp_path, "ab", losses=("x", "y"))).pairs
+
+
+def redone(outcomes):
+    return [each.pair.run.loss + each.pair.case for each in outcomes if not each.reused]
+
+
+def test_a_reference_is_read_once_for_all_its_predictions(pairs, tmp_path, monkeypatch):
+    read = []
+    monkeypatch.setattr(scorer, "read_mask", lambda path, **options: read.append(path) or read_mask(path, **options))
+    run_cohort(pairs, tmp_path / "out")
+    assert len(read) == len(set(read)) == 6
+
+
+def test_only_what_is_missing_or_changed_is_redone(pairs, tmp_path):
+    out = tmp_path / "out"
+    assert redone(run_cohort(pairs, out)) == ["xa", "xb", "ya", "yb"]
+    table = (out / "cases.csv").read_bytes()
+
+    os.utime(pairs[0].prediction, (0, 0))
+    (out / "results/small/x/seed-0/b/result.json").write_text("{")
+    (out / "results/small/y/seed-0/a/result.json").unlink()
+    assert redone(run_cohort(pairs, out)) == ["xb", "ya"]
+    assert (out / "cases.csv").read_bytes() == table
+
+    write_mask(phantom(0).mask, pairs[0].prediction)
+    outcomes = run_cohort(pairs, out)
+    assert (redone(outcomes), outcomes[0].values["dice"]) == (["xa"], 1)
+
+    pairs[1].reference.write_bytes(pairs[1].prediction.read_bytes())
+    assert redone(run_cohort(pairs, out)) == ["xb", "yb"]
+    assert redone(run_cohort(pairs[:1], out, Scoring(settings=Settings(delta=2)))) == ["xa"]
+
+
+def test_a_change_behind_a_detached_header_is_noticed(pairs, tmp_path):
+    pair = replace(pairs[0], prediction=tmp_path / "a.mhd")
+    write_mask(read_mask(pairs[0].prediction), pair.prediction)
+    assert run_cohort([pair], tmp_path / "out")[0].values["dice"] < 1
+    write_mask(phantom(0).mask, pair.prediction)
+    assert run_cohort([pair], tmp_path / "out")[0].values["dice"] == 1
+
+
+def test_the_sweep_is_added_to_kept_results(pairs, tmp_path, monkeypatch):
+    prediction, reference = phantom(0).mask, read_mask(pairs[0].reference)
+    write_mask(replace(prediction, voxels=prediction.voxels - prediction.voxels.border), pairs[0].prediction)
+    run_cohort(pairs[:1], tmp_path / "out")
+    monkeypatch.delattr(scorer, "evaluate")
+    values = run_cohort(pairs[:1], tmp_path / "out", Scoring(sweep=True))[0].values
+    for delta, length in ((1, 5), (5, 16)):
+        expected = evaluate(
+            read_mask(pairs[0].prediction), reference, settings=Settings(delta=delta, stub_length=length)
+        )
+        assert values[f"bcs_d{delta}_l{length}"] == expected.metrics.bcs
+    assert values["bcs_d1_l5"] != values["bcs_d5_l16"]
+
+
+def test_a_fault_in_one_case_spares_the_others(pairs, tmp_path):
+    def save_scene(pair, result, folder):
+        assert result.centrelines.prediction.points_ras_mm
+        if pair.case == "a":
+            raise MemoryError
+
+    first, second = run_cohort(pairs[:2], tmp_path / "out", on_result=save_scene)
+    assert (first.status, first.values, second.status) == ("error", {}, "ok")
+    assert "MemoryError" in first.message
+
+
+def test_cancelling_keeps_what_is_done(pairs, tmp_path):
+    def cancel(fraction, step):
+        if fraction >= 0.5:
+            raise RuntimeError("cancelled")
+
+    with pytest.raises(RuntimeError, match="cancelled"):
+        run_cohort(pairs, tmp_path / "out", progress=cancel)
+    assert redone(run_cohort(pairs, tmp_path / "out")) == ["xb", "yb"]
+
+
+def test_an_unwritable_output_is_refused_before_any_work(pairs):
+    with pytest.raises(InputError, match="Cannot write"):
+        run_cohort(pairs, pairs[0].reference / "out", progress=lambda *_: pytest.fail("work began"))

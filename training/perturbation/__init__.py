@@ -1,0 +1,1 @@
+"""How far each metric moves under a known edit of the tree."""

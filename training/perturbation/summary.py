@@ -1,0 +1,65 @@
+"""The perturbation study's tables and figure."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from statistics import fmean
+
+from matplotlib.figure import Figure
+
+from CoronaryTopologyLib.evaluation.cohort.pairing import RUN_COLUMNS
+from CoronaryTopologyLib.metrics.table import METRICS
+from CoronaryTopologyLib.outputs import staged_folder
+from CoronaryTopologyLib.report.cohort_figures import AGREES, DISAGREES, plain
+from CoronaryTopologyLib.report.html import DPI
+from CoronaryTopologyLib.tables import Cell, write_table
+
+from .edits import EDITS
+from .trials import Subject
+
+SHOWN = ("dice", "cldice", "bcs", "bcr", "ber", "perfused_fraction")
+"""All run from 0 to 1, so one axis can hold them."""
+
+Movement = dict[str, dict[str, float | None]]
+"""The mean absolute change, by edit and then by metric."""
+
+
+def movement(subjects: Sequence[Subject]) -> Movement:
+    def mean_change(edit: str, key: str) -> float | None:
+        changes = (trial.changes[key] for subject in subjects for trial in subject.trials if trial.edit == edit)
+        sizes = [abs(change) for change in changes if change is not None]
+        return fmean(sizes) if sizes else None
+
+    return {edit: {key: mean_change(edit, key) for key in METRICS} for edit in EDITS}
+
+
+def write_study(subjects: Sequence[Subject], moved: Movement, out: Path) -> None:
+    rows: list[dict[str, Cell]] = []
+    for subject in subjects:
+        names = {"case": subject.pair.case, **asdict(subject.pair.run), "status": subject.status}
+        skipped = {"status": "skipped"} if subject.status == "ok" else {}
+        trials = [names | asdict(trial) | trial.changes for trial in subject.trials]
+        rows += trials or [names | skipped | {"message": subject.message}]
+    studied = [subject.pair.case for subject in subjects if subject.trials]
+    size = {"cases": len(set(studied)), "predictions": len(studied)}
+    with staged_folder(out) as scratch:
+        columns = ("case", *RUN_COLUMNS, "status", "message", "edit", "repeat", "erased_voxels", *METRICS)
+        write_table(scratch / "trials.csv", columns, rows)
+        means = ({"edit": edit, **size, **changes} for edit, changes in moved.items())
+        write_table(scratch / "perturbation.csv", ("edit", *size, *METRICS), means)
+        _figure(moved, size["cases"]).savefig(scratch / "perturbation.png", dpi=DPI)
+
+
+def _figure(moved: Movement, cases: int) -> Figure:
+    figure = Figure(figsize=(11, 3.2), layout="constrained")
+    panels = figure.subplots(1, len(moved), sharex=True, sharey=True)
+    for axes, (edit, changes) in zip(map(plain, panels), moved.items(), strict=True):
+        sizes = [changes[key] for key in SHOWN]
+        colours = [DISAGREES if key == "bcs" else AGREES for key in SHOWN]
+        bars = axes.barh([METRICS[key].label for key in SHOWN], [size or 0 for size in sizes], color=colours)
+        axes.bar_label(bars, ["undefined" if size is None else f"{size:.3f}" for size in sizes], padding=3)
+        axes.set_title(edit.capitalize())
+        axes.margins(x=0.35)
+    panels[0].invert_yaxis()
+    figure.supxlabel(f"Mean absolute change (cases: {cases:,})", size="medium")
+    return figure
