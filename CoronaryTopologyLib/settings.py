@@ -16,6 +16,8 @@ ARTERIES: tuple[Artery, ...] = get_args(Artery)
 POSITIVE_FFR = 0.80
 GREY_ZONE_FFR = 0.76
 DEFAULT_DEMAND_ML_S = 12.0
+SMALLEST_READ_MM = {"calibrated": 1.0, "physiological": 1.5}
+"""FFR is read only where the healthy vessel is this wide, so that a twig of a voxel or two cannot set the minimum."""
 
 RANGES = {
     "delta": (0, 20),

@@ -48,3 +48,11 @@ def open_page(browser):
     yield open_file
     page.close()
     assert not [problem for problem in problems if not problem.startswith("data:")]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if report.skipped and os.environ.get("CORONARY_FAIL_ON_SKIP"):
+        report.outcome, report.longrepr = "failed", f"Skipped, although everything should be here: {report.longrepr}"
+    return report

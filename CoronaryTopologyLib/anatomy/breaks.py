@@ -8,12 +8,14 @@ from ..topology.shape import Shape
 from ..volumes.voxels import keys_of
 from .findings import Break
 from .heart import Anatomy
+from .joins import shortcuts
 
-TIP_EROSION_MM = 5.0
+TIP_EROSION_MM = 4.0
 """A vessel that ends less than this much too early is not truncated."""
 RESUMES_MM = 2.0
 """The least length of vessel beyond a break that makes it a gap."""
 SAME_BREAK_MM = 4.0
+LONGEST_OVERRUN_MM = 6.0  # a piece's last face also covers the first nodes beyond it
 WALL_MARGIN_MM = 0.75
 
 
@@ -72,35 +74,38 @@ def find_breaks(coverage: Coverage, prediction: Anatomy) -> tuple[Break, ...]:
     tree, forest = reference.tree, reference.tree.forest
     fed = coverage.fed(prediction, bridged=False)
     lost = coverage.lost(fed)
-    # A stretch may also be missing while what lies below it is fed another way round.
-    astray = tree.perfused & ~fed
-    starts = astray & ((forest.parent < 0) | fed[forest.upstream])
-    stretch = forest.heads(starts)
+    below_mm = forest.from_tips(tree.step_mm * tree.perfused)
+    found_below_mm = forest.from_tips(tree.step_mm * (lost & (coverage.piece >= 0)))
     last_inside = forest.heads(fed & (coverage.distance_mm == 0))
-    places: dict[int, list[int]] = {}
-    for start in sorted(np.flatnonzero(starts), key=lambda node: tree.depth_mm[node]):
-        stop = int(last_inside[start])
-        if tree.depth_mm[start] - tree.depth_mm[stop] > TIP_EROSION_MM:  # it ran beside the centreline
-            stop = int(start)
-        places.setdefault(_same_place(reference, stop, places), []).append(int(start))
+    starts = np.flatnonzero(lost & ((forest.parent < 0) | ~lost[forest.upstream]))
 
-    breaks = []
-    for stop, group in places.items():
-        missing = astray & np.isin(stretch, group)
-        # The prediction's last face also covers the first nodes beyond it.
-        overrun_mm = max(tree.depth_mm[forest.upstream[group]].min() - tree.depth_mm[stop], 0)
-        cut_off_mm = tree.step_mm[missing].sum() + overrun_mm
-        resumes = tree.step_mm[missing & (coverage.piece >= 0)].sum() >= RESUMES_MM
-        rejoins = (missing & ~lost).any()
-        if cut_off_mm >= TIP_EROSION_MM:
-            breaks.append(
-                Break(
-                    position_ras_mm=tree.position(stop, group[0]),
-                    kind="gap" if resumes or rejoins else "truncated",
-                    territory=reference.artery(_heaviest(reference, group)),
-                    cut_off_mm=round(float(cut_off_mm), 1),
-                )
+    places: dict[int, list[int]] = {}  # one gap may take both branches of a fork
+    for start in sorted(starts.tolist(), key=lambda node: -below_mm[node]):
+        runs_beside = tree.depth_mm[start] - tree.depth_mm[last_inside[start]] > LONGEST_OVERRUN_MM
+        stop = start if runs_beside else int(last_inside[start])
+        points = tree.vessels.points_mm
+        same = (place for place in places if np.linalg.norm(points[place] - points[stop]) <= SAME_BREAK_MM)
+        places.setdefault(next(same, stop), []).append(start)
+    breaks = [
+        Break(
+            position_ras_mm=tree.position(stop, group[0]),
+            kind="gap" if found_below_mm[group].sum() >= RESUMES_MM else "truncated",
+            territory=reference.artery(group[0]),
+            cut_off_mm=round(float(below_mm[group].sum()), 1),
+        )
+        for stop, group in places.items()
+    ]
+
+    # What lies beyond a gap may still be connected, a long way round through another vessel.
+    reached = np.flatnonzero(tree.perfused & ~lost & (forest.parent >= 0))
+    for shortcut in shortcuts(tree, np.column_stack([reached, forest.parent[reached]]), prediction.tree):
+        node = shortcut.edge[0]
+        cut_off_mm = round(float(below_mm[node]), 1)
+        breaks.append(
+            Break(
+                position_ras_mm=tree.position(node), kind="gap", territory=reference.artery(node), cut_off_mm=cut_off_mm
             )
+        )
     return _worst_first(breaks)
 
 
@@ -117,21 +122,10 @@ def suspect_breaks(anatomy: Anatomy) -> tuple[Break, ...]:
                 cut_off_mm=round(float(below_mm[link.target]), 1),
             )
             for link in tree.links
-            if below_mm[link.target] >= TIP_EROSION_MM
         ]
     )
 
 
-def _same_place(reference: Anatomy, node: int, places: dict[int, list[int]]) -> int:
-    """An earlier place that is this one too, as when one gap takes both branches of a fork; or else `node`."""
-    points = reference.tree.vessels.points_mm
-    return next((place for place in places if np.linalg.norm(points[place] - points[node]) <= SAME_BREAK_MM), node)
-
-
-def _heaviest(reference: Anatomy, nodes: list[int]) -> int:
-    tree = reference.tree
-    return nodes[tree.forest.from_tips(tree.step_mm)[nodes].argmax()] if len(nodes) > 1 else nodes[0]
-
-
 def _worst_first(breaks: list[Break]) -> tuple[Break, ...]:
-    return tuple(sorted(breaks, key=lambda each: -each.cut_off_mm))
+    sizeable = [each for each in breaks if each.cut_off_mm >= TIP_EROSION_MM]
+    return tuple(sorted(sizeable, key=lambda each: -each.cut_off_mm))

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..settings import ARTERIES, Artery, Position, Settings
+from ..topology.complexity import noise_warnings
 from ..topology.shape import Shape
 from .links import continuations
 from .naming import name_after, name_by_rule, renamed
@@ -65,7 +66,8 @@ def anatomy_after(shape: Shape, reference: Anatomy, settings: Settings) -> Anato
 
 
 def _oddities(tree: Tree) -> list[str]:
-    name, radius_mm, warnings = tree.vessels.shape.mask.name, tree.vessels.radius_mm, []
+    name, radius_mm = tree.vessels.shape.mask.name, tree.vessels.radius_mm
+    warnings = noise_warnings(tree.vessels.shape, tree.step_mm.sum())
     if 2 * radius_mm.max(initial=0) > WIDEST_CORONARY_MM:
         warnings.append(
             f"{name} is {2 * radius_mm.max():.0f} mm wide at {tree.position(int(radius_mm.argmax()))}, so it probably "

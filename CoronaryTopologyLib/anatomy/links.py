@@ -11,6 +11,7 @@ from .vessels import Vessels
 
 # A tip looks ahead 6 mm plus 6 times its radius, up to 18 mm, between centrelines. Those stop a radius short of a cut.
 LOOK_AHEAD_MM, LOOK_AHEAD_RADII, FARTHEST_MM = 6.0, 6.0, 18.0
+TO_A_SIDE = 0.7
 SHORTEST_PIECE_MM = 3.0
 HEADING_MM = 4.0
 MIN_ALIGNMENT = 0.6  # the cosine between a tip's heading and the way across the gap
@@ -55,11 +56,10 @@ def bridges(vessels: Vessels, fed: np.ndarray, limit_mm: float) -> list[Link]:
 
 def continuations(vessels: Vessels) -> list[Link]:
     """From each tip to the other piece that it points at, shortest first."""
-    points, piece = vessels.points_mm, vessels.piece
+    points, piece, calibre = vessels.points_mm, vessels.piece, vessels.local_calibre_mm
     sizeable = vessels.piece_length_mm[piece] >= SHORTEST_PIECE_MM
     found = []
     for tip in np.flatnonzero((vessels.degree == 1) & sizeable):
-        calibre = vessels.local_calibre_mm
         reach_mm = min(LOOK_AHEAD_MM + LOOK_AHEAD_RADII * calibre[tip], FARTHEST_MM)
         near = np.array(vessels.node_tree.query_ball_point(points[tip], reach_mm, return_sorted=True))
         offsets = points[near] - points[tip]
@@ -69,7 +69,11 @@ def continuations(vessels: Vessels) -> list[Link]:
         ahead = offsets @ heading >= MIN_ALIGNMENT * distance * np.linalg.norm(heading)
         # Thinning bends a line near a blunt end, so the heading of a tip that close says little.
         touching = distance <= vessels.radius_mm[tip] + vessels.radius_mm[near] + 2
-        eligible = np.flatnonzero(~own & sizeable[near] & (ahead | touching) & (2 * calibre[near] > calibre[tip]))
+        to_tip = (vessels.degree[near] == 1) & (2 * calibre[near] > calibre[tip])
+        to_side = (distance <= TO_A_SIDE * reach_mm) & (
+            calibre[near] > 0.75 * calibre[tip]
+        )  # as a branch to its parent
+        eligible = np.flatnonzero(~own & sizeable[near] & (ahead | touching) & (to_tip | to_side))
         if eligible.size:
             best = eligible[settled(distance[eligible]).argmin()]
             found.append(Link(int(tip), int(near[best]), float(settled(distance[best]))))

@@ -52,18 +52,6 @@ def renamed(tree: Tree, names: np.ndarray, overrides: tuple[tuple[Artery, Positi
     return names
 
 
-def main_paths(tree: Tree, names: np.ndarray) -> dict[Artery, np.ndarray]:
-    """From the ostium to the end of each main vessel, which at every fork is the branch that feeds most."""
-    paths = {}
-    for artery in (LAD, LCX, RCA):
-        own = tree.perfused & (names == artery)
-        fed_mm3 = tree.forest.from_tips(tree.volume_mm3 * own)
-        if fed_mm3.any():
-            on_main = tree.forest.heads(~tree.forest.favourites(fed_mm3)) == tree.root[fed_mm3.argmax()]
-            paths[ARTERIES[artery]] = tree.forest.path_to(int((tree.depth_mm * (on_main & own)).argmax()))
-    return paths
-
-
 def _name_left_tree(tree: Tree, ostium: int, names: np.ndarray) -> list[str]:
     """The LAD leads to the tree's most anterior point, the LCx to the most posterior one that leaves it early."""
     forest, depth = tree.forest, tree.depth_mm
@@ -92,4 +80,7 @@ def _name_left_tree(tree: Tree, ostium: int, names: np.ndarray) -> list[str]:
     reach_mm = forest.from_tips(depth, max) - depth
     names[np.setdiff1d(branches[reach_mm[branches] < SHORTEST_ARTERY_MM], [lad, lcx])] = LM
     others = np.setdiff1d(branches[names[branches] != LM], [lad, lcx])
-    return [f"a third branch leaves the left main and is counted with the {ARTERIES[names[n]]}" for n in others[:1]]
+    doubts = [f"a third branch leaves the left main and is counted with the {ARTERIES[names[n]]}" for n in others[:1]]
+    if anterior[back] > anterior[fork] - SHORTEST_ARTERY_MM:
+        doubts.append("the branch called LCx barely runs backward, and may be a diagonal")
+    return doubts

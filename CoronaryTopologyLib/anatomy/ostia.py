@@ -18,7 +18,8 @@ Side = Literal["left", "right"]
 OSTIUM_REACH_MM = 6.0
 """A mask that starts within this distance of an ostium is fed by it."""
 SPECK_MM3 = 5.0
-CANDIDATES = 24
+CANDIDATES = 12
+SHORTEST_WAY_ROUND_MM = 60.0
 APART_MM = (15.0, 60.0)
 LEFT_TO_RIGHT_OSTIUM = np.array([0.6, 0.7, -0.4])
 # The score of a place, in units of 30 mm of height.
@@ -57,25 +58,25 @@ def find_ostia(vessels: Vessels, gaps: list[Link], placed: dict[Side, Position])
     lengths = edge_lengths(vessels.points_mm, edges)
     tree = label_nodes(edges, len(vessels))
     score = _scores(vessels, gaps, np.bincount(tree[edges[:, 0]], lengths, tree.max() + 1)[tree])
-    tips = np.flatnonzero(vessels.degree <= 1)
-    places = np.union1d(tips[best_of_each(tree[tips], score[tips])], best_of_each(tree, score))
-    best_tips = tips[np.argsort(-score[tips], kind="stable")[:CANDIDATES]]
-    places = places[np.argsort(-score[places], kind="stable")[:CANDIDATES]]
-    nodes = np.unique([*places, *best_tips, *fixed.values()]).tolist()
-    distances = dijkstra(graph_of(edges, len(vessels), lengths), directed=False, indices=nodes)
-    along_mm = dict(zip(nodes, distances, strict=True))
+    scores = _candidates(vessels, tree, score) | dict.fromkeys(fixed.values(), score.max())
+    distances = dijkstra(graph_of(edges, len(vessels), lengths), directed=False, indices=list(scores))
+    along_mm = dict(zip(scores, distances, strict=True))
 
     pairs = {}
-    for left, right in permutations(nodes, 2):
-        if fixed.get("left", left) == left and fixed.get("right", right) == right:
-            fit = _pair_fit(vessels.points_ras_mm[right] - vessels.points_ras_mm[left], along_mm[left][right])
-            lag = SECOND_OSTIUM_LAG["shared piece" if tree[left] == tree[right] else "own piece"]
-            if min(score[left], score[right]) + fit >= score.max() - lag:
-                pairs[left, right] = score[left] + score[right] + fit
+    for left, right in permutations(scores, 2):
+        if fixed.get("left", left) != left or fixed.get("right", right) != right:
+            continue
+        fit = _pair_fit(vessels.points_ras_mm[right] - vessels.points_ras_mm[left])
+        fit = max(fit, -1) if fixed else fit  # an ostium placed oddly must not drag the other one along
+        shared = tree[left] == tree[right]
+        lag = SECOND_OSTIUM_LAG["shared piece" if shared else "own piece"]
+        plausible = min(scores[left], scores[right]) + fit >= score.max() - lag
+        if plausible and (not shared or _are_two_trees(vessels, along_mm[left], along_mm[right], right)):
+            pairs[left, right] = scores[left] + scores[right] + fit
     if pairs:
         left, right = max(pairs, key=pairs.__getitem__)
         return {"left": left, "right": right}
-    only = int(score.argmax())
+    only = max(scores, key=scores.__getitem__)
     return fixed or {_side_of(vessels, only, along_mm[only]): only}
 
 
@@ -101,11 +102,37 @@ def _scores(vessels: Vessels, gaps: list[Link], tree_length_mm: np.ndarray) -> n
     return score
 
 
-def _pair_fit(left_to_right_mm: np.ndarray, along_mm: float) -> float:
+def _candidates(vessels: Vessels, tree: np.ndarray, score: np.ndarray) -> dict[int, float]:
+    """The best tips, the best of each tree, and in each tree the place where a left main of no length would be."""
+
+    def best(nodes: np.ndarray) -> list[int]:
+        return nodes[np.argsort(-score[nodes], kind="stable")[:CANDIDATES]].tolist()
+
+    tips = np.flatnonzero(vessels.degree <= 1)
+    scores = {}
+    for thickest in best(best_of_each(tree, score - 1e3 * (vessels.degree <= 1))):
+        near = np.array(vessels.node_tree.query_ball_point(vessels.points_mm[thickest], 20, return_sorted=True))
+        near = near[(tree[near] == tree[thickest]) & (score[near] >= score[thickest] - 1.5)]
+        scores[int(near[vessels.points_ras_mm[near, 0].argmax()])] = score[thickest]  # the aorta lies to its right
+    return scores | {tip: score[tip] for tip in best(tips) + best(tips[best_of_each(tree[tips], score[tips])])}
+
+
+def _are_two_trees(vessels: Vessels, from_left_mm: np.ndarray, from_right_mm: np.ndarray, right: int) -> bool:
+    """The way between two trees that touch is long, and thinnest in its middle. Between two tips of one, it is not."""
+    length_mm = from_left_mm[right]
+    path = np.flatnonzero(from_left_mm + from_right_mm <= length_mm + 1e-3)
+    if length_mm < SHORTEST_WAY_ROUND_MM:
+        return False
+    ends = [from_mm[path] < SHORTEST_WAY_ROUND_MM / 3 for from_mm in (from_left_mm, from_right_mm)]
+    calibre_mm = vessels.local_calibre_mm[path]
+    return bool(
+        calibre_mm[~(ends[0] | ends[1])].min(initial=np.inf) < 0.88 * min(calibre_mm[end].mean() for end in ends)
+    )
+
+
+def _pair_fit(left_to_right_mm: np.ndarray) -> float:
     """Zero for two ostia that lie as usual, and less the less they do."""
     apart_mm = float(np.linalg.norm(left_to_right_mm))
-    if along_mm < max(60.0, 2 * apart_mm):  # two trees that touch are joined only by a long way round
-        return -np.inf
     outside_mm = max(APART_MM[0] - apart_mm, apart_mm - APART_MM[1], 0.0)
     return float(left_to_right_mm @ LEFT_TO_RIGHT_OSTIUM) / max(apart_mm, 1e-6) - 1 - outside_mm / 10
 

@@ -6,6 +6,7 @@ from ..topology.forest import Forest, best_of_each, graph_of, label_nodes, spann
 from .lengths import edge_lengths, settled, step_lengths
 
 SPUR_MARGIN_MM = 2.0
+STAIRCASE = 1.15  # how much longer a path through voxel centres is than the line that it follows
 END_CAP_SLOPE = 0.4  # a vessel that widens faster than this, in mm of radius per mm, is still in its end cap
 END_CAP_MM = 6.0
 
@@ -24,7 +25,7 @@ def prune_spurs(points: np.ndarray, edges: np.ndarray, radius_mm: np.ndarray) ->
     # The node farthest from any node ends the piece's longest path, so it is on no spur.
     forest = Forest.grown(edges, len(points), best_of_each(label_nodes(edges, len(points)), settled(depth)))
     depth = forest.from_root(step_lengths(points, forest))
-    reach = settled(forest.from_tips(depth, max) - depth[forest.upstream])
+    reach = settled((forest.from_tips(depth, max) - depth[forest.upstream]) / STAIRCASE)
     starts_spur = (
         (forest.parent >= 0) & ~forest.favourites(reach) & (reach <= radius_mm[forest.upstream] + SPUR_MARGIN_MM)
     )

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import isotonic_regression
 
+from ..settings import SMALLEST_READ_MM
 from .tree import Tree
 
 LESION_STENOSIS = 0.40
 """The least diameter stenosis that is called a lesion."""
 SHOULDER_STENOSIS = 0.15
 """Where a lesion starts and ends. Anything tighter is left out of the healthy fit."""
-SMALLEST_READ_DIAMETER_MM = 1.5
-"""Lesions and the physiological FFR are read only where the healthy vessel is at least this wide."""
 BULGE = 1.1
 OSTIAL_MM = 15.0
 
@@ -34,10 +33,6 @@ class Taper:
     calibre_mm: np.ndarray
     """The healthy radius a little downstream, clear of the fork's bulge."""
     narrowings: list[Narrowing]
-
-    @property
-    def readable(self) -> np.ndarray:
-        return 2 * self.healthy_radius_mm >= SMALLEST_READ_DIAMETER_MM
 
 
 def fit_taper(tree: Tree) -> Taper:
@@ -85,6 +80,10 @@ def _narrowings(path: np.ndarray, stenosis: np.ndarray, healthy_mm: np.ndarray) 
     for first, after in bounds.reshape(-1, 2):
         throat = first + stenosis[first:after].argmax()
         recovers = after < len(path)
-        if recovers and stenosis[throat] >= LESION_STENOSIS and 2 * healthy_mm[throat] >= SMALLEST_READ_DIAMETER_MM:
+        if (
+            recovers
+            and stenosis[throat] >= LESION_STENOSIS
+            and 2 * healthy_mm[throat] >= SMALLEST_READ_MM["physiological"]
+        ):
             found.append(Narrowing(int(path[max(first - 1, 0)]), int(path[throat]), int(path[after]), path))
     return found

@@ -6,9 +6,12 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..volumes.mask import Mask
+from ..volumes.voxels import VoxelSet, keys_of
 from .heart import Anatomy
+from .lengths import settled
 
 MYOCARDIUM_G_PER_ML = 1.05
+BLOCK_MM = 1.1  # finer voxels are assigned in blocks of this size, which is some ten times faster
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,5 +35,10 @@ def feeding_nodes(myocardium: Mask, anatomy: Anatomy) -> np.ndarray | None:
     named = anatomy.names[node] >= 0
     if not named.any():
         return None
-    points_mm = vessels.from_ras(myocardium.grid.to_ras(myocardium.voxels.indices))
-    return node[named][KDTree(shape.in_mm(border)[named], leafsize=32, balanced_tree=False).query(points_mm)[1]]
+    side = np.maximum(1, BLOCK_MM // settled(myocardium.grid.spacing_mm)).astype(int)
+    corner = myocardium.voxels.indices.min(axis=0)
+    keys = keys_of((myocardium.voxels.indices - corner) // side)
+    blocks = VoxelSet.of_keys(keys)
+    centres_mm = vessels.from_ras(myocardium.grid.to_ras(corner + blocks.indices * side + (side - 1) / 2))
+    nearest = KDTree(shape.in_mm(border)[named], leafsize=32).query(centres_mm)[1]
+    return node[named][nearest][blocks.find(keys)]

@@ -61,6 +61,10 @@ class Tree:
     def perfused(self) -> np.ndarray:
         return self.attached & ~self.forest.from_root(self.after_gap, max)
 
+    @property
+    def cut_off(self) -> np.ndarray:
+        return self.attached & ~self.perfused
+
     @cached_property
     def flowing(self) -> np.ndarray:
         """Perfused, but for what would be a false outlet: a stub that overhangs the ostium, or a bridged speck."""

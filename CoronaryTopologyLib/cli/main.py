@@ -6,11 +6,12 @@ import typer
 
 from .. import __version__
 from .cohort import cohort
+from .demo import demo
 from .evaluate import evaluate
 from .segment import segment
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (segment, evaluate, cohort):
+for command in (demo, segment, evaluate, cohort):
     app.command()(command)
 
 

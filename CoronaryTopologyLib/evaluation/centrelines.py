@@ -2,13 +2,24 @@
 
 import numpy as np
 
-from ..anatomy.naming import main_paths
+from ..anatomy.main_paths import main_paths, main_paths_after
 from ..flow.solution import Solution
+from ..settings import Artery
 from ..volumes.grid import as_position
-from .result import Centreline
+from .result import Centreline, Centrelines
 
 
-def centreline_of(solution: Solution) -> Centreline:
+def centrelines_of(prediction: Solution, reference: Solution | None = None) -> Centrelines:
+    if reference is None:
+        return Centrelines(prediction=_centreline(prediction, main_paths(prediction.anatomy)), reference=None)
+    paths = main_paths(reference.anatomy)
+    return Centrelines(
+        prediction=_centreline(prediction, main_paths_after(prediction.anatomy, reference.anatomy, paths)),
+        reference=_centreline(reference, paths),
+    )
+
+
+def _centreline(solution: Solution, paths: dict[Artery, np.ndarray]) -> Centreline:
     anatomy, tree = solution.anatomy, solution.anatomy.tree
     order = tree.forest.order
     rank = np.append(np.argsort(order), -1)
@@ -19,7 +30,7 @@ def centreline_of(solution: Solution) -> Centreline:
         flow_ml_s=_rounded(solution.flow_ml_s[order]),
         ffr=_rounded(solution.ffr[order]),
         artery=[anatomy.artery_or_none(node) for node in order],
-        main_paths={artery: rank[path].tolist() for artery, path in main_paths(tree, anatomy.names).items()},
+        main_paths={artery: rank[path].tolist() for artery, path in paths.items()},
     )
 
 

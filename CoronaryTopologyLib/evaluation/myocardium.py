@@ -7,9 +7,10 @@ from ..errors import InputError
 from ..flow.findings import Region
 from ..flow.regions import compare_regions
 from ..flow.solution import Solution
-from ..settings import Artery
+from ..settings import Artery, Settings
 from ..volumes.alignment import check_same_place
 from ..volumes.mask import Mask
+from .reference import Reference
 
 
 def check_myocardium(myocardium: Mask, arteries: Mask) -> None:
@@ -20,15 +21,16 @@ def check_myocardium(myocardium: Mask, arteries: Mask) -> None:
 
 
 def territories_and_regions(
-    myocardium: Mask, prediction: Solution, reference: Solution | None, reference_nodes: np.ndarray | None
+    myocardium: Mask | None, solutions: list[Solution], reference: Reference | None, settings: Settings
 ) -> tuple[TerritoryMap | None, dict[Artery, Region]]:
-    """The territories are the reference's, if there is one."""
+    """`solutions` holds the prediction's, then the reference's. The territories are those of the last."""
+    if myocardium is None:
+        return None, {}
+    prediction, basis = solutions[0], solutions[-1]
     nodes = feeding_nodes(myocardium, prediction.anatomy)
-    basis, basis_nodes = (prediction, nodes) if reference is None else (reference, reference_nodes)
+    basis_nodes = reference.feeding_nodes(myocardium, settings) if reference else nodes
     if basis_nodes is None:
         return None, {}
     territories = TerritoryMap(myocardium, (basis.anatomy.names[basis_nodes] + 1).astype(np.uint8))
     predicted_ffr = np.full(len(basis_nodes), np.nan) if nodes is None else prediction.ffr[nodes]
-    return territories, compare_regions(
-        territories, predicted_ffr, None if reference is None else basis.ffr[basis_nodes]
-    )
+    return territories, compare_regions(territories, predicted_ffr, basis.ffr[basis_nodes] if reference else None)

@@ -1,11 +1,10 @@
 """Running the chosen flow model on a prediction and its reference."""
 
 from ..anatomy.heart import Anatomy
-from ..anatomy.taper import SMALLEST_READ_DIAMETER_MM
 from ..flow import calibrated, physiological
 from ..flow.findings import TreeFlow
 from ..flow.solution import Solution, solve, unsolved
-from ..settings import POSITIVE_FFR, Settings
+from ..settings import DEFAULT_DEMAND_ML_S, POSITIVE_FFR, SMALLEST_READ_MM, Settings
 
 
 def solve_trees(trees: list[Anatomy], settings: Settings) -> list[Solution]:
@@ -15,19 +14,20 @@ def solve_trees(trees: list[Anatomy], settings: Settings) -> list[Solution]:
         return [unsolved(tree) for tree in trees]
     if settings.flow_model == "calibrated":
         resistance = calibrated.fit_outlet_resistance(basis)
-        return [solve(calibrated.circuit(tree, resistance), settings.solver, True, []) for tree in trees]
-    assert settings.demand_ml_s is not None
-    exponent = settings.murray_exponent
-    demands = physiological.split_demand(basis, settings.demand_ml_s, exponent)
+        circuits = [[calibrated.circuit(tree, resistance)] for tree in trees]
+    else:
+        exponent = settings.murray_exponent
+        demands = physiological.split_demand(basis, settings.demand_ml_s or DEFAULT_DEMAND_ML_S, exponent)
+        circuits = [physiological.circuits(tree, demands, exponent) for tree in trees]
     return [
-        solve(
-            physiological.circuit(tree, demands, exponent),
-            settings.solver,
-            tree.taper.readable,
-            physiological.varied_circuits(tree, demands, exponent),
-        )
-        for tree in trees
+        solve(nominal, settings.solver, SMALLEST_READ_MM[str(settings.flow_model)], varied)
+        for nominal, *varied in circuits
     ]
+
+
+def agreement(prediction: TreeFlow, reference: TreeFlow | None = None) -> bool | None:
+    """A prediction with no decision disagrees."""
+    return None if reference is None or reference.positive is None else prediction.positive == reference.positive
 
 
 def flow_warnings(flow: TreeFlow, solution: Solution) -> list[str]:
@@ -37,7 +37,7 @@ def flow_warnings(flow: TreeFlow, solution: Solution) -> list[str]:
         if not tree.outlets.size:
             reason = "no vessel of it starts at an ostium"
         elif flow.total_flow_ml_s:
-            reason = f"no perfused vessel of it is {SMALLEST_READ_DIAMETER_MM} mm wide"
+            reason = "every perfused vessel of it is too thin to read"
         else:
             reason = "the reference has no vessel to set the outlets by"
         warnings.append(f"{name} has no FFR and no decision, because {reason}.")

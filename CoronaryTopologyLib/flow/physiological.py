@@ -42,10 +42,10 @@ def circuit(anatomy: Anatomy, demands_ml_s: dict[Side, float], exponent: float, 
     return Circuit(anatomy, step_resistance(anatomy, radius_mm), expansion, outlet_resistance)
 
 
-def varied_circuits(anatomy: Anatomy, demands_ml_s: dict[Side, float], exponent: float) -> list[Circuit]:
-    """Demand ±25% and radius ± a quarter voxel, in all four combinations."""
+def circuits(anatomy: Anatomy, demands_ml_s: dict[Side, float], exponent: float) -> list[Circuit]:
+    """The nominal one, then those with demand ±25% and radius ± a quarter voxel, in all four combinations."""
     change_mm = RADIUS_CHANGE_VOXELS * np.cbrt(anatomy.tree.vessels.shape.mask.grid.voxel_mm3)
-    return [
+    return [circuit(anatomy, demands_ml_s, exponent)] + [
         circuit(anatomy, {side: factor * demand for side, demand in demands_ml_s.items()}, exponent, widen_mm)
         for factor in (1 - DEMAND_CHANGE, 1 + DEMAND_CHANGE)
         for widen_mm in (-change_mm, change_mm)

@@ -28,18 +28,19 @@ class Solution:
     read: np.ndarray
     """Marks the nodes whose FFR counts."""
     varied_ffr: list[np.ndarray]
-    svzerod_model: dict[str, Any] | None = None
+    model: dict[str, Any] | None = None
+    """What svZeroDSolver was given, if it was the solver."""
 
     def minimum(self, ffr: np.ndarray, where: np.ndarray | bool = True) -> float | None:
         values = ffr[self.read & where]
         return float(values.min()) if values.size else None
 
 
-def solve(circuit: Circuit, solver: Solver, readable: np.ndarray | bool, varied: list[Circuit]) -> Solution:
+def solve(circuit: Circuit, solver: Solver, smallest_read_mm: float, varied: list[Circuit]) -> Solution:
     network = circuit.network
     model = svzerod.model_of(network) if solver == "svzerod" and network.names else None
     flow, ffr = circuit.at_nodes(kirchhoff.solve(network) if model is None else svzerod.solve(model))
-    read = circuit.anatomy.tree.flowing & readable
+    read = circuit.anatomy.tree.flowing & (2 * circuit.anatomy.taper.healthy_radius_mm >= smallest_read_mm)
     return Solution(circuit.anatomy, flow, ffr, read, [each.ffr() for each in varied], model)
 
 

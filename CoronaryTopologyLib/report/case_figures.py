@@ -1,5 +1,6 @@
 """One case's figures. They use no pyplot, so they need no display and leave no global state."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,9 @@ from matplotlib.figure import Figure, FigureBase
 from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
 
-from ..evaluation.result import Centreline, Centrelines, Result
+from ..anatomy.findings import Break, FalseJoin
+from ..evaluation.result import Centreline, Centrelines, Junction, Result
+from ..flow.findings import Lesion
 from ..settings import ARTERIES, GREY_ZONE_FFR, POSITIVE_FFR
 from . import palette
 from .pullback import pullback
@@ -42,13 +45,13 @@ VIEWS = (
 
 
 def overlay_figure(result: Result, trees: Centrelines) -> Figure:
-    figure = Figure(figsize=(10, 5.4), layout="constrained")
+    figure = Figure(figsize=(10, 4.8), layout="constrained")
     draw_overlay(figure, result, trees)
     return figure
 
 
 def ffr_figure(trees: Centrelines) -> Figure:
-    figure = Figure(figsize=(10, 4.8), layout="constrained")
+    figure = Figure(figsize=(10, 4.3), layout="constrained")
     draw_ffr(figure, trees)
     return figure
 
@@ -56,7 +59,7 @@ def ffr_figure(trees: Centrelines) -> Figure:
 def draw_overlay(figure: FigureBase, result: Result, trees: Centrelines) -> None:
     """Both trees, with junctions and findings."""
     listed = findings(result)
-    markers = [
+    markers: list[tuple[str, str, str, int, Sequence[Junction | FalseJoin | Lesion | Break]]] = [
         ("Preserved junction", "preserved", "o", 30, [each for each in result.junctions if each.preserved]),
         ("Junction", "junction", "o", 30, [each for each in result.junctions if each.preserved is None]),
         ("Broken junction", "broken", "D", 50, [each for each in result.junctions if each.preserved is False]),

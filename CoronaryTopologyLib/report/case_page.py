@@ -2,9 +2,9 @@
 
 from dataclasses import asdict
 
-from ..anatomy.taper import SMALLEST_READ_DIAMETER_MM
 from ..evaluation.result import Result
 from ..metrics.table import METRICS
+from ..settings import SMALLEST_READ_MM
 from . import wording
 from .case_figures import ffr_figure, overlay_figure, pullback_figure
 from .html import figure_uri, render
@@ -27,5 +27,5 @@ def case_page(result: Result) -> str:
         figures={name: figure_uri(figure) for name, figure in figures.items()},
         metrics=METRICS,
         settings=asdict(result.settings),
-        smallest_read_mm=SMALLEST_READ_DIAMETER_MM,
+        smallest_read_mm=SMALLEST_READ_MM[result.flow.model],
     )

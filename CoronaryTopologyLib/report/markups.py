@@ -1,6 +1,7 @@
 """Junctions as a Slicer markups file."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..evaluation.result import Result
@@ -26,7 +27,7 @@ def write_junctions(result: Result, path: Path) -> None:
     path.write_text(json.dumps(document, indent=2), encoding="utf-8")
 
 
-def _point_list(name: str, colour: str, points: list[tuple[str, Position]]) -> dict[str, object]:
+def _point_list(name: str, colour: str, points: Sequence[tuple[str, Position]]) -> dict[str, object]:
     shade = rgb(MARKER_COLOURS[colour])
     return {
         "type": "Fiducial",

@@ -160,11 +160,13 @@ def _structure_clause(result: Result) -> str:
         clause += f", the worst of {others + 1} breaks" if others else ""
     else:
         clause = "No break was found" if has_reference else "No gap is suspected"
+    more = []
     if broken := (metrics.junctions or 0) - (metrics.junctions_preserved or 0):
-        clause += f", {'and' if result.breaks else 'but'} {broken} of {metrics.junctions} junctions "
-        clause += "is broken" if broken == 1 else "are broken"
+        more.append(f"{broken} of {metrics.junctions} junctions {'is' if broken == 1 else 'are'} broken")
     if lesions := result.flow.prediction.lesions:
-        clause += f", with a stenosis of {lesions[0].diameter_stenosis:.0%} in the {lesions[0].territory}"
+        more.append(f"the {lesions[0].territory} is narrowed by {lesions[0].diameter_stenosis:.0%}")
+    if more:
+        clause += f", {'and' if result.breaks else 'but'} {' and '.join(more)}"
     return clause + (f" (Dice {format_metric('dice', metrics.dice)})" if has_reference else "")
 
 

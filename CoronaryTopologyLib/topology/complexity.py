@@ -1,7 +1,5 @@
 """Masks of noise. Their skeletons are as large as they are, and tracing one would take minutes."""
 
-import numpy as np
-
 from ..errors import InputError
 from .shape import Shape
 
@@ -9,7 +7,7 @@ MAX_PIECES = 20_000
 MAX_SKELETON_VOXELS = 100_000
 MAX_BORDER_VOXELS = 2_000_000
 NOISY_PIECES = 200
-NOISY_SKELETON_MM = 5_000
+NOISY_CENTRELINE_MM = 5_000
 
 
 def check_complexity(shape: Shape) -> None:
@@ -19,12 +17,12 @@ def check_complexity(shape: Shape) -> None:
     _check(shape, len(shape.skeleton.voxels), MAX_SKELETON_VOXELS, "skeleton voxels")
 
 
-def noise_warnings(shape: Shape) -> list[str]:
-    pieces, length_mm = len(shape.piece_sizes), len(shape.skeleton.voxels) * np.cbrt(shape.mask.grid.voxel_mm3)
-    if pieces <= NOISY_PIECES and length_mm <= NOISY_SKELETON_MM:
+def noise_warnings(shape: Shape, length_mm: float) -> list[str]:
+    pieces = len(shape.piece_sizes)
+    if pieces <= NOISY_PIECES and length_mm <= NOISY_CENTRELINE_MM:
         return []
     return [
-        f"{shape.mask.name} looks like noise: it has {pieces:,} pieces and some {length_mm:,.0f} mm of skeleton. "
+        f"{shape.mask.name} looks like noise: it has {pieces:,} pieces and {length_mm:,.0f} mm of centreline. "
         "Its ostia, names and FFR mean little."
     ]
 

@@ -56,11 +56,12 @@ def open_dicom(folder: Path, series: str | None) -> StoredVolume:
         listing = "".join(f"\n  {' '.join(titles[uid])} ({len(files[uid])} slices, UID {uid})" for uid in files)
         raise InputError(f"{folder} holds these series; pick one with --series and its number or UID:{listing}")
     reader.SetFileNames(files[picked[0]])
+    reader.MetaDataDictionaryArrayUpdateOn()
     with _explained(folder):
         image = reader.Execute()
-    deviation = "ITK_non_uniform_sampling_deviation"
-    uneven_mm = float(image.GetMetaData(deviation)) if image.HasMetaDataKey(deviation) else 0.0
-    if uneven_mm > 0.25 * image.GetSpacing()[2]:
+        positions = [reader.GetMetaData(plane, "0020|0032").split("\\") for plane in range(len(files[picked[0]]))]
+    steps_mm = np.linalg.norm(np.diff(np.array(positions, float), axis=0), axis=1)
+    if steps_mm.size and np.ptp(steps_mm) >= 0.25 * steps_mm.max():  # ITK would space the slices evenly anyway
         raise InputError(f"{folder} has missing slices or several phases in one series. Export one whole phase.")
     checked_grid((*image.GetSize(), image.GetNumberOfComponentsPerPixel()), _affine(image), str(folder))
     return StoredVolume.of_array(sitk.GetArrayFromImage(image).T, _affine(image), str(folder))

@@ -1,5 +1,6 @@
 """NIfTI files, streamed: ImageCAS stores each mask as 550 MB of float64."""
 
+import gzip
 import math
 import zlib
 from collections.abc import Iterator
@@ -9,8 +10,6 @@ from typing import Any
 
 import nibabel
 import numpy as np
-from nibabel.filebasedimages import ImageFileError
-from nibabel.openers import ImageOpener
 from nibabel.spatialimages import HeaderDataError
 
 from ..errors import InputError
@@ -22,8 +21,13 @@ FORM_TOLERANCE_MM = 0.5  # a qform cannot hold the slight shear that an sform ca
 
 
 def open_nifti(path: Path) -> StoredVolume:
-    with _explained(path):
-        image: Any = nibabel.load(path)
+    with _opened(path) as stream:
+        start = stream.read(nibabel.Nifti2Header.sizeof_hdr)
+        version = nibabel.Nifti2Image if nibabel.Nifti2Header.may_contain_header(start) else nibabel.Nifti1Image
+        if not version.header_class.may_contain_header(start):
+            raise ValueError("it has no NIfTI header")
+        stream.seek(0)
+        image: Any = version.from_stream(stream)
         header, data = image.header, image.dataobj
         to_mm = np.diag([MM_PER_UNIT_CODE.get(int(header["xyzt_units"]) % 8, 1.0)] * 3 + [1.0])
         grid = checked_grid(image.shape, to_mm @ image.affine, str(path))
@@ -32,7 +36,7 @@ def open_nifti(path: Path) -> StoredVolume:
 
     def slabs() -> Iterator[np.ndarray]:
         total = math.prod(grid.shape)
-        with _explained(path), ImageOpener(str(path)) as stream:
+        with _opened(path) as stream:
             stream.seek(data.offset)
             for start in range(0, total, SLAB_VOXELS):
                 size = min(SLAB_VOXELS, total - start) * data.dtype.itemsize
@@ -65,10 +69,13 @@ def _placement_notes(header: Any, grid: Grid, to_mm: np.ndarray, path: Path) -> 
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def _opened(path: Path) -> Iterator[Any]:
     try:
-        yield
-    except (OSError, EOFError, ValueError, zlib.error, ImageFileError, HeaderDataError) as error:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
+            yield stream
+    except PermissionError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
+    except (OSError, EOFError, ValueError, zlib.error, HeaderDataError) as error:
         raise InputError(
             f"{path} is truncated, damaged or not a NIfTI image ({error}). Copy or export it again."
         ) from error

@@ -26,7 +26,8 @@ def write_image(image: Image, path: Path) -> None:
 
 def _write(array: np.ndarray, grid: Grid, path: Path) -> None:
     file_format = format_of(path)
-    with staged_file(path) as scratch:
+    with staged_file(path) as target:
+        scratch = target.with_suffix(target.suffix.lower())  # ITK writes an .MHA as .mhd
         if file_format == NIFTI:
             from .nifti import write_nifti
 
@@ -35,3 +36,4 @@ def _write(array: np.ndarray, grid: Grid, path: Path) -> None:
             from .itk import write_itk
 
             write_itk(array, grid, scratch, file_format)
+        scratch.rename(target)

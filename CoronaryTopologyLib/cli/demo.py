@@ -1,0 +1,46 @@
+"""The demo command."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import require_extra
+from ..report.console import console, friendly_errors, progress_bar
+
+UNSEEN_SEED = 2026
+"""The shipped checkpoint was neither trained nor validated on this phantom."""
+
+
+def demo(out: Annotated[Path, typer.Option(help="The folder for the phantom and its results.")] = Path("demo")) -> None:
+    """Segment a synthetic heart with the shipped checkpoint, evaluate the result and save a picture."""
+    with friendly_errors(), progress_bar() as progress:
+        require_extra("segment", "torch", "monai", "einops", "safetensors")
+        from ..evaluation.case import evaluate
+        from ..outputs import staged_file
+        from ..phantom.heart import make_phantom
+        from ..phantom.vessels import Stenosis
+        from ..report.demo_figure import demo_figure
+        from ..report.export import write_result
+        from ..report.terminal import print_summary
+        from ..segmentation.checkpoint import PHANTOM_CHECKPOINT
+        from ..segmentation.inference import segment
+        from ..volumes.writing import write_image, write_mask
+
+        progress(0, "Making a phantom")
+        phantom = make_phantom(UNSEEN_SEED, stenoses=[Stenosis("LAD", 0.7, at=0.15)])
+        prediction = replace(
+            segment(phantom.cta, PHANTOM_CHECKPOINT, progress=progress), name="the phantom's segmentation"
+        )
+        result = evaluate(prediction, phantom.mask, myocardium=phantom.myocardium, progress=progress)
+        written = write_result(result, out)
+        write_image(phantom.cta, out / "cta.nii.gz")
+        for name, mask in (("prediction", prediction), ("reference", phantom.mask), ("myocardium", phantom.myocardium)):
+            write_mask(mask, out / f"{name}.nii.gz")
+        with staged_file(out / "demo.png") as picture:
+            demo_figure(result, phantom.cta, prediction).savefig(picture, dpi=110)
+    print_summary(result, written)
+    console.print(
+        f"This is a phantom, saved there too. Look at {out / 'demo.png'} and {out / 'report.html'}.", soft_wrap=True
+    )

@@ -1,0 +1,84 @@
+"""All that is known of a case before flow: its trees, scores, junctions and breaks."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..anatomy.breaks import Coverage, find_breaks, perfused_fraction, suspect_breaks
+from ..anatomy.findings import Break, FalseJoin
+from ..anatomy.heart import Anatomy, anatomy_after, anatomy_alone
+from ..anatomy.joins import find_false_joins
+from ..metrics.scores import score
+from ..metrics.table import Metrics
+from ..settings import Settings
+from ..topology.shape import Shape
+from ..topology.skeleton import JunctionStubs
+from ..volumes.grid import as_position
+from .reference import Reference
+from .result import Junction
+
+NOTABLE_STRAY_MM = 5.0
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    trees: list[Anatomy]
+    """The prediction's, then the reference's if there is one."""
+    lost: np.ndarray
+    """Marks the nodes of the last tree that the prediction does not perfuse."""
+    metrics: Metrics
+    junctions: tuple[Junction, ...]
+    breaks: tuple[Break, ...]
+    false_joins: tuple[FalseJoin, ...]
+    warnings: list[str]
+
+
+def structure_alone(shape: Shape, settings: Settings) -> Structure:
+    anatomy = anatomy_alone(shape, settings)
+    stubs = shape.skeleton.junctions(settings.stub_length, settings.min_stub_voxels)
+    return Structure(
+        trees=[anatomy],
+        lost=anatomy.tree.cut_off,
+        metrics=Metrics(betti0=len(shape.piece_sizes)),
+        junctions=tuple(_junction(each, None, anatomy) for each in stubs),
+        breaks=suspect_breaks(anatomy),
+        false_joins=(),
+        warnings=_loose_warning(anatomy, ~anatomy.tree.attached, "continue no vessel nearby, and so have no territory"),
+    )
+
+
+def structure_against(shape: Shape, reference: Reference, settings: Settings) -> Structure:
+    scores = score(shape, reference.shape, settings)
+    wanted = reference.anatomy(settings)
+    anatomy = anatomy_after(shape, wanted, settings)
+    coverage = Coverage.of(anatomy.tree.vessels.shape, wanted)
+    fraction = perfused_fraction(coverage, anatomy)
+    # Beyond a gap in the reference, the prediction may have the same gap or none.
+    reached = np.isin(coverage.piece, anatomy.tree.vessels.piece[anatomy.tree.perfused])
+    warnings = scores.warnings + _loose_warning(wanted, ~wanted.tree.perfused, "are not searched for breaks")
+    if fraction is None:
+        warnings.append("Undefined because the reference's centreline has no length: Perfused fraction.")
+    return Structure(
+        trees=[anatomy, wanted],
+        lost=coverage.lost(coverage.fed(anatomy, bridged=True)) | (wanted.tree.cut_off & ~reached),
+        metrics=replace(scores.metrics, perfused_fraction=fraction),
+        junctions=tuple(_junction(*pair, wanted) for pair in zip(scores.junctions, scores.preserved, strict=True)),
+        breaks=find_breaks(coverage, anatomy),
+        false_joins=find_false_joins(anatomy, wanted),
+        warnings=warnings,
+    )
+
+
+def _loose_warning(anatomy: Anatomy, loose: np.ndarray, consequence: str) -> list[str]:
+    length_mm, name = anatomy.tree.step_mm[loose].sum(), anatomy.tree.vessels.shape.mask.name
+    if length_mm < NOTABLE_STRAY_MM:
+        return []
+    return [f"{length_mm:.0f} mm of centreline in {name} lies in unperfused pieces that {consequence}."]
+
+
+def _junction(stubs: JunctionStubs, preserved: bool | None, anatomy: Anatomy) -> Junction:
+    vessels = anatomy.tree.vessels
+    grid = vessels.shape.mask.grid
+    node = vessels.node_tree.query(stubs.centre * grid.spacing_mm)[1]
+    position = as_position(grid.to_ras(stubs.centre))
+    return Junction(position_ras_mm=position, preserved=preserved, territory=anatomy.artery_or_none(node))

@@ -1,0 +1,49 @@
+# Each target creates .venv and installs what it needs.
+PYTHON ?= python3
+BIN := .venv/bin
+TORCH := torch==2.13.0
+# One thread for each of the two test processes.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest
+
+.PHONY: demo test test-library test-slicer test-slow lint benchmark system-packages
+
+demo: .venv/.demo
+	$(BIN)/coronary-topology demo --out demo
+
+test: test-library test-slicer
+
+test-library: .venv/.dev system-packages
+	$(PYTEST) -n 2 --ignore Testing/slicer_module $(ARGS)
+
+test-slicer: .venv/.dev system-packages
+	$(PYTEST) -n 2 Testing/slicer_module $(ARGS)
+
+test-slow: .venv/.dev
+	$(BIN)/python -m pytest -m slow --ignore Testing/slicer_module $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: .venv/.benchmark
+	$(BIN)/python -m Testing.benchmarks.speed
+
+system-packages:
+	@sh Testing/system_packages.sh
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.demo: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet $(TORCH) --editable ".[segment]"
+	touch $@
+
+.venv/.dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@ .venv/.demo
+
+.venv/.benchmark: .venv/.dev
+	$(BIN)/python -m pip install --quiet --editable ".[benchmark]"
+	touch $@

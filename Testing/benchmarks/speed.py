@@ -1,0 +1,154 @@
+"""Our speed and memory beside the peers', in one run on one core: make benchmark
+
+In memory, everyone starts from dense uint8 arrays, and our time includes finding their foreground.
+"""
+
+import os
+import subprocess
+import sys
+import time
+import tracemalloc
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+os.environ |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
+if hasattr(os, "sched_setaffinity"):
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+
+import nibabel
+import numpy as np
+import SimpleITK as sitk
+
+from CoronaryTopologyLib import Mask, evaluate
+from CoronaryTopologyLib.metrics.distance import BorderDistances
+from CoronaryTopologyLib.metrics.overlap import Confusion, dice
+from CoronaryTopologyLib.phantom.heart import make_phantom
+from CoronaryTopologyLib.topology.shape import Shape
+from CoronaryTopologyLib.volumes.grid import Grid
+from CoronaryTopologyLib.volumes.voxels import VoxelSet
+from CoronaryTopologyLib.volumes.writing import write_mask
+from Testing.benchmarks import peers
+from Testing.shared_data import DATA, imagecas_path
+
+REPEATS = 3
+# A child inherits its parent's peak memory, so a small process in between starts and measures the command.
+MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+print(time.perf_counter() - start, peak / 1e6)
+"""
+
+
+def best_time(work):
+    times = []
+    for _ in range(REPEATS):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def peak_mb(work):
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def whole_process(*arguments):
+    """The best seconds, and the most MB."""
+    command = [sys.executable, "-c", MEASURE, sys.executable, *map(str, arguments)]
+    runs = np.array([subprocess.check_output(command).split() for _ in range(REPEATS)], float)
+    return runs[:, 0].min(), runs[:, 1].max()
+
+
+def our_three_scores(prediction, reference):
+    distances = BorderDistances.of(Shape(prediction), Shape(reference))
+    return dice(Confusion.of(prediction, reference)), distances.hd95_mm, distances.assd_pooled_mm
+
+
+def show(work, ours_s, peer, peer_s, target, extra=""):
+    print(
+        f"  {work}: {ours_s:.2f} s; {peer} {peer_s:.2f} s; {peer_s / ours_s:.1f} times as fast (target {target}){extra}"
+    )
+
+
+def compare(title, paths, folder):
+    print(title, flush=True)
+    (prediction, _), (reference, affine) = map(peers.load, paths)
+    spacing = nibabel.affines.voxel_sizes(affine).tolist()
+    images = [sitk.GetImageFromArray(array.T) for array in (prediction, reference)]
+    for image in images:
+        image.SetSpacing(spacing)
+
+    def masks():
+        return [Mask.from_array(array, affine) for array in (prediction, reference)]
+
+    np.testing.assert_allclose(
+        our_three_scores(*masks()), peers.monai_scores(prediction, reference, spacing), atol=1e-5
+    )
+    monai_s = best_time(lambda: peers.monai_scores(prediction, reference, spacing))
+    show("everything, in memory", best_time(lambda: evaluate(*masks())), "MONAI's three", monai_s, 6)
+    mikan_s = best_time(lambda: peers.mikan_scores(*images))
+    show("Dice, HD95, ASSD, in memory", best_time(lambda: our_three_scores(*masks())), "mikan-rs", mikan_s, 5)
+    command = "-m", "CoronaryTopologyLib", "evaluate", paths[0], "--reference", paths[1], "--out", folder, "--no-report"
+    (ours_s, ours_mb), (monai_s, monai_mb) = whole_process(*command), whole_process("-m", peers.__name__, *paths)
+    show("the whole process", ours_s, "MONAI", monai_s, 4, f"; {ours_mb:.0f} MB against {monai_mb:.0f} (target 500)")
+
+
+def eroded_pair(reference):
+    """The prediction lacks the half of the surface that faces up."""
+    voxels = reference.voxels
+    return replace(reference, voxels=voxels[voxels.contains(voxels.keys + 1)]), reference
+
+
+def on_grid(mask, shape):
+    return replace(mask, stored=Grid(shape, mask.grid.affine))
+
+
+def scaling():
+    base = make_phantom(0, spacing_mm=0.4).mask
+    side = base.grid.shape
+    copies = VoxelSet.of(np.concatenate([base.voxels.indices + np.array([0, 0, n * side[2]]) for n in range(10)]))
+    larger = {
+        "ten times the voxels, finer": make_phantom(0, spacing_mm=0.4 / 10 ** (1 / 3)).mask,
+        "ten times the voxels, empty": on_grid(base, (*side[:2], 10 * side[2])),
+        "ten times the vessel": replace(on_grid(base, (*side[:2], 10 * side[2])), voxels=copies),
+    }
+
+    def cost(reference):
+        arrays = [mask.to_array() for mask in eroded_pair(reference)]
+
+        def work():
+            return evaluate(*(Mask.from_array(array, reference.grid.affine) for array in arrays))
+
+        return np.array([best_time(work), peak_mb(work)])
+
+    print("Growth from a phantom at 0.4 mm (target: at most 10)")
+    base_cost = cost(base)
+    for what, reference in larger.items():
+        time_ratio, memory_ratio = cost(reference) / base_cost
+        print(f"  {what}: {time_ratio:.1f} times the time, {memory_ratio:.1f} times the memory", flush=True)
+
+
+def main():
+    warnings.simplefilter("ignore", FutureWarning)
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        for case in (1, 2) if DATA.is_dir() else ():
+            compare(f"ImageCAS {case} against `rough`", [imagecas_path(case, "rough"), imagecas_path(case)], folder)
+        paths = [folder / "prediction.nii.gz", folder / "reference.nii.gz"]
+        phantom = on_grid(make_phantom(0, spacing_mm=(0.35, 0.35, 0.5)).mask, (512, 512, 275))
+        for mask, path in zip(eroded_pair(phantom), paths, strict=True):
+            write_mask(mask, path)
+        compare("A phantom on 512×512×275", paths, folder)
+    scaling()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,96 @@
+"""Real references, and scripted edits of them."""
+
+from dataclasses import asdict
+from functools import cache
+
+import numpy as np
+import pytest
+
+from CoronaryTopologyLib import Settings, evaluate
+from CoronaryTopologyLib.evaluation.reference import Reference
+from Testing.benchmarks.cuts import count_cuts
+from Testing.cuts import distance_to
+from Testing.shared_data import imagecas, imagecas_expected
+
+pytestmark = pytest.mark.usefixtures("data")
+both_cases = pytest.mark.parametrize("case", [1, 2])
+EDITS = ("eroded", "cut-junction", "cut-lad", "cut-rca", "narrowed-rca", "rough")
+
+
+@cache
+def reference(case):
+    return Reference(imagecas(case))
+
+
+@cache
+def compared(case, edit):
+    return evaluate(imagecas(case, edit), reference(case))
+
+
+def site(case, edit):
+    return imagecas_expected(case)["edits"][edit]["site_ras_mm"]
+
+
+@both_cases
+@pytest.mark.parametrize("edit", EDITS)
+def test_the_expected_scores_and_ostia(case, edit):
+    result, expected = compared(case, edit), imagecas_expected(case)
+    for key, value in expected["edits"][edit]["metrics"].items():
+        assert getattr(result.metrics, key) == pytest.approx(value, abs=1e-6), key
+    for flow in (result.flow.prediction, result.flow.reference):
+        for side, position in asdict(flow.ostia_ras_mm).items():
+            assert np.linalg.norm(np.subtract(position, expected["ostia_ras_mm"][side])) <= 6
+
+
+@both_cases
+@pytest.mark.parametrize(("edit", "territory"), [("cut-lad", "LAD"), ("cut-rca", "RCA")])
+def test_a_cut_is_exactly_one_gap_with_or_without_a_reference(case, edit, territory):
+    for result, kind in ((compared(case, edit), "gap"), (evaluate(imagecas(case, edit)), "suspected")):
+        assert [(each.kind, each.territory) for each in result.breaks] == [(kind, territory)]
+        assert distance_to(result.breaks, site(case, edit)) <= 6
+        assert "unperfused" in result.flow.prediction.territories[territory].status
+
+
+@both_cases
+def test_a_cut_junction_is_one_broken_junction_and_a_gap_there(case):
+    result = compared(case, "cut-junction")
+    broken = [each for each in result.junctions if not each.preserved]
+    assert (len(broken), [each.kind for each in result.breaks]) == (1, ["gap"])
+    assert max(distance_to(places, site(case, "cut-junction")) for places in (broken, result.breaks)) <= 6
+
+
+@both_cases
+@pytest.mark.parametrize("edit", [None, "narrowed-rca", "eroded"])
+def test_a_connected_tree_has_no_break_and_no_false_join(case, edit):
+    assert (compared(case, edit).breaks, compared(case, edit).false_joins) == ((), ())
+
+
+@both_cases
+def test_a_stenosis_lowers_the_ffr_of_its_own_artery_alone(case):
+    intact, narrowed = (evaluate(imagecas(case, edit)) for edit in (None, "narrowed-rca"))
+    before, after = intact.flow.prediction, narrowed.flow.prediction
+    assert (before.positive, before.lesions, intact.breaks) == (False, (), ())
+    (lesion,) = after.lesions
+    assert distance_to([lesion], site(case, "narrowed-rca")) <= 6
+    assert 0.55 <= lesion.diameter_stenosis <= 0.80
+    falls = {artery: each.min_ffr - after.territories[artery].min_ffr for artery, each in before.territories.items()}
+    assert falls.pop("RCA") >= 0.10
+    assert max(map(abs, falls.values())) < 0.02
+
+
+@both_cases
+@pytest.mark.parametrize("model", ["calibrated", "physiological"])
+def test_the_two_solvers_agree(case, model):
+    ours, theirs = (
+        evaluate(imagecas(case, "narrowed-rca"), reference(case), settings=Settings(flow_model=model, solver=solver))
+        for solver in ("kirchhoff", "svzerod")
+    )
+    for one, other in ((ours.flow.prediction, theirs.flow.prediction), (ours.flow.reference, theirs.flow.reference)):
+        assert one.total_flow_ml_s == pytest.approx(other.total_flow_ml_s, abs=1e-6)
+        for artery, territory in one.territories.items():
+            assert territory.min_ffr == pytest.approx(other.territories[artery].min_ffr, abs=1e-6)
+
+
+@pytest.mark.parametrize("per_case", [4, pytest.param(60, marks=pytest.mark.slow)])
+def test_seeded_cuts_are_located(per_case):
+    assert count_cuts(per_case)["located within 6 mm"] >= 0.98 * 2 * per_case
