@@ -82,7 +82,7 @@ def test_agreement_follows_from_the_minima_if_it_is_absent(tmp_path):
     ("text", "cause"),
     [
         ("case,dice,format_version\na,0.5,2\n", "has format 2"),
-        ("case,status\na,error\n", "no row whose status is ok"),
+        ("case,status\na,error\n", "no scored row"),
         ("case,agreement\na,maybe\n", "line 2: agreement is 'maybe'"),
         ("case,dice\na,1\n,1\n", "line 3: case is ''"),
         ("x,y\n1,2\n", "none of the columns"),

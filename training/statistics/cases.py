@@ -9,7 +9,8 @@ import pandas as pd
 
 from CoronaryTopologyLib.errors import InputError
 from CoronaryTopologyLib.evaluation.cohort.cases_table import FORMAT, FORMAT_COLUMN
-from CoronaryTopologyLib.evaluation.cohort.pairing import CASE_ALIASES, RUN_COLUMNS
+from CoronaryTopologyLib.evaluation.cohort.files import composed
+from CoronaryTopologyLib.evaluation.cohort.pairing import CASE_ALIASES, RUN_COLUMNS, runs_of
 from CoronaryTopologyLib.metrics.table import METRICS
 from CoronaryTopologyLib.settings import POSITIVE_FFR
 from CoronaryTopologyLib.tables import Row, Table, read_table
@@ -64,7 +65,7 @@ def read_cases(path: Path) -> Cases:
     statuses = [_status(row) for row in table.rows]
     scored = tuple(row for row, status in zip(table.rows, statuses, strict=True) if status == "ok")
     if not scored:
-        raise InputError(f"{path} has no row whose status is ok. Its message column says what went wrong.")
+        raise InputError(f"{path} has no scored row: each has failed, is missing or holds no metric that we know.")
     rows = _frame(Table(table.columns, scored, table.delimiter))
     counts = Counter(statuses)
     notes = [
@@ -86,7 +87,8 @@ def read_cases(path: Path) -> Cases:
 
 
 def _status(row: Row) -> str:
-    status = row["status"].lower() or "ok"
+    """Without a status, a row that holds no value counts as missing."""
+    status = row["status"].lower() or ("ok" if any(row[column] for column in ("agreement", *NUMBERS)) else "missing")
     if status not in STATUSES:
         raise row.error("status", f"is none of {', '.join(STATUSES)}")
     return status
@@ -96,11 +98,8 @@ def _frame(table: Table) -> pd.DataFrame:
     numeric = [column for column in table.columns if column in NUMBERS or SWEEP_COLUMN.fullmatch(column)]
     numbers = {**table.numbers(*numeric), "agreement": [row.flag("agreement") for row in table.rows]}
     frame = pd.DataFrame(numbers, dtype=float).dropna(axis="columns", how="all")
-    for column in ("case", *RUN_COLUMNS):
-        texts = [row[column] for row in table.rows]
-        if any(texts) and column == "case" and not all(texts):
-            raise table.rows[texts.index("")].error(column, "names no patient. Fill it in")
-        if any(texts):
-            spelling = {text.lower(): text for text in sorted(texts)}  # Baseline and baseline are one loss
-            frame[column] = texts if column == "case" else [spelling[text.lower()] for text in texts]
-    return frame
+    nameless = [row for row in table.rows if not row["case"]]
+    if 0 < len(nameless) < len(table.rows):
+        raise nameless[0].error("case", "names no patient. Fill it in")
+    names = pd.DataFrame(runs_of(table.rows)).assign(case=[composed(row["case"]) for row in table.rows])
+    return frame.join(names.loc[:, (names != "").any()])

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from pathlib import Path
+from unicodedata import normalize
 
 from ...errors import InputError
 from ...volumes.formats import FORMATS, volume_ending
@@ -34,7 +35,12 @@ def find_myocardia(folder: Path) -> dict[str, Path]:
 
 def case_name(path: Path) -> str:
     """The case of a file that is given on its own."""
-    return _split_name(path)[0].removesuffix(NNUNET_CHANNEL) or path.absolute().parent.name
+    return composed(_split_name(path)[0].removesuffix(NNUNET_CHANNEL) or path.absolute().parent.name)
+
+
+def composed(case: str) -> str:
+    """macOS may store é as two characters, where other systems store one."""
+    return normalize("NFC", case)
 
 
 def natural_order(name: str) -> tuple[list[str], str]:
@@ -75,7 +81,7 @@ def _name_volumes(folder: Path) -> dict[Path, tuple[str, str]]:
         if volume_ending(path) and not path.is_dir():
             case, kind = _split_name(path)
             in_case_folder = not case or (path.parent != folder and not re.search(r"\d", case))
-            named[path] = (path.absolute().parent.name if in_case_folder else case), kind
+            named[path] = composed(path.absolute().parent.name if in_case_folder else case), kind
     # _0000 marks an image for nnU-Net, but is also how a first case is numbered.
     cases = {case for case, _ in named.values()}
     all_images = all(case.endswith(NNUNET_CHANNEL) for case in cases)

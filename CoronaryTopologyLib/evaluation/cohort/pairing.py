@@ -1,13 +1,15 @@
 """Which prediction goes with which reference."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from unicodedata import normalize
 
 from ...errors import InputError
-from ...tables import read_table
+from ...tables import Row, read_table
 from ...volumes.formats import volume_ending
-from .files import NNUNET_CHANNEL, case_name, find_masks, find_myocardia, listing, natural_order, no_masks
+from .files import NNUNET_CHANNEL, case_name, composed, find_masks, find_myocardia, listing, natural_order, no_masks
 
 RUN_COLUMNS = ("backbone", "loss", "seed")
 CASE_ALIASES = dict.fromkeys(("case_id", "patient", "patient_id", "subject", "subject_id", "id"), "case")
@@ -84,6 +86,21 @@ def pair_files(predictions: Mapping[str, Path], references: Path | None, myocard
     return _complete([Pair(case, path) for case, path in predictions.items()], [], references, myocardia)
 
 
+def runs_of(rows: Sequence[Row]) -> list[Run]:
+    """Each row's run. `Baseline` and `baseline` are one loss, under its commonest spelling, and seed 1.0 is seed 1."""
+
+    def key(text: str) -> str:
+        text = normalize("NFKC", text).casefold().rstrip(".")
+        try:
+            return f"{float(text.replace(',', '.')):.15g}"
+        except ValueError:
+            return text
+
+    names = Counter(row[column] for row in rows for column in ("backbone", "loss"))
+    spelling = {key(name): name for name, _ in reversed(names.most_common())}
+    return [Run(spelling[key(row["backbone"])], spelling[key(row["loss"])], key(row["seed"])) for row in rows]
+
+
 def _study_runs(folder: Path) -> dict[Run, Path]:
     root = folder / "predictions" if (folder / "predictions").is_dir() else folder
     return {
@@ -97,13 +114,14 @@ def _listed_pairs(path: Path) -> list[Pair]:
     optional = ("case", "reference", "myocardium", *RUN_COLUMNS)
     lines: dict[tuple[str, Run], int] = {}
     pairs = []
-    for row in read_table(path, ("prediction",), optional, CASE_ALIASES | PATH_ALIASES).rows:
+    rows = read_table(path, ("prediction",), optional, CASE_ALIASES | PATH_ALIASES).rows
+    for row, run in zip(rows, runs_of(rows), strict=True):
         prediction, reference = row.path("prediction"), row.path("reference")
         named_by = reference or prediction
-        case = row["case"] or (case_name(named_by) if named_by else "")
+        case = composed(row["case"]) or (case_name(named_by) if named_by else "")
         if not case:
             raise InputError(f"{path}, line {row.line} names neither a case nor a file. Fill it in or remove it.")
-        pair = Pair(case, prediction, reference, row.path("myocardium"), Run(*(row[each] for each in RUN_COLUMNS)))
+        pair = Pair(case, prediction, reference, row.path("myocardium"), run)
         if (first := lines.setdefault((case, pair.run), row.line)) != row.line:
             raise InputError(
                 f"The pairing is ambiguous in {path}: lines {first} and {row.line} are both case {pair}. "

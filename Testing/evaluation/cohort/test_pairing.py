@@ -107,6 +107,16 @@ def test_a_list_saved_by_excel_pairs_as_typed(tmp_path):
     )
 
 
+def test_other_spellings_of_a_run_or_an_accent_are_the_same(tmp_path):
+    touch(tmp_path, "r/e\u0301.nii", "r/b.nii", "r/c.nii")
+    text = "case,prediction,loss,seed\né,a.nii,CLDice,1.0\nb,b.nii,cldice,1\nc,c.nii,cldice,1\n"
+    (tmp_path / "list.csv").write_text(text, encoding="utf-8")
+    pairs = pair_cases(tmp_path / "list.csv", tmp_path / "r").pairs
+    assert [(pair.case, pair.run, pair.problem) for pair in pairs] == [
+        (case, Run("", "cldice", "1"), "") for case in "bcé"
+    ]
+
+
 def test_a_list_may_not_name_a_case_twice(tmp_path):
     (tmp_path / "list.csv").write_text("prediction\nfirst/12.nii\nsecond/12.nii\n")
     with pytest.raises(InputError, match="lines 2 and 3 are both case 12"):

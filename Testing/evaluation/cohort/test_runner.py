@@ -8,6 +8,7 @@ from CoronaryTopologyLib.evaluation.cohort import scorer
 from CoronaryTopologyLib.evaluation.cohort.pairing import pair_cases
 from CoronaryTopologyLib.evaluation.cohort.runner import run_cohort
 from CoronaryTopologyLib.evaluation.cohort.scoring import Scoring
+from CoronaryTopologyLib.report.cohort import write_summary
 from CoronaryTopologyLib.volumes.writing import write_mask
 from Testing.cohorts import phantom, write_cohort
 
@@ -79,6 +80,15 @@ def test_a_fault_in_one_case_spares_the_others(pairs, tmp_path):
     first, second = run_cohort(pairs[:2], tmp_path / "out", on_result=save_scene)
     assert (first.status, first.values, second.status) == ("error", {}, "ok")
     assert "MemoryError" in first.message
+
+
+def test_predictions_without_references_are_scored_alone(pairs, tmp_path):
+    outcomes = run_cohort(pair_cases(pairs[0].prediction.parent, None).pairs, tmp_path)
+    assert [(each.values["betti0"], each.values["dice"], each.values["breaks"]) for each in outcomes] == [
+        (3, None, 1)
+    ] * 2
+    write_summary(outcomes, tmp_path)
+    assert "RCA suspected" in (tmp_path / "summary.html").read_text(encoding="utf-8")
 
 
 def test_cancelling_keeps_what_is_done(pairs, tmp_path):
