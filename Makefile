@@ -5,7 +5,7 @@ TORCH := torch==2.13.0
 # One thread for each of the two test processes.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest
 
-.PHONY: demo test test-library test-slicer test-slow lint benchmark system-packages
+.PHONY: demo test test-library test-slicer test-slow lint benchmark checkpoint system-packages
 
 demo: .venv/.demo
 	$(BIN)/coronary-topology demo --out demo
@@ -29,6 +29,11 @@ lint: .venv/.dev
 
 benchmark: .venv/.benchmark
 	$(BIN)/python -m Testing.benchmarks.speed
+
+# The shipped checkpoint, from phantoms alone: about five minutes on one core.
+checkpoint: .venv/.dev
+	OMP_NUM_THREADS=1 $(BIN)/python -m training.fit --data phantom:24 --backbone small --loss baseline --epochs 8 --out build/phantom-checkpoint
+	cp build/phantom-checkpoint/best.safetensors CoronaryTopologyLib/segmentation/phantom-small.safetensors
 
 system-packages:
 	@sh Testing/system_packages.sh

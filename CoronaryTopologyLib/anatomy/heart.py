@@ -70,7 +70,7 @@ def _oddities(tree: Tree) -> list[str]:
     warnings = noise_warnings(tree.vessels.shape, tree.step_mm.sum())
     if 2 * radius_mm.max(initial=0) > WIDEST_CORONARY_MM:
         warnings.append(
-            f"{name} is {2 * radius_mm.max():.0f} mm wide at {tree.position(int(radius_mm.argmax()))}, so it probably "
+            f"{name} is too wide for an artery at {tree.position(int(radius_mm.argmax()))}, so it probably "
             "includes the aorta or a chamber. Ostia, names and FFR are unreliable until that is removed."
         )
     if tree.parted_at is not None:

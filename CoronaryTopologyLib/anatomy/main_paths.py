@@ -9,7 +9,8 @@ from .naming import LAD, LCX, RCA
 
 def main_paths(anatomy: Anatomy) -> dict[Artery, np.ndarray]:
     """At every fork, the main vessel is the branch that feeds most, counting what lies beyond a gap."""
-    tree, paths = anatomy.tree, {}
+    tree = anatomy.tree
+    paths: dict[Artery, np.ndarray] = {}
     for artery in (LAD, LCX, RCA):
         own = tree.attached & (anatomy.names == artery)
         fed_mm3 = tree.forest.from_tips(tree.volume_mm3 * own)
@@ -23,7 +24,8 @@ def main_paths_after(
     prediction: Anatomy, reference: Anatomy, reference_paths: dict[Artery, np.ndarray]
 ) -> dict[Artery, np.ndarray]:
     """A prediction's main vessels are those that follow its reference's, so that the two can be compared."""
-    wanted, paths = reference.tree, {}
+    wanted = reference.tree
+    paths: dict[Artery, np.ndarray] = {}
     distance_mm, nearest = wanted.vessels.node_tree.query(prediction.tree.vessels.points_mm)
     follows = distance_mm <= wanted.vessels.radius_mm[nearest]
     for artery, path in reference_paths.items():

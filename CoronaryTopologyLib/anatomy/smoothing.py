@@ -27,6 +27,12 @@ def radius_from_volume(points: np.ndarray, edges: np.ndarray, volume_mm3: np.nda
     return np.sqrt(_diffuse(volume_mm3 * weight, length_mm * weight, points, edges, AREA_SIGMA_MM).clip(min=0) / np.pi)
 
 
+def averaged(values: np.ndarray, points: np.ndarray, edges: np.ndarray, sigma_mm: float) -> np.ndarray:
+    """A running mean along the tree."""
+    weights = _node_lengths(points, edges) + 1e-3
+    return _diffuse(values * weights, weights, points, edges, sigma_mm)
+
+
 def _node_lengths(points: np.ndarray, edges: np.ndarray) -> np.ndarray:
     return np.bincount(edges.ravel(), np.repeat(edge_lengths(points, edges), 2), len(points)) / 2
 

@@ -12,9 +12,9 @@ from ..topology.shape import Shape
 from ..topology.thinning import thin
 from .lengths import edge_lengths
 from .pruning import open_loops, prune_spurs, trim_tips
-from .smoothing import radius_from_volume, smooth_line
+from .smoothing import averaged, radius_from_volume, smooth_line
 
-CALIBRE_MM = 8.0
+CALIBRE_SIGMA_MM = 5.0
 PIECE_SEPARATION_MM = 1e4  # a fourth coordinate, so that no voxel goes to another piece's centreline
 
 
@@ -52,10 +52,8 @@ class Vessels:
 
     @cached_property
     def local_calibre_mm(self) -> np.ndarray:
-        """The mean radius of each node's own piece around it; steadier than the radius at a tip."""
-        near = self.node_tree.sparse_distance_matrix(self.node_tree, CALIBRE_MM, output_type="ndarray")
-        near = near[self.piece[near["i"]] == self.piece[near["j"]]]
-        return np.bincount(near["i"], self.radius_mm[near["j"]]) / np.bincount(near["i"])
+        """The mean radius around each node; steadier than the radius at a tip."""
+        return averaged(self.radius_mm, self.points_mm, self.edges, CALIBRE_SIGMA_MM)
 
     @cached_property
     def piece_length_mm(self) -> np.ndarray:

@@ -4,8 +4,7 @@ import numpy as np
 
 from ..anatomy.main_paths import main_paths, main_paths_after
 from ..flow.solution import Solution
-from ..settings import Artery
-from ..volumes.grid import as_position
+from ..settings import ARTERIES, Artery
 from .result import Centreline, Centrelines
 
 
@@ -24,12 +23,12 @@ def _centreline(solution: Solution, paths: dict[Artery, np.ndarray]) -> Centreli
     order = tree.forest.order
     rank = np.append(np.argsort(order), -1)
     return Centreline(
-        points_ras_mm=[as_position(point) for point in tree.vessels.points_ras_mm[order]],
+        points_ras_mm=list(map(tuple, tree.vessels.points_ras_mm[order].round(2).tolist())),
         parent=rank[np.where(tree.after_gap, -1, tree.forest.parent)[order]].tolist(),
         radius_mm=tree.vessels.radius_mm[order].round(3).tolist(),
         flow_ml_s=_rounded(solution.flow_ml_s[order]),
         ffr=_rounded(solution.ffr[order]),
-        artery=[anatomy.artery_or_none(node) for node in order],
+        artery=[(*ARTERIES, None)[name] for name in anatomy.names[order].tolist()],
         main_paths={artery: rank[path].tolist() for artery, path in paths.items()},
     )
 

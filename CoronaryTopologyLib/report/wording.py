@@ -161,7 +161,8 @@ def _structure_clause(result: Result) -> str:
     else:
         clause = "No break was found" if has_reference else "No gap is suspected"
     more = []
-    if broken := (metrics.junctions or 0) - (metrics.junctions_preserved or 0):
+    broken = (metrics.junctions or 0) - (metrics.junctions_preserved or 0)
+    if broken and not result.breaks:
         more.append(f"{broken} of {metrics.junctions} junctions {'is' if broken == 1 else 'are'} broken")
     if lesions := result.flow.prediction.lesions:
         more.append(f"the {lesions[0].territory} is narrowed by {lesions[0].diameter_stenosis:.0%}")
@@ -174,7 +175,7 @@ def _flow_clause(result: Result) -> str:
     flow, predicted = result.flow, result.flow.prediction
     if predicted.min_ffr is None:
         return "there is no FFR and no decision" + (", which counts as disagreement" if flow.agreement is False else "")
-    cut = " and the ".join(_cut_territories(predicted))
+    cut = " and ".join(", ".join(_cut_territories(predicted)).rsplit(", ", 1))
     unread = f", but no flow reaches the cut-off part of the {cut}" if cut else ""
     ffr = format_ffr(predicted.min_ffr)
     if flow.reference is None or flow.agreement is None:

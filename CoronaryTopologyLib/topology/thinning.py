@@ -40,22 +40,27 @@ def thin(voxels: VoxelSet, *, keep_topology: bool = False) -> VoxelSet:
     so that a ribbon becomes a line before its tip can retreat.
     """
     table = neighbour_table(voxels)
-    present = np.append(np.ones(len(voxels), bool), False)  # the last entry answers for "no neighbour"
-    remaining, recheck = np.arange(len(voxels)), _stays_connected
-    if keep_topology and len(voxels):
-        lattice = (voxels.indices - voxels.indices.min(axis=0)) % 2 @ [4, 2, 1]
-        remaining, recheck = np.argsort(lattice, kind="stable"), _is_removable
+    codes = np.append(_pack(table >= 0), np.uint32(0))  # the last entry takes the writes to "no neighbour"
+    present = np.arange(len(codes)) < len(voxels)
+    turn = _lattice(voxels) if keep_topology and len(voxels) else np.zeros(len(voxels), np.uint8)
+    recheck = _is_removable if keep_topology else _stays_connected
     while True:
-        count = len(remaining)
+        count = np.count_nonzero(present)
         for face in PEELING_ORDER:
-            exposed = remaining[~present[table[remaining, face]]]
-            codes = _pack(present[table[exposed]])
-            chosen = _is_removable(codes)
-            candidates = exposed[chosen]
-            present[candidates[_remove_in_order(candidates, codes[chosen], table, recheck)]] = False
-            remaining = remaining[present[remaining]]
-        if len(remaining) == count:
+            exposed = np.flatnonzero(present & (codes & np.uint32(1 << face) == 0))
+            candidates = exposed[_is_removable(codes[exposed])]
+            candidates = candidates[np.argsort(turn[candidates], kind="stable")]
+            removed = candidates[_remove_in_order(candidates, codes[candidates], table, recheck)]
+            present[removed] = False
+            for direction, neighbours in enumerate(table[removed].T):
+                codes[neighbours] &= ~np.uint32(1 << (26 - direction))
+        if np.count_nonzero(present) == count:
             return voxels[present[:-1]]
+
+
+def _lattice(voxels: VoxelSet) -> np.ndarray:
+    """From 0 to 7, the same wherever the grid starts. No two neighbours share one."""
+    return ((voxels.indices - voxels.indices.min(axis=0)) % 2 @ [4, 2, 1]).astype(np.uint8)
 
 
 def _remove_in_order(candidates: np.ndarray, codes: np.ndarray, table: np.ndarray, test: Test) -> np.ndarray:
@@ -64,20 +69,18 @@ def _remove_in_order(candidates: np.ndarray, codes: np.ndarray, table: np.ndarra
     Each outcome depends only on earlier outcomes. So guessing that all go, and retesting those whose earlier
     neighbours changed until none does, reaches the result of the sequential loop without running it.
     """
-    gone = np.zeros(len(table) + 1, bool)
-    gone[candidates] = True
-    rank = np.full(len(table) + 1, -1, np.int32)
-    rank[candidates] = np.arange(len(candidates))
+    rank = np.zeros(len(table) + 1, np.int32)
+    rank[candidates] = np.arange(1, len(candidates) + 1)
+    ranks = rank[table[candidates]] - 1  # of each candidate's neighbours; -1 for one that is no candidate
+    gone = np.append(np.ones(len(candidates), bool), False)
     doubtful = np.arange(len(candidates))
     while doubtful.size:
-        voxels = candidates[doubtful]
-        neighbours = table[voxels]
-        ranks = rank[neighbours]
-        goes = test(codes[doubtful] & ~_pack(gone[neighbours] & (ranks < doubtful[:, None])))
-        changed = goes != gone[voxels]
-        gone[voxels] = goes
-        doubtful = np.unique(ranks[changed][ranks[changed] > doubtful[changed, None]])
-    return gone[candidates]
+        around = ranks[doubtful]
+        goes = test(codes[doubtful] & ~_pack(gone[around] & (around < doubtful[:, None])))
+        changed = goes != gone[doubtful]
+        gone[doubtful] = goes
+        doubtful = np.unique(around[changed][around[changed] > doubtful[changed, None]])
+    return gone[:-1]
 
 
 def _pack(bits: np.ndarray) -> np.ndarray:
