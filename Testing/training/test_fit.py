@@ -67,12 +67,14 @@ def test_each_topology_term_alone_trains_the_network_in_mixed_precision(listed, 
     assert 0 < terms[-1] < terms[0]
 
 
-def test_a_killed_run_goes_on_from_its_last_epoch_as_if_nothing_had_happened(listed, out, tmp_path):
+@pytest.mark.parametrize("stop", ["kill", pytest.param("terminate", marks=pytest.mark.slow)])
+def test_a_killed_run_goes_on_from_its_last_epoch_as_if_nothing_had_happened(listed, out, tmp_path, stop):
     command = [sys.executable, "-m", "training.fit", *arguments(listed, out, epochs=10_000, patience=10_000)]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         while not (out / "last.ckpt").exists() and process.poll() is None:
             time.sleep(0.05)
-        process.kill()
+        getattr(process, stop)()
+    assert process.returncode != 0
     done = len(torch.load(out / "last.ckpt", weights_only=True)["history"])
     output = fit(listed, out, epochs=done + 2, workers=1)
     assert f"Epoch {done} of" not in output

@@ -1,5 +1,6 @@
 """Finding the cases of a data set, as its publisher lays it out or as a CSV lists it."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -19,6 +20,7 @@ LAYOUTS = {
     "ASOCA": (r"/CTCA/(?P<case>[^/]+)", r"/Annotations/(?P<case>[^/]+)"),
     "nnU-Net": (r"/images(Tr|(?P<test>Ts))/(?P<case>[^/]+)_0000", r"/labels(Tr|(?P<test>Ts))/(?P<case>[^/]+)"),
 }
+_NOT_A_FILE_NAME = r"^\.|[\\/\x00-\x1f" + (':*?"<>|]' if os.name == "nt" else "]")
 _COLUMN_ALIASES = {
     **dict.fromkeys(("case_id", "id", "name"), "case"),
     **dict.fromkeys(("cta", "img", "image_path"), "image"),
@@ -39,7 +41,9 @@ def _list_folder(folder: Path) -> Listing:
     for layout, patterns in LAYOUTS.items():
         images, labels = (list(_matching(files, folder, pattern)) for pattern in patterns)
         if images or labels:
-            return _paired(layout if layout != "nnU-Net" else folder.name, folder, images, labels)
+            return _paired(
+                f"nnU-Net's {folder.resolve().name}" if layout == "nnU-Net" else layout, folder, images, labels
+            )
     raise InputError(
         f"{folder} is not laid out as ImageCAS (1.img.nii.gz or 1/img.nii.gz, with its label), ASOCA (CTCA/ and "
         "Annotations/) or nnU-Net (imagesTr/NAME_0000.nii.gz and labelsTr/). Unpack it, or list its files in a CSV "
@@ -89,7 +93,7 @@ def _list_table(path: Path) -> Listing:
             problems.append(f"{path}, line {row.line} needs both an image and a label.")
         elif row["split"] and row["split"].lower() not in ROLE_OF_WORD:
             problems.append(str(row.error("split", "is not train, val or test")))
-        elif re.search(r'[\\/:*?"<>|\x00-\x1f]|^\.', row["case"]):
+        elif re.search(_NOT_A_FILE_NAME, row["case"]):
             problems.append(str(row.error("case", "cannot be the name of its prediction's file")))
         else:
             cases.append(Case(row["case"] or case_name(image), image, label, ROLE_OF_WORD.get(row["split"].lower())))

@@ -2,6 +2,7 @@
 
 import logging
 import pickle
+import signal
 import warnings
 from dataclasses import replace
 from datetime import timedelta
@@ -13,6 +14,7 @@ from lightning.pytorch.loggers import TensorBoardLogger
 from lightning.pytorch.plugins import TorchCheckpointIO
 from lightning.pytorch.plugins.environments import LightningEnvironment
 from lightning.pytorch.strategies import DDPStrategy
+from lightning.pytorch.utilities.exceptions import SIGTERMException
 from torch import nn
 
 from CoronaryTopologyLib.errors import InputError
@@ -70,6 +72,8 @@ def train(
     try:
         with memory_explained("training", "Lower --batch-size or --patch-size, with a new --out."):
             trainer.fit(learner, ckpt_path=folder.last if folder.last.exists() else None)
+    except SIGTERMException:
+        raise SystemExit(128 + signal.SIGTERM) from None  # Lightning would exit with 0, as if the run were finished
     except FloatingPointError as error:
         raise InputError(
             f"Training stopped in epoch {trainer.current_epoch + 1}, after {trainer.global_step} steps: {error}. "
@@ -88,9 +92,8 @@ def _trainer(recipe: Recipe, folder: RunFolder, keeper: Keeper) -> Trainer:
     precision: Any = recipe.precision
     if precision == "auto":
         precision = "32-true" if not gpus else "bf16-mixed" if torch.cuda.is_bf16_supported(False) else "16-mixed"
-    logging.getLogger("lightning").setLevel(logging.WARNING)
-    logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
-    logging.getLogger("lightning.fabric").setLevel(logging.WARNING)
+    for name in ("lightning.pytorch", "lightning.fabric"):
+        logging.getLogger(name).setLevel(logging.WARNING)
     warnings.filterwarnings("ignore", ".*does not have many workers|.*LeafSpec|.*`srun` command is available")
     return Trainer(
         accelerator="cuda" if gpus else "cpu",

@@ -54,8 +54,10 @@ def check_slurm(parameters: dict[str, Any], logs: Path) -> None:
         raise InputError(
             "Slurm's sbatch, srun and squeue are not all here. Leave out --executor to run on this machine."
         )
-    if "time" not in parameters:
-        raise InputError("[slurm] needs a time in minutes; submitit's default of 5 would never finish an epoch.")
+    if not isinstance(parameters.get("time"), int):
+        raise InputError(
+            "[slurm] needs a time, as a whole number of minutes; submitit's default of 5 would never finish an epoch."
+        )
     _slurm_executor(parameters, logs)
 
 

@@ -81,7 +81,7 @@ def read_plan(settings: str, out: Path, data: str | None = None) -> Plan:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     except tomllib.TOMLDecodeError as error:
         raise InputError(
-            f"{path} is not valid TOML: {error}. Put a path with backslashes in 'single quotes'."
+            f"{path} is not valid TOML: {error}. Text needs quotes; a path with backslashes, single quotes."
         ) from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from error

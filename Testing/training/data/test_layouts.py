@@ -70,6 +70,7 @@ def test_asoca(tmp_path):
 
 
 def test_nnunet_holds_out_its_labelled_test_images(tmp_path):
+    tmp_path /= "ImageCAS"  # a name alone does not bring that data set's split
     touch(tmp_path, *(f"imagesTr/{n}_0000.nii.gz" for n in "ab"), "labelsTr/a.nii.gz", "labelsTr/b.NRRD")
     touch(tmp_path, "imagesTs/c_0000.nii.gz", "labelsTs/c.nii.gz", "imagesTs/d_0000.nii.gz")
     split = roles(tmp_path)
@@ -83,9 +84,15 @@ def test_unpaired_and_doubled_files_are_all_listed(tmp_path):
 
 
 def test_a_list_saved_by_excel(tmp_path):
-    lines = ["Our cohort;;;", "Case ID;Image;Mask;Split", "007;ct\\a.nii;a.nii;Training", "心;b.nii;b2.nii;VAL", ";;;"]
+    lines = [
+        "Our cohort;;;",
+        "Case ID;Image;Mask;Split",
+        "007;ct\\a.nii;a.nii;Training",
+        "<b>心;b.nii;b2.nii;VAL",
+        ";;;",
+    ]
     (tmp_path / "cases.csv").write_text("\r\n".join(lines), encoding="utf-8-sig")
-    assert roles(tmp_path / "cases.csv") == {"007": "train", "心": "val"}
+    assert roles(tmp_path / "cases.csv") == {"007": "train", "<b>心": "val"}
     assert split_cases(recipe_for(tmp_path / "cases.csv")).cases[0].image == tmp_path / "ct" / "a.nii"
 
 

@@ -140,6 +140,9 @@ def test_each_real_backbone_takes_a_step_and_runs_in_segment(data, tmp_path, mon
     # AdamW's first step moves a weight by at most the learning rate.
     moves = [(after[key] - tensor).abs().max() for key, tensor in before.items() if tensor.ndim == 5]
     assert all(1e-6 < move < 1.01e-4 for move in moves)
+    # Distributed training needs a gradient for every parameter, and the optimiser keeps state for those that had one.
+    (optimiser,) = torch.load(out / "last.ckpt", weights_only=True, mmap=True)["optimizer_states"]
+    assert sorted(optimiser["state"]) == optimiser["param_groups"][0]["params"]
     origin = read_checkpoint_info(out / "best.safetensors").started_from
     assert origin == (f"{len(before)} tensors of {path.name}" if name else "random weights")
 
