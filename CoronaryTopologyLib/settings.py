@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, get_args
 
 from .errors import InputError
@@ -19,13 +20,13 @@ DEFAULT_DEMAND_ML_S = 12.0
 SMALLEST_READ_MM = {"calibrated": 1.0, "physiological": 1.5}
 """FFR is read only where the healthy vessel is this wide, so that a twig of a voxel or two cannot set the minimum."""
 
-RANGES = {
+RANGES: dict[str, tuple[float, float]] = {
     "delta": (0, 20),
     "stub_length": (1, 100),
     "min_stub_voxels": (1, 100),
-    "bridge_mm": (0, 10),
-    "demand_ml_s": (0.1, 100),
-    "murray_exponent": (2.33, 3),
+    "bridge_mm": (0.0, 10.0),
+    "demand_ml_s": (0.1, 100.0),
+    "murray_exponent": (2.33, 3.0),
 }
 
 
@@ -58,15 +59,33 @@ class Settings:
         _check_choice("flow_model", self.flow_model or "calibrated", get_args(FlowModel))
         _check_choice("solver", self.solver, get_args(Solver))
         _check_choice("align", self.align, get_args(Alignment))
-        for name, (low, high) in RANGES.items():
-            value = getattr(self, name)
-            if value is not None and not low <= value <= high:
-                raise InputError(f"The setting {name} is {value}; it must be between {low} and {high}.")
+        # Plain numbers and tuples, so that settings made from numpy values can be compared and stored.
+        store = partial(object.__setattr__, self)
+        for name in RANGES:
+            if (value := getattr(self, name)) is not None:
+                store(name, _number(name, value))
+        for name in ("left_ostium_ras_mm", "right_ostium_ras_mm"):
+            if (position := getattr(self, name)) is not None:
+                store(name, _position(position))
         for artery, _ in self.artery_names:
             _check_choice("artery_names", artery, ARTERIES)
-        for position in (self.left_ostium_ras_mm, self.right_ostium_ras_mm, *(at for _, at in self.artery_names)):
-            if position is not None and (len(position) != 3 or not all(map(math.isfinite, position))):
-                raise InputError(f"{position} is not a position. Give three numbers: R, A and S in mm.")
+        store("artery_names", tuple((artery, _position(position)) for artery, position in self.artery_names))
+
+
+def _number(name: str, value: float) -> float:
+    low, high = RANGES[name]
+    kind = type(low)
+    if not low <= value <= high or kind(value) != value:
+        wanted = "a whole number " if kind is int else ""
+        raise InputError(f"The setting {name} is {value}; it must be {wanted}between {low:g} and {high:g}.")
+    return kind(value)
+
+
+def _position(numbers: Position) -> Position:
+    if len(numbers) != 3 or not all(map(math.isfinite, numbers)):
+        raise InputError(f"{numbers} is not a position. Give three numbers: R, A and S in mm.")
+    right, anterior, superior = map(float, numbers)
+    return right, anterior, superior
 
 
 def _check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:

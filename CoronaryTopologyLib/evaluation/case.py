@@ -19,7 +19,7 @@ from ..topology.shape import Shape
 from ..volumes.alignment import aligned
 from ..volumes.mask import Mask
 from .centrelines import centrelines_of
-from .myocardium import check_myocardium, territories_and_regions
+from .myocardium import placed_myocardium, territories_and_regions
 from .perfusion import agreement, flow_warnings, solve_trees
 from .reference import Reference
 from .result import Result
@@ -54,7 +54,7 @@ def evaluate(
     if reference:
         prediction = aligned(prediction, reference.mask, settings.align)
     if myocardium:
-        check_myocardium(myocardium, prediction)
+        myocardium = placed_myocardium(myocardium, prediction, settings.align)
     shape = Shape(prediction)
     check_complexity(shape)
 

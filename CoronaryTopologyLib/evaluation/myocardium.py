@@ -7,17 +7,20 @@ from ..errors import InputError
 from ..flow.findings import Region
 from ..flow.regions import compare_regions
 from ..flow.solution import Solution
-from ..settings import Artery, Settings
-from ..volumes.alignment import check_same_place
+from ..settings import Alignment, Artery, Settings
+from ..volumes.alignment import aligned, check_same_place, same_grid
 from ..volumes.mask import Mask
 from .reference import Reference
 
 
-def check_myocardium(myocardium: Mask, arteries: Mask) -> None:
-    """It stays on its own grid, so it only has to lie in the same place."""
+def placed_myocardium(myocardium: Mask, arteries: Mask, align: Alignment) -> Mask:
+    """It stays on its own grid, unless its header is to be ignored as the prediction's is."""
     if not len(myocardium.voxels):
         raise InputError(f"The myocardium {myocardium.name} is empty. Check the file, or leave it out.")
+    if align == "index" and not same_grid(myocardium.grid, arteries.grid):
+        return aligned(myocardium, arteries, align)
     check_same_place(myocardium, arteries)
+    return myocardium
 
 
 def territories_and_regions(

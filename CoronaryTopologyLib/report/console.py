@@ -1,5 +1,7 @@
 """The terminal, as every command uses it."""
 
+import io
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,6 +10,9 @@ from rich.console import Console
 
 from ..errors import InputError
 from ..progress import Progress
+
+if isinstance(sys.stdout, io.TextIOWrapper):
+    sys.stdout.reconfigure(errors="replace")  # a Windows pipe has no β
 
 # Without markup, a case called [red] stays text.
 console = Console(markup=False, emoji=False, highlight=False)
@@ -19,8 +24,9 @@ def friendly_errors() -> Iterator[None]:
     """Show a user's mistake without a traceback, and exit with 2."""
     try:
         yield
-    except InputError as error:
-        error_console.print(f"Error: {error}", style="red", soft_wrap=True)
+    except (InputError, MemoryError) as error:
+        cause = "Out of memory. Crop the volumes to the heart." if isinstance(error, MemoryError) else error
+        error_console.print(f"Error: {cause}", style="red", soft_wrap=True)
         raise SystemExit(2) from None
 
 

@@ -1,6 +1,7 @@
 """Masks of noise. Their skeletons are as large as they are, and tracing one would take minutes."""
 
 from ..errors import InputError
+from ..volumes.limits import check_foreground
 from .shape import Shape
 
 MAX_PIECES = 20_000
@@ -12,6 +13,7 @@ NOISY_CENTRELINE_MM = 5_000
 
 def check_complexity(shape: Shape) -> None:
     """The cheapest count comes first, so that the worst masks are refused soonest."""
+    check_foreground(len(shape.mask.voxels), shape.mask.name)
     _check(shape, len(shape.mask.voxels.border), MAX_BORDER_VOXELS, "surface voxels")
     _check(shape, len(shape.piece_sizes), MAX_PIECES, "separate pieces")
     _check(shape, len(shape.skeleton.voxels), MAX_SKELETON_VOXELS, "skeleton voxels")

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import InputError
-from .limits import MAX_LABELS, check_foreground
+from .image import Image
+from .limits import MAX_LABELS, MAX_MASK_VOXELS, check_foreground
 from .stored import StoredVolume, check_finite
+from .voxels import VoxelSet, keys_of
 
 ROUNDING = 1e-3  # scaled integers read as 0.9999999998
 PROBABILITY_THRESHOLD = 0.5
@@ -16,10 +18,9 @@ PROBABILITY_RANGE = (-0.5, 1.5)  # cubic interpolation overshoots 0 and 1
 
 @dataclass(frozen=True, eq=False)
 class Foreground:
-    indices: np.ndarray
-    """(N, 3), on the stored grid."""
+    voxels: VoxelSet
     notes: tuple[str, ...] = ()
-    probability: np.ndarray | None = None
+    probability: Image | None = None
 
 
 def find_foreground(volume: StoredVolume, labels: Collection[int] = ()) -> Foreground:
@@ -38,28 +39,29 @@ def find_foreground(volume: StoredVolume, labels: Collection[int] = ()) -> Foreg
             found.update(np.unique(whole).astype(int).tolist())
             if min(found) < 0 or len(found) > MAX_LABELS:
                 raise _not_a_mask(volume.name)
-            pieces.append(start + (at[np.isin(whole, list(labels))] if labels else at))
+            indices = volume.unravel(start + (at[np.isin(whole, list(labels))] if labels else at))
+            pieces.append(keys_of(volume.grid.indices_to_las(indices)))
             count += pieces[-1].size
-            check_foreground(count, volume.name)
+            check_foreground(count, volume.name, MAX_MASK_VOXELS)
         start += slab.size
     listed = ", ".join(map(str, sorted(found))) or "none"
     if labels and found and not found.intersection(labels):
         raise InputError(f"{volume.name} has no label {' or '.join(map(str, labels))}. Its labels are: {listed}.")
     merged = len(found) > 1 and not labels
     notes = (f"{volume.name} has several labels ({listed}); all are taken as foreground.",) if merged else ()
-    return Foreground(volume.unravel(np.concatenate(pieces)), notes)
+    return Foreground(VoxelSet.of_keys(np.concatenate(pieces)), notes)
 
 
 def _threshold(volume: StoredVolume, labels: Collection[int]) -> Foreground:
-    probability = volume.dense()
-    if probability.min() < PROBABILITY_RANGE[0] or probability.max() > PROBABILITY_RANGE[1]:
+    probability = Image.of(volume)
+    if probability.values.min() < PROBABILITY_RANGE[0] or probability.values.max() > PROBABILITY_RANGE[1]:
         raise _not_a_mask(volume.name)
     if set(labels) - {1}:
         raise InputError(f"{volume.name} is a probability map, so it has no labels to pick from.")
-    above = probability >= PROBABILITY_THRESHOLD
-    check_foreground(int(np.count_nonzero(above)), volume.name)
+    above = probability.values >= PROBABILITY_THRESHOLD
+    check_foreground(int(np.count_nonzero(above)), volume.name, MAX_MASK_VOXELS)
     note = f"{volume.name} is a probability map; it is thresholded at {PROBABILITY_THRESHOLD}."
-    return Foreground(np.argwhere(above), (note,), probability)
+    return Foreground(VoxelSet.of(np.argwhere(above)), (note,), probability)
 
 
 def _not_a_mask(name: str) -> InputError:

@@ -9,7 +9,8 @@ from .grid import Grid
 
 MAX_GRID_VOXELS = 4_000_000_000
 MAX_GRID_SIDE = 16_384
-MAX_FOREGROUND_VOXELS = 8_000_000
+MAX_MASK_VOXELS = 40_000_000  # a myocardium in a photon-counting scan
+MAX_FOREGROUND_VOXELS = 8_000_000  # of arteries
 MAX_LABELS = 200
 SPACING_RANGE_MM = (0.01, 20.0)
 
@@ -31,9 +32,9 @@ def check_grid(grid: Grid, name: str) -> None:
         )
 
 
-def check_foreground(voxel_count: float, name: str) -> None:
-    if voxel_count > MAX_FOREGROUND_VOXELS:
+def check_foreground(voxel_count: float, name: str, limit: int = MAX_FOREGROUND_VOXELS) -> None:
+    if voxel_count > limit:
         raise InputError(
-            f"{name} has more than {MAX_FOREGROUND_VOXELS:,} foreground voxels, the limit; it is not a mask of "
-            "coronary arteries alone. If it has several labels, pick the arteries' with --label."
+            f"{name} has more than {limit:,} foreground voxels, the limit, so it holds more than it should. "
+            "If it has several labels, pick the right ones with --label."
         )

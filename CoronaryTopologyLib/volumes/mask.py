@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .foreground import Foreground, find_foreground
+from .foreground import find_foreground
 from .grid import Grid
 from .image import Image
 from .stored import StoredVolume
@@ -38,8 +38,7 @@ class Mask:
         `affine` is the 4×4 matrix from the array's indices to RAS mm, as nibabel gives it. `labels` picks the
         values that count as foreground; by default all but zero do. `name` stands for the mask in messages.
         """
-        volume = StoredVolume.of_array(np.asarray(array), affine, name, cropped=True)
-        return mask_of(volume, find_foreground(volume, labels))
+        return mask_of(StoredVolume.of_array(np.asarray(array), affine, name, cropped=True), labels)
 
     def to_array(self) -> np.ndarray:
         """The whole of `grid` as a boolean array."""
@@ -49,12 +48,6 @@ class Mask:
         return array
 
 
-def mask_of(volume: StoredVolume, foreground: Foreground) -> Mask:
-    grid, probability = volume.grid, foreground.probability
-    return Mask(
-        grid,
-        VoxelSet.of(grid.indices_to_las(foreground.indices)),
-        volume.name,
-        volume.notes + foreground.notes,
-        None if probability is None else Image(grid, grid.array_to_las(probability), volume.name),
-    )
+def mask_of(volume: StoredVolume, labels: Collection[int]) -> Mask:
+    found = find_foreground(volume, labels)
+    return Mask(volume.grid, found.voxels, volume.name, volume.notes + found.notes, found.probability)

@@ -5,7 +5,6 @@ from os import PathLike
 from pathlib import Path
 
 from ..errors import InputError
-from .foreground import find_foreground
 from .formats import NIFTI, format_of
 from .image import Image
 from .mask import Mask, mask_of
@@ -27,8 +26,7 @@ def read_mask(path: str | PathLike[str], *, labels: Collection[int] = (), segmen
             return read_segments(file, labels, segment)
     if segment is not None:
         raise InputError(f"{path} has no named segments; only a .seg.nrrd does. Pick by value with --label.")
-    volume = open_volume(path)
-    return mask_of(volume, find_foreground(volume, labels))
+    return mask_of(open_volume(path), labels)
 
 
 def read_cta(path: str | PathLike[str], *, series: str | None = None) -> Image:

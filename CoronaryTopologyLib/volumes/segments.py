@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import count, takewhile
 
 import numpy as np
@@ -38,13 +39,17 @@ def read_segments(file: ItkFile, labels: Collection[int], segment: str | None) -
     picked = [each for each in segments if segment in (None, each.name) and (not labels or each.label in labels)]
     if not picked and (labels or segment):
         raise InputError(f"{name} has no segment {segment or 'with that label'}. Its segments are: {listed}.")
-    chosen = np.zeros_like(layers[0], bool)
-    for number, layer in enumerate(layers):
-        for label in (each.label for each in picked if each.layer == number):
-            chosen |= layer == label
-    merged = len(picked) > 1 and not labels and not segment
-    notes = (f"{name} has several segments ({listed}); all are taken as foreground.",) if merged else ()
-    return on_full_grid(replace(Mask.from_array(chosen, grid.affine, name=name), notes=notes), full_grid)
+    if labels or segment is not None:
+        chosen = np.zeros_like(layers[0], bool)
+        for number, layer in enumerate(layers):
+            for label in (each.label for each in picked if each.layer == number):
+                chosen |= layer == label
+        return on_full_grid(Mask.from_array(chosen, grid.affine, name=name), full_grid)
+    # The voxels decide and not the list, which another program may have copied from another file.
+    mask = Mask.from_array(reduce(np.maximum, layers), grid.affine, name=name)
+    if len(segments) > 1:
+        mask = replace(mask, notes=(f"{name} has several segments ({listed}); all are taken as foreground.",))
+    return on_full_grid(mask, full_grid)
 
 
 def _segments(metadata: dict[str, str]) -> list[_Segment]:

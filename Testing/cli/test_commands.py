@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -9,7 +10,7 @@ from matplotlib.image import imread
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
 
-from CoronaryTopologyLib import InputError, read_result, write_result
+from CoronaryTopologyLib import InputError, Settings, evaluate, read_result, write_result
 from CoronaryTopologyLib.report.wording import headline
 from CoronaryTopologyLib.volumes.writing import write_mask
 from Testing.cases import damaged, phantom, point_on, run
@@ -112,6 +113,18 @@ def test_a_stored_result_can_be_reported_later(case, tmp_path):
     write_result(read_result(tmp_path / "first" / "result.json"), tmp_path / "second")
     for name in ("result.json", "report.html", "centreline.vtp", "junctions.mrk.json"):
         assert (tmp_path / "second" / name).read_bytes() == (tmp_path / "first" / name).read_bytes()
+
+
+def test_settings_made_from_numpy_values_can_be_stored(tmp_path):
+    settings = Settings(delta=np.int64(2), right_ostium_ras_mm=np.array(phantom().ostia_ras_mm["right"]))
+    write_result(evaluate(damaged(), settings=settings), tmp_path, report=False)
+    assert read_result(tmp_path / "result.json").settings == settings
+
+
+def test_a_pipe_that_cannot_carry_greek_still_gets_the_summary(case, tmp_path):
+    arguments = ["evaluate", case / "p.nii.gz", "--reference", case / "r.nii.gz", "--out", tmp_path, "--no-report"]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert b"?0" in subprocess.check_output([sys.executable, "-m", "CoronaryTopologyLib", *arguments], env=environment)
 
 
 def test_help_loads_no_science():

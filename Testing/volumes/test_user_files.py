@@ -159,6 +159,15 @@ def test_a_reset_origin_is_named_and_align_index_mends_it(directions, tmp_path):
     assert_same(findings_of(evaluated(tmp_path, path, None, "--align", "index")), clean())
 
 
+def test_align_index_also_places_a_myocardium_whose_origin_was_reset(tmp_path):
+    reset = files.shifted(-files.affine()[:3, 3])
+    wall = nifti(tmp_path / "m.nii", phantom().myocardium.to_array().astype(np.uint8), reset)
+    result = evaluated(
+        tmp_path, nifti(tmp_path / "p.nii", matrix=reset), None, "--align", "index", "--myocardium", wall
+    )
+    assert_same(findings_of(result), findings_of(evaluate(damaged(), phantom().mask, myocardium=phantom().myocardium)))
+
+
 def test_an_empty_prediction_scores_zero_and_explains_the_rest(tmp_path):
     result = evaluated(tmp_path, nifti(tmp_path / "p.nii", 0 * arrays()[0]))
     metrics, flow = result["metrics"], result["flow"]

@@ -167,6 +167,10 @@ SAME = {
         lambda folder: (nifti(folder / "p.nii"), seg_nrrd(folder / "r.seg.nrrd", {"all": arrays()[1]})),
         None,
     ),
+    "stale list of segments": (
+        lambda folder: seg_nrrd(folder / "p.seg.nrrd", {"all": arrays()[0] * np.uint8(3)}),
+        None,
+    ),
     "layered segments": (lambda folder: seg_nrrd(folder / "p.seg.nrrd", halves()), "several segments"),
     "rounded origin": (lambda folder: nifti(folder / "p.nii", matrix=shifted((1e-4, -1e-4, 1e-4))), None),
     "shear": (lambda folder: nifti(folder / "p.nii", matrix=sheared()), None),
