@@ -11,6 +11,7 @@ from .heart import Anatomy
 from .lengths import settled
 
 MYOCARDIUM_G_PER_ML = 1.05
+TIE_BREAK_MM = np.array([0.0071, 0.0113, 0.0173])  # so that a header's rounding does not pick between equals
 BLOCK_MM = 1.1  # finer voxels are assigned in blocks of this size, which is some ten times faster
 
 
@@ -40,5 +41,5 @@ def feeding_nodes(myocardium: Mask, anatomy: Anatomy) -> np.ndarray | None:
     keys = keys_of((myocardium.voxels.indices - corner) // side)
     blocks = VoxelSet.of_keys(keys)
     centres_mm = vessels.from_ras(myocardium.grid.to_ras(corner + blocks.indices * side + (side - 1) / 2))
-    nearest = KDTree(shape.in_mm(border)[named], leafsize=32).query(centres_mm)[1]
+    nearest = KDTree(shape.in_mm(border)[named], leafsize=32).query(centres_mm + TIE_BREAK_MM)[1]
     return node[named][nearest][blocks.find(keys)]

@@ -8,6 +8,7 @@ import typer
 
 from ..errors import require_extra
 from ..report.console import console, friendly_errors, progress_bar
+from ..settings import Settings
 
 UNSEEN_SEED = 2026
 """The shipped checkpoint was neither trained nor validated on this phantom."""
@@ -33,7 +34,8 @@ def demo(out: Annotated[Path, typer.Option(help="The folder for the phantom and 
         prediction = replace(
             segment(phantom.cta, PHANTOM_CHECKPOINT, progress=progress), name="the phantom's segmentation"
         )
-        result = evaluate(prediction, phantom.mask, myocardium=phantom.myocardium, progress=progress)
+        settings = Settings(flow_model="physiological")  # the calibrated model barely notices a stenosis
+        result = evaluate(prediction, phantom.mask, myocardium=phantom.myocardium, settings=settings, progress=progress)
         written = write_result(result, out)
         write_image(phantom.cta, out / "cta.nii.gz")
         for name, mask in (("prediction", prediction), ("reference", phantom.mask), ("myocardium", phantom.myocardium)):

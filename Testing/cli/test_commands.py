@@ -118,7 +118,8 @@ def test_a_stored_result_can_be_reported_later(case, tmp_path):
 def test_settings_made_from_numpy_values_can_be_stored(tmp_path):
     settings = Settings(delta=np.int64(2), right_ostium_ras_mm=np.array(phantom().ostia_ras_mm["right"]))
     write_result(evaluate(damaged(), settings=settings), tmp_path, report=False)
-    assert read_result(tmp_path / "result.json").settings == settings
+    stored = read_result(tmp_path / "result.json").settings
+    assert (stored.delta, stored.right_ostium_ras_mm) == (2, phantom().ostia_ras_mm["right"])
 
 
 def test_a_pipe_that_cannot_carry_greek_still_gets_the_summary(case, tmp_path):

@@ -1,0 +1,28 @@
+"""A result.json of each released format must open whole, for ever. This one is of a phantom."""
+
+import json
+
+from CoronaryTopologyLib import read_result, write_result
+from Testing.shared_data import ROOT
+
+FORMAT_1 = ROOT / "Testing" / "stored" / "result-format-1.json"
+
+
+def assert_holds(new, old):
+    """Later releases may add keys, but lose none."""
+    if isinstance(old, dict):
+        for key in old.keys() - {"format"}:
+            assert_holds(new[key], old[key])
+    elif isinstance(old, list):
+        for pair in zip(new, old, strict=True):
+            assert_holds(*pair)
+    else:
+        assert new == old
+
+
+def test_format_1_opens_whole_and_can_be_reported(tmp_path):
+    result = read_result(FORMAT_1)
+    assert [(each.kind, each.territory) for each in result.breaks] == [("gap", "LAD")]
+    write_result(result, tmp_path)
+    assert_holds(json.loads((tmp_path / "result.json").read_text()), json.loads(FORMAT_1.read_text()))
+    assert "The LAD has a gap" in (tmp_path / "report.html").read_text(encoding="utf-8")
