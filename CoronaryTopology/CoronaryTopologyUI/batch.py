@@ -62,7 +62,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--checkpoint", type=Path, help="segment the input with this checkpoint first, into OUT/masks")
     add("--save-scenes", action="store_true", help="save a scene.mrb beside each case's result.json")
     add("--install", action="store_true", help="let pip add missing packages to Slicer's Python")
-    for prefix, whose in (("--", "predictions'"), ("--reference-", "references'")):
+    for prefix, whose in (("--", "predictions'"), ("--reference-", "references'"), ("--myocardium-", "myocardium's")):
         add(f"{prefix}label", type=int, action="append", default=[], help=f"a label of the {whose} to use; repeatable")
         add(f"{prefix}segment", help=f"the {whose} segment to use, by name")
     settings = parser.add_argument_group("settings, as in `coronary-topology evaluate`")
@@ -86,6 +86,8 @@ def _run(options: argparse.Namespace, logic: Logic) -> list[Outcome]:
         segment=options.segment,
         reference_labels=tuple(options.reference_label),
         reference_segment=options.reference_segment,
+        myocardium_labels=tuple(options.myocardium_label),
+        myocardium_segment=options.myocardium_segment,
     )
     logic.require(install.scoring_needs(scoring.settings))
     ctas = _find_ctas(options.input) if options.checkpoint else {}
@@ -155,7 +157,7 @@ def _readers(pair: Pair, cta: Path | None, scoring: Scoring) -> dict[str, Reader
     files = {
         "prediction": (pair.prediction, scoring.labels, scoring.segment),
         "reference": (pair.reference, scoring.reference_labels, scoring.reference_segment),
-        "myocardium": (pair.myocardium, (), None),
+        "myocardium": (pair.myocardium, scoring.myocardium_labels, scoring.myocardium_segment),
     }
     readers: dict[str, Reader] = {"cta": partial(read_cta, cta)} if cta else {}
     for role, (path, labels, segment) in files.items():

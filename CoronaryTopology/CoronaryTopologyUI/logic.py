@@ -43,6 +43,8 @@ class Logic:
         self.work.start("Loading the phantom", tasks.phantom, apply)
 
     def open_files(self, readers: dict[str, tasks.Reader]) -> None:
+        self.require(install.SCORING)
+
         def apply(snapshots: dict[str, Snapshot]) -> str:
             self._add(snapshots)
             return " ".join(note for snapshot in snapshots.values() for note in snapshot.notes)

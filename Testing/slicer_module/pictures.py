@@ -64,10 +64,12 @@ def draw_narrowed(window, folder, scratch):
     write_image(phantom.cta, scratch / "cta.nii")
     write_mask(phantom.mask, scratch / "Narrowed phantom.nii")
     slicer.mrmlScene.Clear()
-    user.choose(user.panel.segmenting.cta, scene.load_volume(scratch / "cta.nii", "Phantom CTA").GetName())
+    cta = scene.load_volume(scratch / "cta.nii", "Narrowed phantom CTA")
+    cta.GetDisplayNode().AutoWindowLevelOff()
+    cta.GetDisplayNode().SetWindowLevel(900, 250)
+    user.choose(user.panel.segmenting.cta, cta.GetName())
     user.press_and_pick(user.panel.inputs.rows["prediction"].open, scratch / "Narrowed phantom.nii")
     user.evaluate()
-    user.panel.segmenting.widget.collapsed = True
     user.click_finding(0)
     window.save(folder / "slicer-narrowed.png")
 

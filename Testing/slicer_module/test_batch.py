@@ -57,6 +57,12 @@ def test_ctas_are_segmented_first_and_each_case_gets_a_scene(desktop, heart, tmp
     user.leave()
 
 
+def test_a_scene_that_cannot_be_saved_makes_its_case_an_error(heart, tmp_path):
+    (tmp_path / "results" / "cut" / "scene.mrb").mkdir(parents=True)
+    assert run_batch(heart.cut, "--save-scenes", "--out", tmp_path) == 1
+    assert "has no scene" in read_cases(tmp_path)["cut"]["message"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "code", "message"),
     [

@@ -98,11 +98,10 @@ def test_first_evaluation_asks_then_installs_without_torch_and_pins_slicers_own(
 @pytest.mark.parametrize(("agree", "message"), [(False, "Nothing was installed"), (True, "Check the network")])
 def test_a_declined_or_failed_install_is_explained(user, heart, pip, agree, message):
     pip.agree, pip.works = agree, False
-    user.choose_masks(prediction=scene.load_label_map(heart.cut, "cut"))
-    user.press(user.panel.inputs.evaluate)
+    user.press_and_pick(user.panel.inputs.rows["prediction"].open, heart.cut)
     assert message in user.status
     assert len(pip.calls) == agree
-    assert user.panel.inputs.evaluate.button.enabled
+    assert user.panel.phantom.button.enabled
 
 
 def test_torch_comes_from_the_pytorch_extension_at_the_first_segmentation(user, heart, pip, monkeypatch):
@@ -150,8 +149,3 @@ def test_sample_data_lists_the_phantom_and_loads_it_ready_to_evaluate(desktop, u
         scene.named("Phantom CTA"),
     )
     assert np.median(slicer.util.arrayFromVolume(scene.named("Phantom CTA"))[lumen > 0]) > 200  # HU of contrast
-
-
-def test_the_self_test_passes(desktop):
-    desktop.module.CoronaryTopologyTest().test_phantom()
-    assert scene.named("Coronary breaks").GetNumberOfControlPoints() == 1

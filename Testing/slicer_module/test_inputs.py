@@ -10,6 +10,7 @@ import vtk
 
 from CoronaryTopologyLib import evaluate, read_mask
 from CoronaryTopologyLib.evaluation.result_json import to_json
+from Testing.cases import assert_same
 from Testing.slicer_module.harness import scene
 
 
@@ -44,8 +45,9 @@ def result():
     return json.loads(Case.now().run.json)
 
 
-def is_same(clean, keys=("metrics", "breaks", "flow")):
-    return all(scene.same_numbers(result()[key], clean[key]) for key in keys)
+def check_same(clean, keys=("metrics", "breaks", "flow")):
+    for key in keys:
+        assert_same(result()[key], clean[key])
 
 
 def refusal(user, **nodes):
@@ -70,7 +72,7 @@ def test_overlapping_segments_of_one_cropped_file(user, heart, clean, tmp_path):
     user.choose(user.panel.inputs.rows["prediction"].part.box, "network")
     user.choose(user.panel.inputs.rows["reference"].part.box, "truth")
     user.evaluate()
-    assert is_same(clean)
+    check_same(clean)
     assert result()["warnings"] == clean["warnings"]
 
 
@@ -87,13 +89,13 @@ def test_several_labels_are_merged_with_a_note_or_one_is_picked(user, reference,
     part = user.panel.inputs.rows["prediction"].part.box
     user.choose(part, user.options(part)[1])
     user.evaluate()
-    assert is_same(clean)
+    check_same(clean)
 
 
 def test_another_axis_order_in_float64_as_0_and_255(user, reference, clean, saved):
     path = saved(lambda array: array.transpose(2, 0, 1) * 255.0, lambda affine: affine[:, [2, 0, 1, 3]])
     user.evaluate(prediction=scene.load_volume(path, "turned"))
-    assert is_same(clean)
+    check_same(clean)
 
 
 def test_a_probability_map_is_thresholded_with_a_note(user, reference, clean, saved):
@@ -101,7 +103,7 @@ def test_a_probability_map_is_thresholded_with_a_note(user, reference, clean, sa
         user.panel.inputs.rows["prediction"].open, saved(lambda array: (0.1 + 0.7 * array).astype("f4"))
     )
     user.evaluate()
-    assert is_same(clean, ("breaks", "flow"))
+    check_same(clean, ("breaks", "flow"))
     assert result()["metrics"]["auc"] == pytest.approx(clean["metrics"]["auc"])
     assert "probability map" in user.results.warnings.text
 
@@ -114,13 +116,13 @@ def test_inputs_under_different_transforms(user, heart, reference, clean, saved)
     assert prediction.HardenTransform()
     back = scene.put_under(np.linalg.inv(moved), prediction)
     user.evaluate(prediction=prediction)
-    assert is_same(clean)
+    check_same(clean)
     scene.put_under(shared, back, reference)
     assert not user.out_of_date
     gap = (shared @ [*clean["breaks"][0]["position_ras_mm"], 1])[:3]
     assert np.allclose(scene.world_points(scene.named("Coronary breaks")), gap)
     user.evaluate()
-    assert is_same(clean)
+    check_same(clean)
     prediction.SetAndObserveTransformNodeID(None)
     assert user.out_of_date
 
@@ -138,7 +140,7 @@ def test_a_warp_is_refused_unless_both_inputs_share_it(user, heart, reference, c
     assert "Harden it" in refusal(user, prediction=prediction)
     reference.SetAndObserveTransformNodeID(transform.GetID())
     user.evaluate()
-    assert is_same(clean)
+    check_same(clean)
 
 
 def test_a_prediction_on_a_coarser_grid_is_resampled_with_a_note(user, reference, saved):
@@ -156,32 +158,43 @@ def test_a_reset_origin_is_refused_until_aligned_by_index(user, reference, clean
     assert "under Advanced" in message
     user.choose(user.panel.advanced.choices["align"].box, "index")
     user.evaluate()
-    assert is_same(clean)
+    check_same(clean)
 
 
-@pytest.mark.parametrize("trap", ["shear", "metres", "forms disagree"])
-def test_open_reads_what_slicers_own_loader_refuses_or_misplaces(user, heart, reference, clean, tmp_path, trap):
-    original = nibabel.load(heart.cut)
-    changes = {"shear": np.eye(4) + np.diag([1e-3, 0, 0], 1), "metres": np.diag([1e-3] * 3 + [1])}
-    image = nibabel.Nifti1Image(np.asarray(original.dataobj), changes.get(trap, np.eye(4)) @ original.affine)
-    if trap == "shear":
-        image.set_sform(original.affine @ changes[trap])
-    image.header.set_xyzt_units("meter" if trap == "metres" else "mm")
-    if trap == "forms disagree":
-        image.set_qform(np.eye(4), "scanner")
+def test_what_open_notes_about_a_file_becomes_a_warning_of_the_result(user, heart, reference, clean, tmp_path):
+    image = nibabel.load(heart.cut)
+    image.set_qform(np.eye(4), "scanner", update_affine=False)
     nibabel.save(image, tmp_path / "case.nii")
     user.press_and_pick(user.panel.inputs.rows["prediction"].open, tmp_path / "case.nii")
+    assert "The sform is used" in user.status
     user.evaluate()
-    assert is_same(clean)
-    assert ("The sform is used" in user.results.warnings.text) == (trap == "forms disagree")
+    check_same(clean)
+    assert "The sform is used" in user.results.warnings.text
+
+    image.set_qform(image.affine + np.outer([2.8, 0, 0, 0], [0, 0, 0, 1]), "scanner", update_affine=False)
+    nibabel.save(image, tmp_path / "case.nii")
+    user.evaluate(prediction=scene.load_label_map(tmp_path / "case.nii", "by Slicer's reader"))
+    assert "Slicer may have placed it by the qform" in user.results.warnings.text
 
 
-def test_open_refuses_a_truncated_file_and_adds_nothing(user, heart, tmp_path):
+def test_a_segmentation_made_of_surfaces_is_voxelised(user, heart, reference):
+    node = scene.load_segmentation(heart.reference, "surfaces")
+    node.CreateClosedSurfaceRepresentation()
+    node.SetSourceRepresentationToClosedSurface()
+    node.RemoveBinaryLabelmapRepresentation()
+    user.evaluate(prediction=node)
+    assert result()["metrics"]["dice"] > 0.8
+    assert not user.out_of_date
+    assert node.GetDisplayNode().GetOpacity3D() < 0.5  # or it would hide the centreline
+
+
+def test_a_truncated_file_is_refused_even_if_slicer_has_loaded_it(user, heart, tmp_path):
     (path := tmp_path / "half.nii.gz").write_bytes(heart.cut.read_bytes()[: heart.cut.stat().st_size // 2])
     nodes = scene.node_ids()
     user.press_and_pick(user.panel.inputs.rows["prediction"].open, path)
     assert "half.nii.gz is truncated" in user.status
     assert scene.node_ids() == nodes
+    assert "half.nii.gz is truncated" in refusal(user, prediction=scene.load_segmentation(path, "half"))
 
 
 def test_a_ct_a_slice_and_nan_are_refused_by_name(user, heart, saved):

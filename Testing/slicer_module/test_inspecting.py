@@ -55,6 +55,9 @@ def test_findings_are_listed_worst_first_and_the_keys_walk_through_them(user, he
         QTest.keyClick(unwrap(user.results.findings.list), Qt.Key_Down)
         wanted = heart.site if "lesion" in title else fork
         assert np.linalg.norm(scene.view_centres() - wanted, axis=1).max() < 8
+    user.press(user.results.switches.whole_tree)
+    middle = heart.phantom.mask.grid.corners_ras_mm.mean(axis=0)
+    assert np.linalg.norm(scene.view_centres() - middle, axis=1).max() < 6
 
 
 def test_with_no_reference_a_gap_is_suspected_and_junctions_have_no_state(user, heart):
@@ -93,7 +96,7 @@ def test_ffr_and_its_pullback_are_shown_beside_the_references(user, heart):
 
     user.evaluate(prediction=scene.load_label_map(heart.cut, "cut"))
     user.press(tab.plot)
-    assert plotted()["Predicted"][-1, 0] < 0.7 * plotted()["Reference"][-1, 0]
+    assert plotted()["Predicted"][-1, 0] < throat_mm
 
 
 def test_each_switch_changes_what_the_3d_view_draws(desktop, user, heart):
@@ -109,6 +112,7 @@ def test_each_switch_changes_what_the_3d_view_draws(desktop, user, heart):
         "Myocardial territories",
         "Ostia and names",
     ]
+    desktop.views["3D"].node.SetUseDepthPeeling(False)  # slow without a GPU
     before = desktop.views["3D"].pixels()
     for title, box in switches.items():
         user.toggle(box)

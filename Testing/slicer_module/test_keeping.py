@@ -6,6 +6,7 @@ import slicer
 import vtk
 
 from CoronaryTopologyLib import read_mask
+from Testing.cases import assert_same
 from Testing.slicer_module.harness import scene
 
 NUMBERS = ("metrics", "junctions", "breaks", "flow", "settings", "centrelines")
@@ -90,7 +91,8 @@ def test_export_from_a_reopened_scene_writes_what_the_command_line_does(user, he
 
     assert sorted(each.name for each in out.iterdir()) == sorted(each.name for each in folder.iterdir())
     exported = json.loads((out / "result.json").read_text())
-    assert all(scene.same_numbers(exported[key], expected[key]) for key in NUMBERS)
+    for key in NUMBERS:
+        assert_same(exported[key], expected[key])
     for label in (2, 3, 4):
         ours, theirs = (read_mask(each / "territories.nii.gz", labels=[label]) for each in (out, folder))
         assert np.array_equal(ours.voxels.keys, theirs.voxels.keys)

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+from Testing.cases import assert_same
 from Testing.shared_data import imagecas_expected, imagecas_path
 from Testing.slicer_module.harness import scene
 from Testing.slicer_module.harness.batch import read_cases, run_batch
@@ -47,7 +48,8 @@ def test_panel_batch_and_command_line_agree_also_when_moved_and_reopened(user, p
     edit = imagecas_expected(1)["edits"]["cut-rca"]
 
     def check(result):
-        assert all(scene.same_numbers(result[key], expected[key]) for key in NUMBERS)
+        for key in NUMBERS:
+            assert_same(result[key], expected[key])
         assert {key: result["metrics"][key] for key in edit["metrics"]} == pytest.approx(edit["metrics"], abs=1e-6)
 
     assert run_batch(files[0], "--references", files[1], "--out", tmp_path) == 0

@@ -1,13 +1,17 @@
 """A volume on its way between the scene and the library."""
 
+from collections import deque
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from CoronaryTopologyLib.volumes.formats import volume_ending
 from CoronaryTopologyLib.volumes.grid import Grid
 from CoronaryTopologyLib.volumes.image import Image
 from CoronaryTopologyLib.volumes.mask import Mask
+from CoronaryTopologyLib.volumes.reading import open_volume
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +25,8 @@ class Snapshot:
     full_grid: Grid | None = None
     """What a `cropped` array was cut from, where that is known."""
     notes: tuple[str, ...] = ()
+    file: Path | None = None
+    """Where Slicer's own reader got it from."""
 
     @classmethod
     def of_image(cls, image: Image, name: str) -> "Snapshot":
@@ -40,7 +46,7 @@ class Snapshot:
         from CoronaryTopologyLib.volumes.segments import on_full_grid
 
         mask = Mask.from_array(self.array, self.affine, name=self.name)
-        mask = replace(mask, notes=self.notes + mask.notes)
+        mask = replace(mask, notes=self.notes + self._checked_file() + mask.notes)
         return on_full_grid(mask, self.full_grid) if self.cropped else mask
 
     def to_labelled_mask(self) -> tuple[Mask, np.ndarray]:
@@ -50,7 +56,7 @@ class Snapshot:
         return mask, self.array[tuple(np.rint(at).astype(int).T)]
 
     def to_image(self) -> Image:
-        return Image.from_array(self.array, self.affine, name=self.name)
+        return replace(Image.from_array(self.array, self.affine, name=self.name), notes=self._checked_file())
 
     def moved(self, matrix: np.ndarray) -> "Snapshot":
         """Under a linear transform, which changes the affine and no voxel."""
@@ -75,6 +81,18 @@ class Snapshot:
         full_grid = self.full_grid if self.cropped else Grid(self.array.shape, self.affine)
         affine = shifted(self.affine, [span[0] for span in spans])
         return replace(self, array=np.asfortranarray(box), affine=affine, cropped=True, full_grid=full_grid)
+
+    def _checked_file(self) -> tuple[str, ...]:
+        """Slicer loads half of a truncated NIfTI file without a word, so the library reads it through once more."""
+        if not (self.file and self.file.is_file() and volume_ending(self.file) in (".nii", ".nii.gz")):
+            return ()
+        volume = open_volume(self.file)
+        deque(volume.slabs(), maxlen=0)
+        doubt = (
+            f"The orientation in {self.file} is missing, or its sform and qform disagree. Slicer may have placed it by "
+            "the qform; Open and the command line use the sform."
+        )
+        return (doubt,) if volume.notes else ()
 
 
 def shifted(affine: np.ndarray, first_index: ArrayLike) -> np.ndarray:

@@ -14,6 +14,7 @@ Act = Callable[[Callable[..., object]], Callable[..., None]]
 CAUTION = "background: rgba(230, 159, 0, 60); border-left: 4px solid rgb(230, 159, 0); padding: 6px;"
 FAILURE = "background: rgba(213, 94, 0, 50); border-left: 4px solid rgb(213, 94, 0); padding: 6px;"
 QUIET = "color: rgb(125, 125, 125);"
+COLUMNS_IN_VIEW = 4
 
 
 class Action:
@@ -23,6 +24,7 @@ class Action:
         self.text = text
         self.button = qt.QPushButton(text)
         self.button.toolTip = tip
+        self.button.minimumWidth = 60  # so that a long reason does not widen the whole panel
         self.button.connect("clicked()", slot)
 
     def wait_for(self, missing: str | None, text: str | None = None) -> None:
@@ -62,7 +64,6 @@ class Table:
         self.widget.editTriggers = qt.QAbstractItemView.NoEditTriggers
         self.widget.selectionMode = qt.QAbstractItemView.NoSelection
         self.widget.alternatingRowColors = True
-        self.widget.showGrid = False
         self.widget.verticalScrollBarPolicy = qt.Qt.ScrollBarAlwaysOff
         self.widget.horizontalHeader().setSectionResizeMode(qt.QHeaderView.Stretch)
         # Cells wrap, so the rows' heights follow the columns' widths.
@@ -73,6 +74,7 @@ class Table:
             return
         self._shown, table = (columns, rows), self.widget
         table.columnCount, table.rowCount = len(columns), len(rows)
+        table.horizontalHeader().minimumSectionSize = 90 if len(columns) > COLUMNS_IN_VIEW else 40
         table.setHorizontalHeaderLabels(list(columns))
         for row, (title, cells) in enumerate(rows.items()):
             tip = (tips or {}).get(title, "")
@@ -86,8 +88,10 @@ class Table:
     def _fit(self) -> None:
         table = self.widget
         table.resizeRowsToContents()
-        header = table.horizontalHeader().sizeHint.height()
-        table.setFixedHeight(header + table.verticalHeader().length() + 2 * table.frameWidth)
+        height = table.horizontalHeader().sizeHint.height() + table.verticalHeader().length() + 2 * table.frameWidth
+        scrolls = table.columnCount > COLUMNS_IN_VIEW
+        table.horizontalScrollBarPolicy = qt.Qt.ScrollBarAlwaysOn if scrolls else qt.Qt.ScrollBarAlwaysOff
+        table.setFixedHeight(height + scrolls * table.horizontalScrollBar().sizeHint.height())
 
 
 def _cell(text: str, tip: str) -> Any:

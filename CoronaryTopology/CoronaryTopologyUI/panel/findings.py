@@ -16,7 +16,8 @@ from . import controls
 from .controls import Act, Action, Choice, Table
 
 MARKER_OF_FINDING = {"broken junction": "broken", "lesion": "lesion", "false join": "false join"}
-ROWS_IN_VIEW = 6
+ROWS_IN_VIEW = 4
+LINES_IN_A_ROW = 3
 THRESHOLDS = f"Positive at {POSITIVE_FFR:.2f} or less; the grey zone is {GREY_ZONE_FFR:.2f} to {POSITIVE_FFR:.2f}."
 
 
@@ -26,7 +27,7 @@ class FindingsTab:
         self._findings: list[wording.Finding] = []
         self.list = qt.QListWidget()
         self.list.toolTip = "Click a finding to centre the views on it."
-        self.list.wordWrap = True
+        self.list.wordWrap = self.list.alternatingRowColors = True
         self.list.horizontalScrollBarPolicy = qt.Qt.ScrollBarAlwaysOff
         # The arrow keys move the current row; a second click on that row does not.
         for signal in ("currentRowChanged(int)", "itemClicked(QListWidgetItem*)"):
@@ -69,11 +70,16 @@ class FindingsTab:
             title = f"{finding.territory} {kind}" if finding.territory else kind.capitalize()
             self.list.addItem(qt.QListWidgetItem(controls.swatch(colour), f"{title}\n{finding.text}"))
         self._findings = findings
-        rows = min(len(findings), ROWS_IN_VIEW - 0.5)
-        self.list.setFixedHeight(round(rows * (2 * self.list.fontMetrics().lineSpacing() + 4)) + 4)
+        lines = LINES_IN_A_ROW * min(len(findings), ROWS_IN_VIEW)
+        self.list.setFixedHeight(lines * (self.list.fontMetrics().lineSpacing() + 2) + 2 * self.list.frameWidth)
 
     def _show_regions(self, result: Result) -> None:
-        columns = ["Myocardium", "Cut off", "Mean FFR", *["In reference"] * bool(result.flow.reference)]
+        columns = [
+            "Myocardium",
+            "Cut off",
+            "Mean FFR,\nperfused part",
+            *["Mean FFR,\nreference"] * bool(result.flow.reference),
+        ]
         rows = {
             str(artery): [
                 f"{region.mass_g:.0f} g ({region.share:.0%})",

@@ -14,7 +14,7 @@ from . import controls
 from .controls import Act, Action, Choice
 
 FIELDS = ("backbone", "loss", "seed")
-UNFIT = "This checkpoint has seen only synthetic phantoms, and this CTA is not one. Its output is unfit for patients."
+UNFIT = "This checkpoint has seen only synthetic phantoms. On any other CTA its output is unfit for patients."
 
 
 class SegmentSection:

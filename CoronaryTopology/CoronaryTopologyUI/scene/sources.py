@@ -4,6 +4,7 @@ import json
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -58,7 +59,7 @@ class Source:
         """As a mask, in the coordinates of `frame` or its own. Nothing is resampled for a transform."""
         snapshot = (self._segments() if self.is_segmentation else self.volume()).trimmed()
         notes = tuple(json.loads(self.node.GetAttribute(NOTES + self.part) or "[]"))
-        return replace(snapshot, notes=notes).with_k_ascending().moved(self._matrix_to(frame or self))
+        return replace(snapshot, notes=notes, file=self._file).with_k_ascending().moved(self._matrix_to(frame or self))
 
     def volume(self) -> Snapshot:
         if self.node.GetImageData() is None:
@@ -68,7 +69,7 @@ class Source:
         array, matrix = slicer.util.arrayFromVolume(self.node).T, vtk.vtkMatrix4x4()
         self.node.GetIJKToRASMatrix(matrix)
         grid = checked_grid(array.shape, slicer.util.arrayFromVTKMatrix(matrix), self.name)
-        return Snapshot(self.name, array == int(self.part) if self.part else array, grid.affine)
+        return Snapshot(self.name, array == int(self.part) if self.part else array, grid.affine, file=self._file)
 
     def keep_notes(self, notes: tuple[str, ...]) -> "Source":
         """What reading or segmenting had to say becomes a warning of every later result."""
@@ -79,6 +80,11 @@ class Source:
         """Numbers that change when the voxels, or their place in `frame`, do."""
         checksum, affine = self._remembered(_fingerprint)
         return [checksum, *(self._matrix_to(frame) @ affine).ravel().tolist()]
+
+    @property
+    def _file(self) -> Path | None:
+        storage = self.node.GetStorageNode()
+        return Path(storage.GetFullNameFromFileName()) if storage and storage.GetFileName() else None
 
     def _remembered(self, measure: Callable[["Source"], Any]) -> Any:
         """The panel asks at every refresh, and a pass over the voxels is only due after an edit."""

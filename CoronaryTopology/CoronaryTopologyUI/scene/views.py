@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from .sources import Source
 
-CLOSE_UP_MM = 110.0
+CLOSE_UP_MM = 90.0
 SLICE_CLOSE_UP_MM = 50.0
 MARGIN = 1.15
 

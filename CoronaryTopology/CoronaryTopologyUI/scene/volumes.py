@@ -15,7 +15,7 @@ from .records import MODULE
 from .sources import FULL_GEOMETRY, LABELMAP, Source
 
 Colour = Sequence[float]
-MASK_COLOURS = {"prediction": (0.95, 0.78, 0.45), "reference": (0.55, 0.85, 0.95), "myocardium": (0.75, 0.45, 0.42)}
+MASK_COLOURS = {"prediction": (0.1, 0.75, 0.35), "reference": (0.1, 0.5, 1.0), "myocardium": (0.75, 0.45, 0.42)}
 CTA_WINDOW_LEVEL = (900, 250)
 SEGMENTED_FROM = f"{MODULE}.segmentedFrom"
 

@@ -1,7 +1,6 @@
 """Builds and edits scenes with Slicer's own loaders and tools, never with the module's code."""
 
 import numpy as np
-import pytest
 import slicer
 import vtk
 
@@ -78,13 +77,3 @@ def erase_ball(volume, centre_ras_mm, radius_mm):
     inside = np.linalg.norm(kji[:, ::-1] @ affine[:3, :3].T + affine[:3, 3] - centre_ras_mm, axis=1) < radius_mm
     array[tuple(kji[inside].T)] = 0
     slicer.util.arrayFromVolumeModified(volume)
-
-
-def same_numbers(first, second):
-    """Two JSON values, but for what Slicer's rounding of a header in its last digits may change."""
-    if isinstance(first, dict):
-        return first.keys() == second.keys() and all(same_numbers(first[key], second[key]) for key in first)
-    if isinstance(first, list):
-        return len(first) == len(second) and all(map(same_numbers, first, second))
-    assert first == (pytest.approx(second, rel=1e-6, abs=1e-9) if isinstance(first, float) else second)
-    return True

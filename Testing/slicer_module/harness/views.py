@@ -53,6 +53,7 @@ class ThreeDView(View):
     def pixels(self):
         """With what the application's Qt widget takes from the view node."""
         self.renderer.GradientBackgroundOn()
+        self.renderer.DitherGradientOff()
         self.renderer.SetBackground(self.node.GetBackgroundColor())
         self.renderer.SetBackground2(self.node.GetBackgroundColor2())
         self.renderer.SetUseDepthPeeling(self.node.GetUseDepthPeeling())
