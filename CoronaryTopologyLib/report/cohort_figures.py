@@ -26,7 +26,7 @@ def distributions_figure(scored: Sequence[Outcome]) -> Figure | None:
     figure = Figure(figsize=(10, 2.4 * rows), layout=ConstrainedLayoutEngine(wspace=0.06, hspace=0.08))
     for at, (key, values) in enumerate(columns.items(), 1):
         axes = plain(figure.add_subplot(rows, 3, at))
-        axes.hist(values, _bin_edges(key, max(values)), color=AGREES, edgecolor="white", linewidth=0.5)
+        axes.hist(values, _bin_edges(key, min(values), max(values)), color=AGREES, edgecolor="white", linewidth=0.5)
         info = METRICS[key]
         axes.set(
             xlabel=f"{info.label} ({info.unit})" if info.unit else info.label, ylabel="Rows" if at % 3 == 1 else ""
@@ -71,8 +71,8 @@ def plain(axes: Axes) -> Axes:
     return axes
 
 
-def _bin_edges(key: str, highest: float) -> list[float]:
+def _bin_edges(key: str, lowest: float, highest: float) -> list[float]:
     if key == "betti0":
         step = int(highest // BINS) + 1
         return (np.arange(0, max(highest, 4) + step + 1, step) - 0.5).tolist()
-    return np.linspace(0, max(highest, 1), BINS + 1).tolist()
+    return np.linspace(0.5 if 0.5 <= lowest <= highest <= 1 else 0, max(highest, 1), BINS + 1).tolist()

@@ -5,13 +5,11 @@ Run it on an idle machine. It links the ImageCAS test pairs under many names, or
 
 import os
 import subprocess
+import sys
 import time
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-
-import psutil
 
 from CoronaryTopologyLib.phantom.heart import make_phantom
 from CoronaryTopologyLib.volumes.writing import write_mask
@@ -45,19 +43,16 @@ def link_study(folder, cases, reference, predictions):
 
 
 def measure(study, jobs):
-    """Seconds on the clock, and the peak of the resident memory of the command and its workers together, in MB."""
+    """Seconds on the clock, and the peak memory of the largest process in MB."""
     command = [*COMMAND, study, "--out", study / f"out-{jobs}", "--jobs", str(jobs)]
-    start, peak = time.perf_counter(), 0
-    process = psutil.Popen(
+    start = time.perf_counter()
+    with subprocess.Popen(
         command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=os.environ | {"OMP_NUM_THREADS": "1"}
-    )
-    while process.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children())))
-        time.sleep(0.05)
-    if process.returncode:
-        raise SystemExit(f"The cohort command exited with {process.returncode}.")
-    return time.perf_counter() - start, peak / 1e6
+    ) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"The cohort command exited with {os.waitstatus_to_exitcode(status)}.")
+    return time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def main():
@@ -74,7 +69,7 @@ def main():
     print(f"{count} predictions of {CASES} cases, {'ImageCAS 1 and its edits' if DATA.is_dir() else 'a phantom'}")
     for name, seconds, megabytes in (("One worker", one_s, many_mb), ("Two workers", two_s, two_mb)):
         print(
-            f"{name}: {seconds:.1f} s and {megabytes:.0f} MB; {seconds / count:.2f} s a prediction, "
+            f"{name}: {seconds:.1f} s and {megabytes:.0f} MB a process; {seconds / count:.2f} s a prediction, "
             f"so {seconds / count * PAPERS_PREDICTIONS / 60:.0f} min for {PAPERS_PREDICTIONS:,}"
         )
     print(f"Two workers are {one_s / two_s:.2f} times as fast as one.")

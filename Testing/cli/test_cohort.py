@@ -98,6 +98,9 @@ def test_a_list_with_myocardia_compares_ffr_by_region(tmp_path):
     lad = evaluate(cut_rca(0), phantom(0).mask, myocardium=read_mask(tmp_path / "hearts/a.nii.gz")).flow.regions["LAD"]
     assert float(row["region_lad_ffr_prediction"]) == pytest.approx(lad.ffr_prediction, abs=1e-3)
     assert float(row["region_rca_unperfused_share"]) > 0.5 > float(row["region_lad_unperfused_share"])
+    rca_mm = np.linalg.norm(np.diff(phantom(0).vessels[3].points_ras_mm, axis=0), axis=1).sum()
+    assert float(row["unperfused_rca_mm"]) > 0.6 * rca_mm  # it is cut a third of the way down
+    assert float(row["unperfused_lad_mm"]) == 0
     assert "FFR by myocardial region" in (tmp_path / "summary.html").read_text(encoding="utf-8")
 
 

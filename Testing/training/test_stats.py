@@ -36,7 +36,7 @@ def test_a_stored_table_of_format_1_runs_through_every_analysis(tmp_path, open_p
     page = open_page(tmp_path / "report.html")
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 4
     assert f"{document['gee']['bcs']['odds_ratio']:.2f} [" in page.locator("#gee").inner_text()
-    assert "status error, left out of everything: 1" in page.locator(".warnings").inner_text()
+    assert "status error, left out of everything: 1" in page.locator("main > .warnings").inner_text()
 
 
 def test_a_table_saved_by_excel_reads_as_the_clean_one(tmp_path):

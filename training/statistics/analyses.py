@@ -21,11 +21,11 @@ QUESTIONS = {
     "independence": ("Is BCS new information?", "78.7% unexplained; r = 0.45 with Dice and −0.07 with β0"),
     "hidden_breaks": ("Where does a good Dice hide a poor BCS?", ""),
     "quartiles": ("Does BCS track the decision?", "in severe cases, 80.6% to 90.0%, odds ratio 2.16 [1.23, 4.18]"),
-    "gee": ("Does it still, given the other metrics?", "0.81, p = 0.002"),
-    "perfusion": ("Does the perfused fraction do better?", ""),
+    "gee": ("Does BCS predict a wrong decision, given the other metrics?", "0.81, p = 0.002"),
+    "perfusion": ("Does the perfused fraction predict it better?", ""),
     "losses": ("Do the losses differ?", "Skeleton Recall leaves 2.94 more pieces than soft-BCS"),
-    "same_branches": ("Do they find the same branches?", "−0.0037 [−0.009, 0.002]"),
-    "sweep": ("Does their order depend on δ and l?", "the order does not change"),
+    "same_branches": ("Do the losses find the same branches?", "−0.0037 [−0.009, 0.002]"),
+    "sweep": ("Does their order by BCS depend on δ and l?", "the order does not change"),
     "two_cohorts": ("What changes in another cohort?", "on ASOCA, Dice falls by 31 to 39 points and BCS does not"),
 }
 

@@ -23,6 +23,7 @@ SHARES = ("bcs", "bcr", "ber", "dice", "cldice", "perfused_fraction")
 KEY_METRICS = ("bcs", "perfused_fraction", "bcr", "betti0", "ber", "dice", "cldice", "hd95_mm", "agreement")
 STATUSES = ("ok", "error", "missing")
 MIN_PATIENTS = 5
+FEW_PATIENTS = 20
 ALIASES = CASE_ALIASES | {
     **dict.fromkeys(("β0", "beta0", "b0"), "betti0"),
     **dict.fromkeys(("ffr_ref", "ffr_gt", "reference_ffr"), "ffr_reference"),
@@ -81,6 +82,8 @@ def read_cases(path: Path) -> Cases:
         notes.append(f"Agreement is worked out from the two FFR columns, with the threshold {POSITIVE_FFR:.2f}.")
     if "betti0" in rows and (empty := (rows["betti0"] == 0).sum()):
         notes.append(f"Empty predictions: {empty:,}. They have no distances, so an analysis that uses HD95 lacks them.")
+    if "case" in rows and (patients := rows["case"].nunique()) < FEW_PATIENTS:
+        notes.append(f"There are few patients ({patients}), so intervals and p values are rough.")
     if "case" in rows and (copies := rows.duplicated().sum()):
         notes.append(f"Rows that repeat an earlier row exactly, and are counted again: {copies:,}.")
     return Cases(str(path), rows, {each: counts[each] for each in STATUSES}, tuple(notes))

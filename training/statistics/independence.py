@@ -17,10 +17,12 @@ ROWS_PER_TERM = 3
 
 
 def independence(cases: Cases) -> Answer:
-    rows = cases.having("bcs", *OTHERS)
+    rows = cases.having("bcs", *OTHERS, min_patients=1)
     others, notes = varying(rows, OTHERS)
-    if rows["bcs"].nunique() < 2 or not others:
-        raise LeftOut("BCS, or each of the other metrics, is the same in every row.")
+    if rows["bcs"].nunique() < 2:
+        raise LeftOut("BCS is the same in every row.")
+    if not others:
+        raise LeftOut("Each of the other metrics is the same in every row.")
     if len(rows) < (needed := ROWS_PER_TERM * (len(others) + 1)):
         raise LeftOut(f"It needs at least {needed} rows, and has {len(rows)}.")
     ranks = rows[["bcs", *others]].rank()

@@ -62,7 +62,8 @@ def resampled_means(values: pd.DataFrame, patients: pd.Series, seed: int = 0) ->
     return sums / np.where(counts > 0, counts, np.nan)
 
 
-def interval(resampled: np.ndarray) -> dict[str, float]:
-    """The 95% percentile interval."""
-    low, high = np.nanquantile(resampled, [ALPHA / 2, 1 - ALPHA / 2])
+def interval(resampled: np.ndarray, patients: int) -> dict[str, float]:
+    """The 95% percentile interval, expanded as Student's t expands a normal one: with few patients it is too narrow."""
+    tail = stats.norm.cdf(stats.t.ppf(ALPHA / 2, patients - 1) * np.sqrt(patients / (patients - 1)))
+    low, high = np.nanquantile(resampled, [tail, 1 - tail])
     return {"ci_low": float(low), "ci_high": float(high)}

@@ -99,7 +99,7 @@ def _estimate(differences: pd.Series) -> Record:
     frame = differences.rename("difference").reset_index()
     resampled = resampled_means(frame[["difference"]], frame["case"])
     size = {"pairs": len(frame), "patients": frame["case"].nunique()}
-    return size | {"difference": differences.mean(), **interval(resampled)}
+    return size | {"difference": differences.mean(), **interval(resampled, size["patients"])}
 
 
 def _row_test(names: Record, metric: str, differences: pd.Series) -> Record:

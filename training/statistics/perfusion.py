@@ -23,9 +23,9 @@ def perfusion(cases: Cases) -> Answer:
         [[_auc(level, agrees, draws[patient]) for level in levels] for draws in patient_draws(len(names))]
     )
     values: dict[str, Record] = {
-        rival: {"auc": areas[at], **interval(resampled[:, at])} for at, rival in enumerate(RIVALS)
+        rival: {"auc": areas[at], **interval(resampled[:, at], len(names))} for at, rival in enumerate(RIVALS)
     }
-    difference = {"auc": areas[0] - areas[1], **interval(resampled[:, 0] - resampled[:, 1])}
+    difference = {"auc": areas[0] - areas[1], **interval(resampled[:, 0] - resampled[:, 1], len(names))}
     better = RIVALS[0] if difference["ci_low"] > 0 else RIVALS[1] if difference["ci_high"] < 0 else None
     records = [{"metric": name, **each} for name, each in (values | {"Difference": difference}).items()]
     tables = [Listing("perfusion", "Area under the ROC curve for a wrong decision", records)]

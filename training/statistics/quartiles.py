@@ -68,7 +68,10 @@ def _by_quartile(rows: pd.DataFrame) -> Record:
     ratio: Record = dict.fromkeys(("odds_ratio", "ci_low", "ci_high"))
     if cells.any().all():
         resampled = _odds_ratio(resampled_sums(cells, rows["case"]))
-        ratio = {"odds_ratio": float(_odds_ratio(cells.sum().to_numpy(float))), **interval(resampled)}
+        ratio = {
+            "odds_ratio": float(_odds_ratio(cells.sum().to_numpy(float))),
+            **interval(resampled, rows["case"].nunique()),
+        }
     shares = [
         {"quartile": number, "bcs_from": each["bcs"].min(), "bcs_to": each["bcs"].max()}
         | {"rows": len(each), "agreement": each["agreement"].mean()}

@@ -1,5 +1,7 @@
 """Does the order of the losses by BCS depend on δ and l?"""
 
+from itertools import combinations
+
 from .answer import Answer, LeftOut, Listing
 from .cases import SWEEP_COLUMN, Cases
 from .inference import DECIMALS
@@ -16,14 +18,17 @@ def sweep(cases: Cases) -> Answer:
     for column, (delta, length) in settings.items():
         ranked = (" = ".join(tied.index) for _, tied in means[column].groupby(-means[column]))
         records.append({"delta": int(delta), "stub_length": int(length), "order": " > ".join(ranked)})
-    orders = {record["order"] for record in records}
+    swapped = [
+        f"{first} and {second}"
+        for first, second in combinations(means.index, 2)
+        if (lead := means.loc[first] - means.loc[second]).min() < 0 < lead.max()
+    ]
     bcs = [means[column].to_dict() for column in settings]
     return Answer(
         used=rows,
-        headline=f"The order is the same for all {len(records)} pairs of δ and l: {records[0]['order']}."
-        if len(orders) == 1
-        else f"The order changes: {len(records)} pairs of δ and l give {len(orders)} different orders.",
-        values={"unchanged": len(orders) == 1, "settings": [a | {"bcs": b} for a, b in zip(records, bcs, strict=True)]},
+        headline=f"Over {len(records)} pairs of δ and l, "
+        + (f"these losses change places: {'; '.join(swapped)}." if swapped else "no two losses change places."),
+        values={"unchanged": not swapped, "settings": [a | {"bcs": b} for a, b in zip(records, bcs, strict=True)]},
         tables=[
             Listing(
                 "sweep",

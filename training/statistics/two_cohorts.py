@@ -66,8 +66,9 @@ def _changes(first: pd.DataFrame, second: pd.DataFrame) -> list[Record]:
     if not metrics:
         return []
     before, after = (resampled_means(rows[metrics], rows["case"], seed) for seed, rows in enumerate((first, second)))
+    patients = min(first["case"].nunique(), second["case"].nunique())
     return [
         {"metric": key, "first": first[key].mean(), "second": second[key].mean()}
-        | {"change": second[key].mean() - first[key].mean(), **interval(after[:, at] - before[:, at])}
+        | {"change": second[key].mean() - first[key].mean(), **interval(after[:, at] - before[:, at], patients)}
         for at, key in enumerate(metrics)
     ]

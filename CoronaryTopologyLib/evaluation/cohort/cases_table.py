@@ -25,6 +25,7 @@ COLUMNS = (
     *METRICS,
     *("ffr_reference", "ffr_prediction", "agreement"),
     *(f"ffr_{side}_{artery.lower()}" for artery in ARTERIES for side in SIDES),
+    *(f"unperfused_{artery.lower()}_mm" for artery in ARTERIES),
     *("breaks", "flow_model", "flow_reference_ml_s", "flow_prediction_ml_s"),
 )
 REGION_COLUMNS = {
@@ -42,6 +43,8 @@ def values_of(result: Result) -> dict[str, Cell]:
         if tree := getattr(flow, side):
             values |= {f"ffr_{side}": tree.min_ffr, f"flow_{side}_ml_s": tree.total_flow_ml_s}
             values |= {f"ffr_{side}_{artery.lower()}": each.min_ffr for artery, each in tree.territories.items()}
+    for artery, territory in flow.prediction.territories.items():
+        values[f"unperfused_{artery.lower()}_mm"] = territory.unperfused_mm
     for column, (artery, name) in REGION_COLUMNS.items():
         if artery in flow.regions:
             values[column] = getattr(flow.regions[artery], name)

@@ -62,7 +62,7 @@ def with_dask(batches: Sequence[Batch], *, scheduler: str) -> Iterator[Outcome]:
             yield from _one_by_one(suspects, lambda one: client.submit(_score, one, pure=False).result(), KilledWorker)
         except (CancelledError, OSError, ImportError, RuntimeError) as error:
             raise InputError(
-                f"The Dask cluster at {scheduler} stopped the work: {error}. Check that it is up and has this "
+                f"The Dask cluster at {scheduler} stopped the work ({error}). Check that it is up and has this "
                 "version of CoronaryTopology, then run the command again to resume."
             ) from error
 

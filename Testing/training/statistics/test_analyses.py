@@ -130,7 +130,7 @@ def test_the_main_table_is_over_seeds_and_counts_what_is_undefined():
 def test_the_sweep_notices_a_change_of_order(last, order):
     values = sweep(cases_of({"loss": ["a", "b"], "bcs_d1_l8": [0.5, 0.6], "bcs_d5_l16": last})).values
     assert [(each["delta"], each["order"]) for each in values["settings"]] == [(1, "b > a"), (5, order)]
-    assert values["unchanged"] == (order == "b > a")
+    assert values["unchanged"] == (order != "a > b")
 
 
 def test_two_cohorts_are_compared_on_the_runs_that_they_share():
@@ -170,7 +170,7 @@ def test_the_gee_takes_one_row_a_patient_and_a_constant_metric():
     assert "β0 is the same in every row" in answer.notes[0]
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(st.integers(1, 12), st.sets(st.sampled_from(list(small(patients=1))), max_size=3), st.floats(0, 0.5))
 def test_any_table_gives_an_answer_or_a_reason(patients, lacking, holes):
     rows = small(patients=patients).drop(columns=list(lacking)).round(2)

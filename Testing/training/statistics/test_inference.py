@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from training.statistics.inference import d_z, holm, mcnemar_p, resampled_sums, wilcoxon_p
+from training.statistics.inference import d_z, holm, interval, mcnemar_p, resampled_sums, wilcoxon_p
 
 
 def test_holm():
@@ -37,6 +37,12 @@ def test_wilcoxon_ties_differences_that_only_rounding_parts():
 @given(st.lists(st.sampled_from([-3, -2, -1, 1, 2, 3]), min_size=2, max_size=7))
 def test_wilcoxon_with_few_tied_pairs_matches_scipy(differences):
     assert wilcoxon_p(np.array(differences)) == pytest.approx(stats.wilcoxon(differences).pvalue)
+
+
+def test_an_interval_is_as_wide_as_students():
+    # Resampled means of 10 values have SD s / √10 × √0.9, and t is 2.262 for 9 degrees of freedom.
+    resampled = stats.norm.ppf(np.linspace(0, 1, 100_001)[1:-1]) * np.sqrt(0.9)
+    assert interval(resampled, 10) == pytest.approx({"ci_low": -2.262, "ci_high": 2.262}, abs=2e-3)
 
 
 def test_d_z():
