@@ -46,6 +46,15 @@ def test_a_saved_scene_reopens_with_inputs_settings_and_results(user, heart, tmp
     assert shown() == before
 
 
+def test_reopening_leaves_the_views_where_they_were(user, heart, tmp_path):
+    user.choose(user.panel.segmenting.cta, scene.load_volume(heart.cta, "CTA").GetName())
+    slicer.modules.markups.logic().JumpSlicesToLocation(*heart.site, True)
+    centres = scene.view_centres()
+    user.save_and_reopen(tmp_path / "case.mrb")
+    assert user.panel.segmenting.cta.currentNode() is scene.named("CTA")
+    assert np.allclose(scene.view_centres(), centres, atol=0.01)
+
+
 def test_results_saved_out_of_date_reopen_out_of_date(user, heart, tmp_path):
     user.evaluate(prediction=(node := scene.load_label_map(heart.reference, "tree")))
     scene.erase_ball(node, heart.site, 3)

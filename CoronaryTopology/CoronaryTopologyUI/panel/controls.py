@@ -158,6 +158,14 @@ def node_selector(node_types: list[str], nothing: str, tip: str, slot: Callable[
     return selector
 
 
+def select(selector: Any, node: Any) -> None:
+    """A node selector takes this for the user's own choice, and closes its list if that is open."""
+    if selector.currentNode() is not node:
+        selector.blockSignals(True)
+        selector.setCurrentNode(node)
+        selector.blockSignals(False)
+
+
 def swatch(colour: str) -> Any:
     pixmap = qt.QPixmap(12, 12)
     pixmap.fill(qt.QColor(colour))

@@ -31,7 +31,7 @@ class MaskRow:
         self.widget = controls.row(self.node, self.part.box, self.open.button, stretch=(1, 1, 0))
 
     def refresh(self, source: Source | None) -> None:
-        self.node.setCurrentNode(source and source.node)
+        controls.select(self.node, source and source.node)
         parts = source.parts() if source else {}
         self.part.show({"": "All, merged", **parts}, source and source.part)
         self.part.box.visible = len(parts) > 1

@@ -45,7 +45,7 @@ class SegmentSection:
 
     def refresh(self, case: Case, running: str | None) -> None:
         cta, chosen = case.choices.source("cta"), self._chosen(case)
-        self.cta.setCurrentNode(cta and cta.node)
+        controls.select(self.cta, cta and cta.node)
         self.folder.text = checkpoints.folder()
         warnings = self._problems[:1] + [f"{len(self._problems) - 1} more cannot be used."] * (len(self._problems) > 1)
         if chosen:

@@ -48,6 +48,8 @@ class qMRMLNodeComboBox(QWidget):
     def setCurrentNode(self, node):
         self._list_nodes()
         self._box.setCurrentIndex(self._nodes.index(node))
+        if node is not None:  # the real one selects by sending itself the Enter key
+            self.nodeActivated.emit(node)
 
     def _list_nodes(self):
         """With no scene it lists nothing, as the real one does."""
