@@ -16,7 +16,7 @@ def write_full_size_case(folder):
     phantom = make_phantom(2026, spacing_mm=(0.35, 0.35, 0.5))
     grid = phantom.mask.grid
     padding = [(0, side) for side in np.subtract(SHAPE, grid.shape)]
-    values = np.pad(phantom.cta.values.astype(np.int16), padding, constant_values=-800)
+    values = np.pad(phantom.cta.values.astype(np.int16), padding, mode="edge")
     paths = folder / "1.img.nii.gz", folder / "1.label.nii.gz"
     stored = Grid(SHAPE, grid.affine)
     write_image(Image(stored, values), paths[0])

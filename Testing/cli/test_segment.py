@@ -6,28 +6,11 @@ from typer.testing import CliRunner
 
 from CoronaryTopologyLib.cli.main import app
 from CoronaryTopologyLib.phantom.heart import make_phantom
+from Testing.volumes.test_cta import write_series
 
 
 def segment(cta, out, *options, checkpoint="phantom"):
     return CliRunner().invoke(app, ["segment", str(cta), "--checkpoint", str(checkpoint), "--out", str(out), *options])
-
-
-def write_series(values, folder, number):
-    writer = SimpleITK.ImageFileWriter()
-    writer.KeepOriginalImageUIDOn()
-    for level in range(values.shape[2]):
-        plane = SimpleITK.GetImageFromArray(values[:, :, level].T.astype(np.int16))
-        tags = {
-            "0008|0060": "CT",
-            "0020|000e": f"1.2.3.{number}",
-            "0020|0011": str(number),
-            "0020|0032": f"0\\0\\{level}",
-            "0020|0037": "1\\0\\0\\0\\1\\0",
-        }
-        for tag, value in tags.items():
-            plane.SetMetaData(tag, value)
-        writer.SetFileName(str(folder / f"{number}-{level}.dcm"))
-        writer.Execute(plane)
 
 
 def test_a_real_ct_keeps_its_geometry_and_gives_one_mask_in_any_axis_order(data, tmp_path):
@@ -49,10 +32,10 @@ def test_a_real_ct_keeps_its_geometry_and_gives_one_mask_in_any_axis_order(data,
 
 
 def test_one_series_of_a_dicom_folder_is_picked(tmp_path):
-    values = make_phantom(2026, spacing_mm=1).cta.values
+    values = make_phantom(2026, spacing_mm=0.7).cta.values.astype(np.int16)
     (folder := tmp_path / "dicom").mkdir()
-    write_series(values[:, :, 60:90], folder, 4)
-    write_series(values[:, :, :10], folder, 5)
+    write_series(folder, values[:, :, 90:120], 4)
+    write_series(folder, values[:, :, :10], 5)
     refusal = segment(folder, tmp_path / "mask.nrrd")
     assert refusal.exit_code == 2
     assert "--series" in refusal.output

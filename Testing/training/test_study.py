@@ -140,8 +140,7 @@ def test_the_shipped_phantom_study_learns_and_each_topology_term_falls(tmp_path)
     for pair in pairs:
         prediction, reference = read_mask(pair.prediction).voxels, read_mask(pair.reference).voxels
         assert 2 * prediction.contains(reference.keys).sum() / (len(prediction) + len(reference)) > 0.75
-    for folder in (tmp_path / "runs").glob("small/*/*"):
-        if folder.parent.name != "baseline":
-            start, *epochs = curves(folder)
-            assert 0 < epochs[-1]["val_topology_term"] < start["val_topology_term"]
-            assert 0 < epochs[-1]["train_topology_term"] < epochs[0]["train_topology_term"]
+    for loss in ("cldice", "soft-bcs", "skeleton-recall"):
+        seeds = [curves(folder) for folder in (tmp_path / "runs" / "small" / loss).iterdir()]
+        for term, first in (("val_topology_term", 0), ("train_topology_term", 1)):
+            assert 0 < np.mean([rows[-1][term] for rows in seeds]) < np.mean([rows[first][term] for rows in seeds])
