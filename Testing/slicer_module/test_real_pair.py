@@ -1,12 +1,15 @@
 """ImageCAS 1 with its right coronary cut, loaded by Slicer's own readers."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from CoronaryTopologyLib.volumes.grid import Grid
+from CoronaryTopologyLib.volumes.writing import write_mask
 from Testing.cases import assert_same
-from Testing.shared_data import imagecas_expected, imagecas_path
+from Testing.shared_data import imagecas, imagecas_expected, imagecas_path
 from Testing.slicer_module.harness import scene
 from Testing.slicer_module.harness.batch import read_cases, run_batch
 
@@ -70,3 +73,16 @@ def test_panel_batch_and_command_line_agree_also_when_moved_and_reopened(user, p
     check(json.loads(Case.now().run.json))
     user.click_finding(0)
     assert np.linalg.norm(scene.view_centres() - (matrix @ [*edit["site_ras_mm"], 1])[:3], axis=1).max() < 6
+
+
+def test_batch_and_command_line_give_the_same_numbers_for_moved_files(data, command_line, tmp_path):
+    _, expected = command_line(imagecas_path(1, "cut-rca"), "--reference", imagecas_path(1), "--no-report")
+    files = tmp_path / "1.nii.gz", tmp_path / "1.label.nii.gz"
+    for mask, path in zip((imagecas(1, "cut-rca"), imagecas(1)), files, strict=True):
+        write_mask(replace(mask, stored=Grid(mask.grid.shape, scene.rigid(20, (25, -40, 15)) @ mask.grid.affine)), path)
+
+    assert run_batch(files[0], "--references", files[1], "--out", tmp_path / "batch") == 0
+    from_batch = json.loads((tmp_path / "batch" / "results" / "1" / "result.json").read_text())
+    for result in (from_batch, command_line(files[0], "--reference", files[1], "--no-report")[1]):
+        for key in NUMBERS:
+            assert_same(result[key], expected[key], ignore=("position_ras_mm", "ostia_ras_mm"))
