@@ -1,6 +1,6 @@
 """The unit of work: the pairs that share a reference."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from ... import __version__
 from ...errors import InputError
-from ..result import Result
 from ..result_json import from_json, to_json
 from .cases_table import values_of
 from .outcome import KEPT_BREAKS, Outcome
@@ -19,9 +18,6 @@ from .store import Kept, content_digest, keep, recall, result_folder
 if TYPE_CHECKING:
     from .scorer import Scorer
 
-OnResult = Callable[[Pair, Result, Path], None]
-"""Called with a pair, its whole result, and the folder that its result.json goes to."""
-
 
 @dataclass(frozen=True)
 class Batch:
@@ -30,7 +26,6 @@ class Batch:
     pairs: tuple[Pair, ...]
     scoring: Scoring
     out: Path
-    on_result: OnResult | None = None
 
     def split(self, parts: int) -> list["Batch"]:
         return [replace(self, pairs=self.pairs[start::parts]) for start in range(min(parts, len(self.pairs)))]
@@ -64,17 +59,15 @@ class _Work:
 
     def outcome_of(self, pair: Pair) -> Outcome:
         assert pair.prediction is not None
-        sweep, on_result = self.batch.scoring.sweep, self.batch.on_result
+        sweep = self.batch.scoring.sweep
         folder = result_folder(self.batch.out, pair)
         fingerprint = self.fingerprint + content_digest(pair.prediction)
-        kept = None if on_result else recall(folder, fingerprint)
+        kept = recall(folder, fingerprint)
         reused = kept is not None and (bool(kept.sweep) or not sweep)
         if kept is None or not reused:
             prediction = self.scorer.read(pair.prediction)
             if kept is None:
                 whole = self.scorer.evaluate(prediction)
-                if on_result:
-                    on_result(pair, whole, folder)
                 kept = Kept(to_json(replace(whole, centrelines=None, solver_models={})), {})
             kept = replace(kept, sweep=self.scorer.sweep(prediction) if sweep else {})
             keep(folder, fingerprint, kept)

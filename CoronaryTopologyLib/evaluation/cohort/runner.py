@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...outputs import staged_folder
 from ...progress import Progress, silent
-from .batch import Batch, OnResult
+from .batch import Batch
 from .cases_table import write_cases
 from .executors import Executor, in_process
 from .outcome import Outcome
@@ -22,12 +22,10 @@ def run_cohort(
     *,
     executor: Executor = in_process,
     progress: Progress = silent,
-    on_result: OnResult | None = None,
 ) -> list[Outcome]:
     """Score every pair that has no valid result under `out`, and write cases.csv there.
 
     The outcomes are in the order of `pairs`. A bad case becomes an error among them; it never raises.
-    With `on_result`, which needs whole results, every pair is scored afresh.
     """
     with staged_folder(out):
         pass  # fails now, not after hours of work, if nothing can be written there
@@ -41,7 +39,7 @@ def run_cohort(
             done[pair] = Outcome(pair, "missing", f"Case {pair} has no prediction.")
         else:
             by_reference[pair.reference, pair.myocardium].append(pair)
-    batches = [Batch(tuple(group), scoring, out.absolute(), on_result) for group in by_reference.values()]
+    batches = [Batch(tuple(group), scoring, out.absolute()) for group in by_reference.values()]
     progress(0, f"Scoring {len(pairs) - len(done):,} predictions")
     for outcome in executor(batches):
         done[outcome.pair] = outcome

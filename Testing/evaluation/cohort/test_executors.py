@@ -11,6 +11,7 @@ import pytest
 from distributed import LocalCluster
 
 from CoronaryTopologyLib.evaluation.cohort import executors
+from CoronaryTopologyLib.evaluation.cohort.batch import Batch
 from CoronaryTopologyLib.evaluation.cohort.pairing import pair_cases
 from CoronaryTopologyLib.evaluation.cohort.runner import run_cohort
 from Testing.cohorts import COMMAND, invoke_cohort, write_cohort
@@ -77,14 +78,19 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_table(study, tmp_path, clu
 
 @pytest.mark.parametrize("where", ["joblib", pytest.param("dask", marks=pytest.mark.slow)])
 def test_a_case_that_kills_its_worker_is_an_error_of_its_own(study, tmp_path, where, request):
-    def crash(pair, result, folder):
-        if (pair.case, pair.run.loss) == ("a", "w"):
-            os._exit(1)
+    class Crashing(Batch):
+        def outcomes(self):
+            if any((pair.case, pair.run.loss) == ("a", "w") for pair in self.pairs):
+                os._exit(1)
+            return Batch.outcomes(self)
+
+    def crashing(batches):
+        return executor([Crashing(**vars(batch)) for batch in batches])
 
     executor = partial(executors.with_joblib, jobs=2)
     if where == "dask":
         executor = partial(executors.with_dask, scheduler=request.getfixturevalue("cluster").scheduler_address)
-    outcomes = run_cohort(pair_cases(study, None).pairs[:5], tmp_path, executor=executor, on_result=crash)
+    outcomes = run_cohort(pair_cases(study, None).pairs[:5], tmp_path, executor=crashing)
     assert [each.status for each in outcomes] == ["error", "ok", "ok", "ok", "ok"]
     assert "worker died" in outcomes[0].message
 

@@ -71,13 +71,14 @@ def test_the_sweep_is_added_to_kept_results(pairs, tmp_path, monkeypatch):
     assert values["bcs_d1_l5"] != values["bcs_d5_l16"]
 
 
-def test_a_fault_in_one_case_spares_the_others(pairs, tmp_path):
-    def save_scene(pair, result, folder):
-        assert result.centrelines.prediction.points_ras_mm
-        if pair.case == "a":
+def test_a_fault_in_one_case_spares_the_others(pairs, tmp_path, monkeypatch):
+    def evaluate_or_fail(prediction, *arguments, **options):
+        if prediction.name == str(pairs[0].prediction):
             raise MemoryError
+        return evaluate(prediction, *arguments, **options)
 
-    first, second = run_cohort(pairs[:2], tmp_path / "out", on_result=save_scene)
+    monkeypatch.setattr("CoronaryTopologyLib.evaluation.cohort.scorer.evaluate", evaluate_or_fail)
+    first, second = run_cohort(pairs[:2], tmp_path / "out")
     assert (first.status, first.values, second.status) == ("error", {}, "ok")
     assert "MemoryError" in first.message
 
