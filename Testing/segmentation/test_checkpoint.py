@@ -45,7 +45,7 @@ def test_the_shipped_checkpoint_is_small_and_says_that_it_is_unfit_for_patients(
 
 def test_a_checkpoint_is_listed_with_no_pip_package():
     code = "from CoronaryTopologyLib.segmentation.checkpoint import *; print(read_checkpoint_info(PHANTOM_CHECKPOINT))"
-    assert "backbone='small'" in subprocess.check_output([sys.executable, "-S", "-c", code], cwd=ROOT, text=True)
+    assert "backbone='small'" in subprocess.check_output([sys.executable, "-S", "-c", code], cwd=ROOT, encoding="utf-8")
 
 
 @pytest.mark.parametrize(

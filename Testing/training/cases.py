@@ -59,7 +59,9 @@ def fit(data, out, *, exit_code=0, **options):
 
 
 def run_module(name, *options, **process):
-    result = subprocess.run([sys.executable, "-m", name, *map(str, options)], capture_output=True, text=True, **process)
+    result = subprocess.run(
+        [sys.executable, "-m", name, *map(str, options)], capture_output=True, encoding="utf-8", **process
+    )
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
 

@@ -61,7 +61,9 @@ def test_a_mistaken_setting_is_named(options, cause):
 def test_without_the_extra_help_answers_and_the_extra_is_named(tmp_path, command, options):
     def run(arguments):
         code = f"import sys; sys.modules.update(torch=None, numpy=None); from training.{command} import app; app()"
-        return subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True, cwd=tmp_path)
+        return subprocess.run(
+            [sys.executable, "-c", code, *arguments], capture_output=True, encoding="utf-8", cwd=tmp_path
+        )
 
     assert "--out" in run(["--help"]).stdout
     refusal = run(options.split())
