@@ -11,6 +11,7 @@ from Testing.cases import damaged, phantom
 from Testing.shared_data import ROOT
 
 pytestmark = pytest.mark.slow
+GIT_URL = f"git+file://localhost{ROOT}"  # older pips need the host
 SLICER_5_10 = ("numpy==2.0.*", "scipy==1.13.*")
 LIBRARY_TESTS = ("volumes", "topology", "metrics", "anatomy", "flow", "evaluation", "phantom", "segmentation", "report")
 
@@ -39,7 +40,7 @@ def environment(tmp_path):
 @pytest.mark.parametrize("version", ["3.11", "3.12"])
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_the_plain_install_scores_and_the_extras_run_the_rest(source, version, environment, tmp_path):
-    run, url = environment(version), f"git+{ROOT.as_uri()}"
+    run, url = environment(version), GIT_URL
     if source == "wheel":
         run("pip", "wheel", "--no-deps", url)
         url = next(tmp_path.glob("*.whl")).as_uri()
@@ -62,5 +63,5 @@ def test_the_plain_install_scores_and_the_extras_run_the_rest(source, version, e
 
 def test_the_library_passes_its_tests_on_the_numpy_and_scipy_of_slicer_5_10(environment):
     run = environment("3.11")
-    run("pip", "install", *SLICER_5_10, f"coronary-topology[dev] @ git+{ROOT.as_uri()}")
+    run("pip", "install", *SLICER_5_10, f"coronary-topology[dev] @ {GIT_URL}")
     assert " passed" in run("pytest", "-n", "2", *(f"Testing/{name}" for name in LIBRARY_TESTS), cwd=ROOT)

@@ -6,16 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from ..settings import ARTERIES, Artery, Position, Settings
-from ..topology.complexity import noise_warnings
 from ..topology.shape import Shape
-from .links import continuations
+from .doubts import missing_parts, odd_shapes
+from .links import continuations, long_gaps
 from .naming import name_after, name_by_rule, renamed
 from .ostia import Side, find_ostia, node_at
 from .taper import Taper, fit_taper
 from .tree import Tree, root_tree
 from .vessels import trace_vessels
-
-WIDEST_CORONARY_MM = 12.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +21,8 @@ class Anatomy:
     tree: Tree
     names: np.ndarray
     """For each node, an index into ARTERIES, or -1 on a piece that belongs to no tree."""
-    warnings: list[str]
+    doubts: list[str]
+    """Reasons not to trust the ostia, the names or the flow, each a clause; the gravest first."""
 
     @cached_property
     def taper(self) -> Taper:
@@ -43,14 +42,12 @@ def anatomy_alone(shape: Shape, settings: Settings) -> Anatomy:
     gaps = continuations(vessels)
     given: dict[Side, Position | None] = {"left": settings.left_ostium_ras_mm, "right": settings.right_ostium_ras_mm}
     placed = {side: position for side, position in given.items() if position is not None and len(vessels)}
-    tree = root_tree(vessels, find_ostia(vessels, gaps, placed), gaps, settings.bridge_mm)
-    names, doubts = name_by_rule(tree)
-    warnings = _oddities(tree)
+    ostia = find_ostia(vessels, gaps, placed)
+    tree = root_tree(vessels, ostia, gaps + long_gaps(vessels, list(ostia.values())), settings.bridge_mm)
+    names, unsure = name_by_rule(tree)
     if len(vessels) and settings.artery_names:
-        names = renamed(tree, names, settings.artery_names)
-    else:
-        warnings += [f"Check the ostia and artery names of {shape.mask.name}: {doubt}." for doubt in doubts]
-    return Anatomy(tree, names, warnings)
+        names, unsure = renamed(tree, names, settings.artery_names), []
+    return Anatomy(tree, names, odd_shapes(tree) + missing_parts(tree, names) + unsure)
 
 
 def anatomy_after(shape: Shape, reference: Anatomy, settings: Settings) -> Anatomy:
@@ -62,20 +59,4 @@ def anatomy_after(shape: Shape, reference: Anatomy, settings: Settings) -> Anato
         if node is not None and node not in ostia.values():
             ostia[side] = node
     tree = root_tree(vessels, ostia, continuations(vessels), settings.bridge_mm)
-    return Anatomy(tree, name_after(tree, reference.tree, reference.names), _oddities(tree))
-
-
-def _oddities(tree: Tree) -> list[str]:
-    name, radius_mm = tree.vessels.shape.mask.name, tree.vessels.radius_mm
-    warnings = noise_warnings(tree.vessels.shape, tree.step_mm.sum())
-    if 2 * radius_mm.max(initial=0) > WIDEST_CORONARY_MM:
-        warnings.append(
-            f"{name} is too wide for an artery at {tree.position(int(radius_mm.argmax()))}, so it probably "
-            "includes the aorta or a chamber. Ostia, names and FFR are unreliable until that is removed."
-        )
-    if tree.parted_at is not None:
-        warnings.append(
-            f"The left and right trees of {name} touch. For flow they are parted at their thinnest link, "
-            f"{tree.position(tree.parted_at)}."
-        )
-    return warnings
+    return Anatomy(tree, name_after(tree, reference.tree, reference.names), odd_shapes(tree))

@@ -13,6 +13,9 @@ from .vessels import Vessels
 LOOK_AHEAD_MM, LOOK_AHEAD_RADII, FARTHEST_MM = 6.0, 6.0, 18.0
 TO_A_SIDE = 0.7
 SHORTEST_PIECE_MM = 3.0
+SMALLEST_STUMP_MM3 = 20.0
+LONG_GAP_MM, LONG_PIECE_MM = 40.0, 30.0
+MOST_TIPS = 1000  # more are noise, in which some two tips always face each other
 HEADING_MM = 4.0
 MIN_ALIGNMENT = 0.6  # the cosine between a tip's heading and the way across the gap
 
@@ -57,27 +60,52 @@ def bridges(vessels: Vessels, fed: np.ndarray, limit_mm: float) -> list[Link]:
 def continuations(vessels: Vessels) -> list[Link]:
     """From each tip to the other piece that it points at, shortest first."""
     points, piece, calibre = vessels.points_mm, vessels.piece, vessels.local_calibre_mm
-    sizeable = vessels.piece_length_mm[piece] >= SHORTEST_PIECE_MM
+    volume_mm3 = vessels.shape.piece_sizes * vessels.shape.mask.grid.voxel_mm3
+    sizeable = ((vessels.piece_length_mm >= SHORTEST_PIECE_MM) | (volume_mm3 >= SMALLEST_STUMP_MM3))[piece]
     found = []
-    for tip in np.flatnonzero((vessels.degree == 1) & sizeable):
+    for tip in np.flatnonzero((vessels.degree == 1) & sizeable).tolist():
         reach_mm = min(LOOK_AHEAD_MM + LOOK_AHEAD_RADII * calibre[tip], FARTHEST_MM)
         near = np.array(vessels.node_tree.query_ball_point(points[tip], reach_mm, return_sorted=True))
         offsets = points[near] - points[tip]
         distance = np.linalg.norm(offsets, axis=1)
-        own = piece[near] == piece[tip]
-        heading = -offsets[own & (distance <= HEADING_MM + vessels.radius_mm[tip])].sum(axis=0)
-        ahead = offsets @ heading >= MIN_ALIGNMENT * distance * np.linalg.norm(heading)
+        alignment = offsets @ _heading(vessels, tip) / distance.clip(min=1e-9)
+        ahead = alignment >= MIN_ALIGNMENT
         # Thinning bends a line near a blunt end, so the heading of a tip that close says little.
         touching = distance <= vessels.radius_mm[tip] + vessels.radius_mm[near] + 2
-        to_tip = (vessels.degree[near] == 1) & (2 * calibre[near] > calibre[tip])
-        to_side = (distance <= TO_A_SIDE * reach_mm) & (
-            calibre[near] > 0.75 * calibre[tip]
-        )  # as a branch to its parent
-        eligible = np.flatnonzero(~own & sizeable[near] & (ahead | touching) & (to_tip | to_side))
+        to_tip = (vessels.degree[near] <= 1) & (2 * calibre[near] > calibre[tip])
+        # As a branch meets its parent: from nearer, unless it points straight at it.
+        to_side = (distance <= reach_mm * np.maximum(TO_A_SIDE, alignment**2)) & (calibre[near] > 0.75 * calibre[tip])
+        eligible = np.flatnonzero(
+            (piece[near] != piece[tip]) & sizeable[near] & (ahead | touching) & (to_tip | to_side)
+        )
         if eligible.size:
             best = eligible[settled(distance[eligible]).argmin()]
             found.append(Link(int(tip), int(near[best]), float(settled(distance[best]))))
     return sorted(found, key=lambda link: link.width_mm)
+
+
+def long_gaps(vessels: Vessels, ostia: list[int]) -> list[Link]:
+    """Between two tips that face each other, one on a long piece; shortest first. Two ostia face each other too."""
+    points, length_mm = vessels.points_mm, vessels.piece_length_mm[vessels.piece]
+    tips = np.setdiff1d(np.flatnonzero((vessels.degree == 1) & (length_mm >= SHORTEST_PIECE_MM)), ostia)
+    if not 2 <= len(tips) <= MOST_TIPS:
+        return []
+    pairs = KDTree(points[tips]).query_pairs(LONG_GAP_MM, output_type="ndarray")
+    headings, ends = np.array([_heading(vessels, tip) for tip in tips])[pairs], tips[pairs]
+    across = points[ends[:, 1]] - points[ends[:, 0]]
+    width_mm = np.linalg.norm(across, axis=1)
+    facing = (np.einsum("pex,px->pe", headings, across) * [1, -1]).min(axis=1) >= MIN_ALIGNMENT * width_mm
+    chosen = facing & (length_mm[ends].max(axis=1) >= LONG_PIECE_MM)
+    found = sorted(zip(settled(width_mm[chosen]).tolist(), ends[chosen].tolist(), strict=True))
+    return [Link(source, target, width) for width, (source, target) in found]
+
+
+def _heading(vessels: Vessels, tip: int) -> np.ndarray:
+    """The unit vector in which a vessel leaves through its tip."""
+    point = vessels.points_mm[tip]
+    near = np.array(vessels.node_tree.query_ball_point(point, HEADING_MM + vessels.radius_mm[tip]))
+    heading = (point - vessels.points_mm[near[vessels.piece[near] == vessels.piece[tip]]]).sum(axis=0)
+    return heading / max(float(np.linalg.norm(heading)), 1e-9)
 
 
 def attach(vessels: Vessels, candidates: list[Link], attached: np.ndarray) -> list[Link]:

@@ -21,8 +21,6 @@ def name_by_rule(tree: Tree) -> tuple[np.ndarray, list[str]]:
         names[tree.ostia["right"]] = RCA
     if "left" in tree.ostia:
         doubts += _name_left_tree(tree, tree.ostia["left"], names)
-    if len(tree.ostia) == 1:
-        doubts.append(f"only one tree was found, and it is taken to be the {next(iter(tree.ostia))} one")
     return tree.forest.inherited(names), doubts
 
 

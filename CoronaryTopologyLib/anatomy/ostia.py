@@ -1,6 +1,6 @@
 """Where the left and the right tree start."""
 
-from itertools import permutations
+from itertools import product
 from typing import Literal
 
 import numpy as np
@@ -11,14 +11,17 @@ from ..settings import Position
 from ..topology.forest import best_of_each, graph_of, label_nodes
 from .lengths import edge_lengths
 from .links import Link, edges_with
+from .pruning import tip_runs
 from .vessels import Vessels
 
 Side = Literal["left", "right"]
+SIDES: tuple[Side, Side] = ("left", "right")
 
 OSTIUM_REACH_MM = 6.0
 """A mask that starts within this distance of an ostium is fed by it."""
 SPECK_MM3 = 5.0
 CANDIDATES = 12
+OSTIAL_LESION_MM = 20.0
 SHORTEST_WAY_ROUND_MM = 60.0
 APART_MM = (15.0, 60.0)
 LEFT_TO_RIGHT_OSTIUM = np.array([0.6, 0.7, -0.4])
@@ -28,6 +31,8 @@ PER_LOG_CALIBRE = 3.0
 PER_LOG_TREE_LENGTH = 1.0
 NOT_A_TIP = 1.2  # a very short left main leaves no tip
 END_OF_A_GAP = 2.0
+TREES_TOUCH = 3.0
+PER_RIGHTWARD_MM = 1 / 30  # for the left ostium, which is its tree's nearest place to the aorta
 SECOND_OSTIUM_LAG = {"own piece": 6.0, "shared piece": 2.0}
 
 
@@ -58,26 +63,28 @@ def find_ostia(vessels: Vessels, gaps: list[Link], placed: dict[Side, Position])
     lengths = edge_lengths(vessels.points_mm, edges)
     tree = label_nodes(edges, len(vessels))
     score = _scores(vessels, gaps, np.bincount(tree[edges[:, 0]], lengths, tree.max() + 1)[tree])
-    scores = _candidates(vessels, tree, score) | dict.fromkeys(fixed.values(), score.max())
-    distances = dijkstra(graph_of(edges, len(vessels), lengths), directed=False, indices=list(scores))
-    along_mm = dict(zip(scores, distances, strict=True))
+    tips, mains = _best_tips(vessels, tree, score), _left_mains(vessels, tree, score)
+    lefts = tips | {node: max(each, tips.get(node, each)) for node, each in mains.items()}
+    lefts, rights = (
+        {fixed[side]: score.max()} if side in fixed else found for side, found in zip(SIDES, (lefts, tips), strict=True)
+    )
+    nodes = list(lefts | rights)
+    along_mm = dict(zip(nodes, dijkstra(graph_of(edges, len(vessels), lengths), False, nodes), strict=True))
 
     pairs = {}
-    for left, right in permutations(scores, 2):
-        if fixed.get("left", left) != left or fixed.get("right", right) != right:
-            continue
+    for left, right in product(lefts, rights):
         fit = _pair_fit(vessels.points_ras_mm[right] - vessels.points_ras_mm[left])
         fit = max(fit, -1) if fixed else fit  # an ostium placed oddly must not drag the other one along
         shared = tree[left] == tree[right]
         lag = SECOND_OSTIUM_LAG["shared piece" if shared else "own piece"]
-        plausible = min(scores[left], scores[right]) + fit >= score.max() - lag
+        plausible = min(lefts[left], rights[right]) + fit >= score.max() - lag
         if plausible and (not shared or _are_two_trees(vessels, along_mm[left], along_mm[right], right)):
-            pairs[left, right] = scores[left] + scores[right] + fit
+            rightward = PER_RIGHTWARD_MM * vessels.points_ras_mm[left, 0]
+            pairs[left, right] = lefts[left] + rights[right] + fit + rightward - TREES_TOUCH * shared
     if pairs:
-        left, right = max(pairs, key=pairs.__getitem__)
-        return {"left": left, "right": right}
-    only = max(scores, key=scores.__getitem__)
-    return fixed or {_side_of(vessels, only, along_mm[only]): only}
+        return dict(zip(SIDES, max(pairs, key=pairs.__getitem__), strict=True))
+    left, right = (max(found, key=found.__getitem__) for found in (lefts, rights))
+    return fixed or ({"left": left} if _runs_left(vessels, left, along_mm[left]) else {"right": right})
 
 
 def _placed_node(vessels: Vessels, side: Side, position: Position) -> int:
@@ -91,9 +98,13 @@ def _placed_node(vessels: Vessels, side: Side, position: Position) -> int:
 
 
 def _scores(vessels: Vessels, gaps: list[Link], tree_length_mm: np.ndarray) -> np.ndarray:
+    calibre_mm = vessels.local_calibre_mm.copy()
+    for run in tip_runs(vessels.points_mm, vessels.edges, OSTIAL_LESION_MM):
+        # A stenosis must not hide an ostium, so a tip counts by the widest it gets, clear of the fork's bulge.
+        calibre_mm[run[0]] = vessels.local_calibre_mm[run[: max(1, len(run) - 10)]].max()
     score = (
         PER_HEIGHT_MM * vessels.points_ras_mm[:, 2]
-        + PER_LOG_CALIBRE * np.log(vessels.local_calibre_mm)
+        + PER_LOG_CALIBRE * np.log(calibre_mm)
         + PER_LOG_TREE_LENGTH * np.log1p(tree_length_mm)
         - NOT_A_TIP * (vessels.degree > 1)
     )
@@ -102,19 +113,29 @@ def _scores(vessels: Vessels, gaps: list[Link], tree_length_mm: np.ndarray) -> n
     return score
 
 
-def _candidates(vessels: Vessels, tree: np.ndarray, score: np.ndarray) -> dict[int, float]:
-    """The best tips, the best of each tree, and in each tree the place where a left main of no length would be."""
+def _best(nodes: np.ndarray, score: np.ndarray) -> list[int]:
+    return nodes[np.argsort(-score[nodes], kind="stable")[:CANDIDATES]].tolist()
 
-    def best(nodes: np.ndarray) -> list[int]:
-        return nodes[np.argsort(-score[nodes], kind="stable")[:CANDIDATES]].tolist()
 
+def _best_tips(vessels: Vessels, tree: np.ndarray, score: np.ndarray) -> dict[int, float]:
+    """Overall, and of each tree."""
     tips = np.flatnonzero(vessels.degree <= 1)
+    return {tip: score[tip] for tip in _best(tips, score) + _best(tips[best_of_each(tree[tips], score[tips])], score)}
+
+
+def _left_mains(vessels: Vessels, tree: np.ndarray, score: np.ndarray) -> dict[int, float]:
+    """A left main may be too short to leave a tip, or too narrowed for its tip to score.
+
+    So each tree's best stretch also stands as a left ostium, at its nearest place to the aorta, which is to its right.
+    """
     scores = {}
-    for thickest in best(best_of_each(tree, score - 1e3 * (vessels.degree <= 1))):
-        near = np.array(vessels.node_tree.query_ball_point(vessels.points_mm[thickest], 20, return_sorted=True))
-        near = near[(tree[near] == tree[thickest]) & (score[near] >= score[thickest] - 1.5)]
-        scores[int(near[vessels.points_ras_mm[near, 0].argmax()])] = score[thickest]  # the aorta lies to its right
-    return scores | {tip: score[tip] for tip in best(tips) + best(tips[best_of_each(tree[tips], score[tips])])}
+    for thickest in _best(best_of_each(tree, score - 1e3 * (vessels.degree <= 1)), score):
+        near = np.array(vessels.node_tree.query_ball_point(vessels.points_mm[thickest], 25, return_sorted=True))
+        near = near[
+            (tree[near] == tree[thickest]) & ((score[near] >= score[thickest] - 1.5) | (vessels.degree[near] == 1))
+        ]
+        scores[int(near[vessels.points_ras_mm[near, 0].argmax()])] = score[thickest]
+    return scores
 
 
 def _are_two_trees(vessels: Vessels, from_left_mm: np.ndarray, from_right_mm: np.ndarray, right: int) -> bool:
@@ -137,7 +158,7 @@ def _pair_fit(left_to_right_mm: np.ndarray) -> float:
     return float(left_to_right_mm @ LEFT_TO_RIGHT_OSTIUM) / max(apart_mm, 1e-6) - 1 - outside_mm / 10
 
 
-def _side_of(vessels: Vessels, ostium: int, along_mm: np.ndarray) -> Side:
+def _runs_left(vessels: Vessels, ostium: int, along_mm: np.ndarray) -> bool:
     """A lone tree is the left one if its first 80 mm lie well to the left of its ostium."""
     rightward_mm = vessels.points_ras_mm[along_mm <= 80, 0].mean() - vessels.points_ras_mm[ostium, 0]
-    return "left" if rightward_mm < -10 else "right"
+    return bool(rightward_mm < -10)

@@ -1,5 +1,7 @@
 """From a voxel skeleton's N points to a tree without loops, spurs or ragged ends."""
 
+import math
+
 import numpy as np
 
 from ..topology.forest import Forest, best_of_each, graph_of, label_nodes, spanning_edges
@@ -9,6 +11,7 @@ SPUR_MARGIN_MM = 2.0
 STAIRCASE = 1.15  # how much longer a path through voxel centres is than the line that it follows
 END_CAP_SLOPE = 0.4  # a vessel that widens faster than this, in mm of radius per mm, is still in its end cap
 END_CAP_MM = 6.0
+POINTED_END_MM = 4.0
 
 
 def open_loops(points: np.ndarray, pairs: np.ndarray, thickness: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -37,16 +40,30 @@ def trim_tips(points: np.ndarray, edges: np.ndarray, radius_mm: np.ndarray) -> n
 
     A line that runs on to the very surface would read as a narrowing there.
     """
-    graph = graph_of(edges, len(points))
-    neighbours = (graph + graph.T).tolil().rows
     stand_in = np.arange(len(points))
-    for tip in np.flatnonzero(np.bincount(edges.ravel(), minlength=len(points)) == 1):
-        path = [tip, neighbours[tip][0]]
-        while len(neighbours[path[-1]]) == 2 and np.linalg.norm(points[path[-1]] - points[tip]) < END_CAP_MM:
-            path.append(sum(neighbours[path[-1]]) - path[-2])
-        if len(neighbours[path[-1]]) == 1:  # a short piece, half of which is the other tip's
-            path = path[: len(path) // 2 + 1]
-        cap = np.array(path[:-1])
-        end = settled(radius_mm[cap] - END_CAP_SLOPE * np.linalg.norm(points[cap] - points[tip], axis=1)).argmax()
+    for cap in tip_runs(points, edges, END_CAP_MM):
+        end = settled(radius_mm[cap] - END_CAP_SLOPE * np.linalg.norm(points[cap] - points[cap[0]], axis=1)).argmax()
         stand_in[cap[:end]] = cap[end]
     return stand_in[stand_in]
+
+
+def without_pointed_ends(radius_mm: np.ndarray, points: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """A mask that comes to a point says nothing of the vessel there, and r⁻⁴ would make it the tightest place."""
+    radius_mm = radius_mm.copy()
+    for end in tip_runs(points, edges, POINTED_END_MM):
+        if radius_mm[end[0]] <= 1.15 * radius_mm[end].min():  # with a shoulder before it, a narrowing is real
+            radius_mm[end] = radius_mm[end].clip(min=radius_mm[end[-1]])
+    return radius_mm
+
+
+def tip_runs(points: np.ndarray, edges: np.ndarray, reach_mm: float) -> list[np.ndarray]:
+    """From each tip inwards, the nodes within `reach_mm` and short of a fork. Two tips share a short piece."""
+    graph = graph_of(edges, len(points))
+    neighbours = (graph + graph.T).tolil().rows
+    runs = []
+    for tip in np.flatnonzero(np.bincount(edges.ravel(), minlength=len(points)) == 1):
+        path = [tip, neighbours[tip][0]]
+        while len(neighbours[path[-1]]) == 2 and math.dist(points[path[-1]], points[tip]) < reach_mm - 1e-4:
+            path.append(sum(neighbours[path[-1]]) - path[-2])
+        runs.append(np.array(path[: len(path) // 2] if len(neighbours[path[-1]]) == 1 else path[:-1]))
+    return runs

@@ -14,7 +14,7 @@ from .links import Link, attach, bridges, edges_with
 from .ostia import Side
 from .vessels import Vessels
 
-OVERHANG_MM = 8.0
+STUB_MM = 6.0  # beyond the parent's wall
 SPECK_MM = 3.0
 LARGE_LOOP_MM = 20.0
 
@@ -67,12 +67,15 @@ class Tree:
 
     @cached_property
     def flowing(self) -> np.ndarray:
-        """Perfused, but for what would be a false outlet: a stub that overhangs the ostium, or a bridged speck."""
+        """Perfused, but for what would be a false outlet: a bridged speck, or a stub at a fork or above an ostium.
+
+        Whether thinning leaves a stub is close to chance, and each outlet moves every FFR of the calibrated model.
+        """
         forest = self.forest
-        reach_mm = forest.from_tips(self.depth_mm * self.perfused, max) - self.depth_mm
-        at_ostium = np.isin(forest.parent, list(self.ostia.values())) & ~forest.favourites(reach_mm)
-        landings = self.marks([link.target for link in self.links])
-        dead_end = (at_ostium & (reach_mm < OVERHANG_MM)) | (landings & (reach_mm < SPECK_MM))
+        reach_mm = forest.from_tips(self.depth_mm, max) - self.depth_mm
+        beside = (forest.parent >= 0) & ~forest.favourites(settled(reach_mm))
+        stubs = beside & (reach_mm < self.vessels.radius_mm[forest.upstream] + STUB_MM)
+        dead_end = stubs | (self.marks([link.target for link in self.links]) & (reach_mm < SPECK_MM))
         flowing = self.perfused & ~forest.from_root(dead_end, max)
         return flowing & (forest.from_tips(self.step_mm * flowing)[self.root] > 0)
 

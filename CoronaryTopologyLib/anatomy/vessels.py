@@ -11,7 +11,7 @@ from ..topology.neighbours import links, neighbour_table
 from ..topology.shape import Shape
 from ..topology.thinning import thin
 from .lengths import edge_lengths
-from .pruning import open_loops, prune_spurs, trim_tips
+from .pruning import open_loops, prune_spurs, trim_tips, without_pointed_ends
 from .smoothing import averaged, radius_from_volume, smooth_line
 
 CALIBRE_SIGMA_MM = 5.0
@@ -31,6 +31,8 @@ class Vessels:
     cut_edges: np.ndarray
     """(L, 2): the links that were cut to open loops."""
     radius_mm: np.ndarray
+    measured_radius_mm: np.ndarray
+    """Before pointed ends were widened."""
     piece: np.ndarray
     node_of_voxel: np.ndarray
     """For each voxel of `shape`, the nearest node of its piece."""
@@ -88,7 +90,9 @@ def trace_vessels(shape: Shape) -> Vessels:
     volume_mm3 = np.bincount(node_of_voxel, minlength=len(points)) * solid.mask.grid.voxel_mm3
     # Branches take volume from each other at a fork, but no vessel is thinner than the ball that fits in it.
     radius_mm = np.maximum(radius_from_volume(points, edges, volume_mm3), _inscribed_radius(solid, points))
-    return Vessels(solid, points, edges, cut_edges, radius_mm, piece, node_of_voxel)
+    return Vessels(
+        solid, points, edges, cut_edges, without_pointed_ends(radius_mm, points, edges), radius_mm, piece, node_of_voxel
+    )
 
 
 def _inscribed_radius(shape: Shape, points: np.ndarray) -> np.ndarray:

@@ -13,13 +13,13 @@ from ..flow.findings import Flow
 from ..flow.physiological import demand_of_mass
 from ..flow.solution import summarise
 from ..progress import Progress, silent
-from ..settings import DEFAULT_DEMAND_ML_S, RANGES, Settings
+from ..settings import DEFAULT_DEMAND_ML_S, Settings
 from ..topology.complexity import check_complexity
 from ..topology.shape import Shape
 from ..volumes.alignment import aligned
 from ..volumes.mask import Mask
 from .centrelines import centrelines_of
-from .myocardium import placed_myocardium, territories_and_regions
+from .myocardium import is_plausible, placed_myocardium, territories_and_regions
 from .perfusion import agreement, flow_warnings, solve_trees
 from .reference import Reference
 from .result import Result
@@ -73,7 +73,7 @@ def evaluate(
     masks = {"prediction": prediction, "reference": reference.mask if reference else None, "myocardium": myocardium}
     warnings = [note for mask in masks.values() if mask for note in mask.notes] + structure.warnings
     for flow, solution in zip(flows, solutions, strict=True):
-        warnings += solution.anatomy.warnings + flow_warnings(flow, solution)
+        warnings += flow_warnings(flow, solution)
     assert settings.flow_model is not None
     return Result(
         inputs={role: mask.name if mask else None for role, mask in masks.items()},
@@ -105,5 +105,5 @@ def _resolved(settings: Settings, has_reference: bool, myocardium: Mask | None) 
         if not has_reference:
             raise InputError("The calibrated flow model needs a reference. Give one, or use the physiological model.")
         return replace(settings, flow_model=model)
-    demand = np.clip(demand_of_mass(mass_g(myocardium)), *RANGES["demand_ml_s"]) if myocardium else DEFAULT_DEMAND_ML_S
-    return replace(settings, flow_model=model, demand_ml_s=settings.demand_ml_s or round(float(demand), 2))
+    demand = demand_of_mass(mass_g(myocardium)) if myocardium and is_plausible(myocardium) else DEFAULT_DEMAND_ML_S
+    return replace(settings, flow_model=model, demand_ml_s=settings.demand_ml_s or round(demand, 2))

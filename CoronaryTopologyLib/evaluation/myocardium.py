@@ -1,8 +1,10 @@
 """The myocardium's part in a case: the demand, the territory map and FFR by region."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from ..anatomy.territories import TerritoryMap, feeding_nodes
+from ..anatomy.territories import TerritoryMap, feeding_nodes, mass_g
 from ..errors import InputError
 from ..flow.findings import Region
 from ..flow.regions import compare_regions
@@ -12,11 +14,20 @@ from ..volumes.alignment import aligned, check_same_place, same_grid
 from ..volumes.mask import Mask
 from .reference import Reference
 
+LIGHTEST_G, HEAVIEST_G = 40, 500
+
+
+def is_plausible(myocardium: Mask) -> bool:
+    return LIGHTEST_G <= mass_g(myocardium) <= HEAVIEST_G
+
 
 def placed_myocardium(myocardium: Mask, arteries: Mask, align: Alignment) -> Mask:
     """It stays on its own grid, unless its header is to be ignored as the prediction's is."""
     if not len(myocardium.voxels):
         raise InputError(f"The myocardium {myocardium.name} is empty. Check the file, or leave it out.")
+    if not is_plausible(myocardium):
+        note = f"{myocardium.name} weighs {mass_g(myocardium):.0f} g, unlike a left ventricle, so it sets no demand."
+        myocardium = replace(myocardium, notes=(*myocardium.notes, note))
     if align == "index" and not same_grid(myocardium.grid, arteries.grid):
         return aligned(myocardium, arteries, align)
     check_same_place(myocardium, arteries)

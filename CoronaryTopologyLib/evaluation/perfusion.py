@@ -31,8 +31,9 @@ def agreement(prediction: TreeFlow, reference: TreeFlow | None = None) -> bool |
 
 
 def flow_warnings(flow: TreeFlow, solution: Solution) -> list[str]:
-    tree, warnings = solution.anatomy.tree, []
+    tree = solution.anatomy.tree
     name = tree.vessels.shape.mask.name
+    warnings = [f"Check the ostia, names and FFR of {name}: {doubt}." for doubt in flow.doubts]
     if flow.min_ffr is None:
         if not tree.outlets.size:
             reason = "no vessel of it starts at an ostium"

@@ -17,7 +17,7 @@ from ..volumes.grid import as_position
 from .reference import Reference
 from .result import Junction
 
-NOTABLE_STRAY_MM = 5.0
+NOTABLE_LOOSE_MM = 5.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,7 @@ def structure_alone(shape: Shape, settings: Settings) -> Structure:
         junctions=tuple(_junction(each, None, anatomy) for each in stubs),
         breaks=suspect_breaks(anatomy),
         false_joins=(),
-        warnings=_loose_warning(anatomy, ~anatomy.tree.attached, "continue no vessel nearby, and so have no territory"),
+        warnings=[],
     )
 
 
@@ -55,7 +55,9 @@ def structure_against(shape: Shape, reference: Reference, settings: Settings) ->
     fraction = perfused_fraction(coverage, anatomy)
     # Beyond a gap in the reference, the prediction may have the same gap or none.
     reached = np.isin(coverage.piece, anatomy.tree.vessels.piece[anatomy.tree.perfused])
-    warnings = scores.warnings + _loose_warning(wanted, ~wanted.tree.perfused, "are not searched for breaks")
+    warnings = list(scores.warnings)
+    if (loose_mm := wanted.tree.step_mm[~wanted.tree.perfused].sum()) >= NOTABLE_LOOSE_MM:
+        warnings.append(f"{loose_mm:.0f} mm of {reference.mask.name} is itself loose, and is not searched for breaks.")
     if fraction is None:
         warnings.append("Undefined because the reference's centreline has no length: Perfused fraction.")
     return Structure(
@@ -67,13 +69,6 @@ def structure_against(shape: Shape, reference: Reference, settings: Settings) ->
         false_joins=find_false_joins(anatomy, wanted),
         warnings=warnings,
     )
-
-
-def _loose_warning(anatomy: Anatomy, loose: np.ndarray, consequence: str) -> list[str]:
-    length_mm, name = anatomy.tree.step_mm[loose].sum(), anatomy.tree.vessels.shape.mask.name
-    if length_mm < NOTABLE_STRAY_MM:
-        return []
-    return [f"{length_mm:.0f} mm of centreline in {name} lies in unperfused pieces that {consequence}."]
 
 
 def _junction(stubs: JunctionStubs, preserved: bool | None, anatomy: Anatomy) -> Junction:

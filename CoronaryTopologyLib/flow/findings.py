@@ -51,6 +51,8 @@ class TreeFlow:
     """Tightest first."""
     bridges: tuple[Bridge, ...]
     loops: tuple[Loop, ...]
+    doubts: tuple[str, ...]
+    """Reasons not to trust this FFR, each a clause; the gravest first."""
 
 
 @dataclass(frozen=True, kw_only=True)

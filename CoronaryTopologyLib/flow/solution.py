@@ -78,6 +78,7 @@ def summarise(solution: Solution, extent: Anatomy, lost: np.ndarray) -> TreeFlow
             if link.bridged
         ),
         loops=tree.large_loops(),
+        doubts=tuple(anatomy.doubts),
     )
 
 

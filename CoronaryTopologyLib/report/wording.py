@@ -12,6 +12,7 @@ from ..settings import ARTERIES, DEFAULT_DEMAND_ML_S, GREY_ZONE_FFR, POSITIVE_FF
 
 DISCLAIMER = "Research software, not a medical device. Its FFR is not validated against invasive FFR."
 UNDEFINED = "–"
+SAME_GAP_MM = 6.0
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,11 @@ class Finding:
 
 def headline(result: Result) -> str:
     """The finding in a sentence."""
-    return f"{_structure_clause(result)}; {_flow_clause(result)}."
+    flow = result.flow
+    doubts = list(flow.prediction.doubts)
+    doubts += [f"in the reference {each}" for each in flow.reference.doubts] if flow.reference else []
+    caveat = f"; check it, because {doubts[0]}" if doubts else ""
+    return f"{_structure_clause(result)}; {_flow_clause(result)}{caveat}."
 
 
 def findings(result: Result) -> list[Finding]:
@@ -100,7 +105,7 @@ def decision(ffr: float | None) -> str:
 
 
 def case_decision(flow: TreeFlow) -> str:
-    partial = flow.positive is False and _cut_territories(flow)
+    partial = flow.positive is False and any(each.status != "perfused" for each in flow.territories.values())
     return decision(flow.min_ffr) + (" where perfused" if partial else "")
 
 
@@ -157,6 +162,9 @@ def _structure_clause(result: Result) -> str:
         worst, others = result.breaks[0], len(result.breaks) - 1
         verb = {"gap": "has a gap that cuts off", "suspected": "has a suspected gap that cuts off"}
         clause = f"The {worst.territory} {verb.get(worst.kind, 'ends early and lacks')} {worst.cut_off_mm:.0f} mm"
+        bridges = result.flow.prediction.bridges
+        if any(math.dist(each.position_ras_mm, worst.position_ras_mm) <= SAME_GAP_MM for each in bridges):
+            clause += " but is bridged for flow"
         clause += f", the worst of {others + 1} breaks" if others else ""
     else:
         clause = "No break was found" if has_reference else "No gap is suspected"

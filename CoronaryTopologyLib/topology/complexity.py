@@ -7,8 +7,6 @@ from .shape import Shape
 MAX_PIECES = 20_000
 MAX_SKELETON_VOXELS = 100_000
 MAX_BORDER_VOXELS = 1_000_000
-NOISY_PIECES = 200
-NOISY_CENTRELINE_MM = 5_000
 
 
 def check_complexity(shape: Shape) -> None:
@@ -17,16 +15,6 @@ def check_complexity(shape: Shape) -> None:
     _check(shape, len(shape.mask.voxels.border), MAX_BORDER_VOXELS, "surface voxels")
     _check(shape, len(shape.piece_sizes), MAX_PIECES, "separate pieces")
     _check(shape, len(shape.skeleton.voxels), MAX_SKELETON_VOXELS, "skeleton voxels")
-
-
-def noise_warnings(shape: Shape, length_mm: float) -> list[str]:
-    pieces = len(shape.piece_sizes)
-    if pieces <= NOISY_PIECES and length_mm <= NOISY_CENTRELINE_MM:
-        return []
-    return [
-        f"{shape.mask.name} looks like noise: it has {pieces:,} pieces and {length_mm:,.0f} mm of centreline. "
-        "Its ostia, names and FFR mean little."
-    ]
 
 
 def _check(shape: Shape, count: int, limit: int, what: str) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..volumes.voxels import VoxelSet
+from .components import label_pieces
 from .neighbours import CENTRE, OFFSETS, neighbour_table
 
 Test = Callable[[np.ndarray], np.ndarray]
@@ -42,7 +43,7 @@ def thin(voxels: VoxelSet, *, keep_topology: bool = False) -> VoxelSet:
     table = neighbour_table(voxels)
     codes = np.append(_pack(table >= 0), np.uint32(0))  # the last entry takes the writes to "no neighbour"
     present = np.arange(len(codes)) < len(voxels)
-    turn = _lattice(voxels) if keep_topology and len(voxels) else np.zeros(len(voxels), np.uint8)
+    turn = _lattice(voxels) if keep_topology else np.zeros(len(voxels), np.uint8)
     recheck = _is_removable if keep_topology else _stays_connected
     while True:
         count = np.count_nonzero(present)
@@ -59,8 +60,10 @@ def thin(voxels: VoxelSet, *, keep_topology: bool = False) -> VoxelSet:
 
 
 def _lattice(voxels: VoxelSet) -> np.ndarray:
-    """From 0 to 7, the same wherever the grid starts. No two neighbours share one."""
-    return ((voxels.indices - voxels.indices.min(axis=0)) % 2 @ [4, 2, 1]).astype(np.uint8)
+    """From 0 to 7; no two neighbours share one. It counts from each piece's first voxel, which nothing else moves."""
+    piece = label_pieces(voxels)
+    first = np.unique(piece, return_index=True)[1][piece]
+    return ((voxels.indices - voxels.indices[first]) % 2 @ [4, 2, 1]).astype(np.uint8)
 
 
 def _remove_in_order(candidates: np.ndarray, codes: np.ndarray, table: np.ndarray, test: Test) -> np.ndarray:

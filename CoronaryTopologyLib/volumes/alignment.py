@@ -30,6 +30,11 @@ def aligned(mask: Mask, reference: Mask, align: Alignment = "world") -> Mask:
     check_same_place(mask, reference)
     offset = lattice_offset(mask.grid, grid)
     notes = list(mask.notes)
+    if mask.stored.shape == reference.stored.shape and _same_spacing(mask.stored, reference.stored):
+        notes.append(
+            f"{mask.name} has the shape and spacing of {reference.name}, but its header places it differently. "
+            "If that header is wrong, use --align index."
+        )
     if offset is None:
         voxels = _resampled(mask, grid)
         notes.append(f"{mask.name} lies on another grid and is resampled (nearest neighbour) to {reference.name}'s.")

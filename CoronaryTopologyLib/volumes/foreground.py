@@ -12,6 +12,7 @@ from .stored import StoredVolume, check_finite
 from .voxels import VoxelSet, keys_of
 
 ROUNDING = 1e-3  # scaled integers read as 0.9999999998
+MOST_LISTED_LABELS = 30
 PROBABILITY_THRESHOLD = 0.5
 PROBABILITY_RANGE = (-0.5, 1.5)  # cubic interpolation overshoots 0 and 1
 
@@ -45,10 +46,15 @@ def find_foreground(volume: StoredVolume, labels: Collection[int] = ()) -> Foreg
             check_foreground(count, volume.name, MAX_MASK_VOXELS)
         start += slab.size
     listed = ", ".join(map(str, sorted(found))) or "none"
+    if len(found) > MOST_LISTED_LABELS:
+        listed = f"{len(found)} values from {min(found)} to {max(found)}"
     if labels and found and not found.intersection(labels):
         raise InputError(f"{volume.name} has no label {' or '.join(map(str, labels))}. Its labels are: {listed}.")
     merged = len(found) > 1 and not labels
-    notes = (f"{volume.name} has several labels ({listed}); all are taken as foreground.",) if merged else ()
+    note = f"{volume.name} has several labels ({listed}); all are taken as foreground."
+    if len(found) > MOST_LISTED_LABELS:
+        note += " If they are probabilities, scale them to run from 0 to 1."
+    notes = (note,) if merged else ()
     return Foreground(VoxelSet.of_keys(np.concatenate(pieces)), notes)
 
 
@@ -67,5 +73,5 @@ def _threshold(volume: StoredVolume, labels: Collection[int]) -> Foreground:
 def _not_a_mask(name: str) -> InputError:
     return InputError(
         f"{name} is not a mask: its values are neither labels nor probabilities, so it looks like a CT or another "
-        "image. Give its segmentation instead."
+        "image. Give its segmentation instead; a probability map must run from 0 to 1."
     )

@@ -76,7 +76,7 @@ def write_itk(array: np.ndarray, grid: Grid, path: Path, image_io: str) -> None:
     try:
         sitk.WriteImage(image, str(path), useCompression=True, imageIO=image_io)
     except RuntimeError as error:
-        raise OSError(_last_line(error)) from error
+        raise OSError("ITK could not write the file") from error
 
 
 def _affine(source: Any) -> np.ndarray:
@@ -89,16 +89,9 @@ def _affine(source: Any) -> np.ndarray:
     return LPS_TO_RAS @ affine
 
 
-def _last_line(error: RuntimeError) -> str:
-    """ITK's messages start with its own source paths and end with the cause."""
-    return str(error).strip().splitlines()[-1]
-
-
 @contextmanager
 def _explained(path: Path) -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:
-        raise InputError(
-            f"{path} is truncated, damaged or not an image ({_last_line(error)}). Copy or export it again."
-        ) from error
+        raise InputError(f"{path} is truncated, damaged or not an image. Copy or export it again.") from error

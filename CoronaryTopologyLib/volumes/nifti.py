@@ -44,7 +44,7 @@ def open_nifti(path: Path) -> StoredVolume:
                 if len(raw) < size:
                     raise EOFError("it ends before its last voxel")
                 slab = np.frombuffer(raw, data.dtype)
-                yield slab if (data.slope, data.inter) == (1, 0) else slab * float(data.slope) + float(data.inter)
+                yield slab if (data.slope, data.inter) == (1, 0) else _scaled(slab, data.slope, data.inter)
             stream.read(1)  # gzip checks its checksum only at the end
 
     return StoredVolume(str(path), grid, slabs, notes=notes)
@@ -56,6 +56,15 @@ def write_nifti(array: np.ndarray, grid: Grid, path: Path) -> None:
     image.set_qform(grid.affine, "scanner")
     image.header.set_xyzt_units("mm")
     nibabel.save(image, path)
+
+
+def _scaled(slab: np.ndarray, slope: float, intercept: float) -> np.ndarray:
+    """nibabel stores float labels in integers by scaling them, which leaves each up to half a step off."""
+    values = slab * float(slope) + float(intercept)
+    if slab.dtype.kind == "f" or abs(slope) >= 0.5:
+        return values
+    whole = np.rint(values)
+    return np.where(np.abs(values - whole) <= 0.51 * abs(slope), whole, values)
 
 
 def _placement_notes(header: Any, grid: Grid, to_mm: np.ndarray, path: Path) -> tuple[str, ...]:

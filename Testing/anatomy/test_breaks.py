@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from CoronaryTopologyLib import Settings, evaluate
 from Testing.cases import phantom, point_on
+from Testing.cuts import erase_ball
 from Testing.shapes import ball, line, mask, tube
 
 OSTIUM = Settings(right_ostium_ras_mm=(0, 0, 50))
@@ -87,11 +89,22 @@ def test_with_no_reference_a_piece_that_continues_a_tip_is_suspected():
     assert (gap.kind, gap.position_ras_mm) == ("suspected", pytest.approx((0, 0, 20), abs=1.5))
 
 
+def test_a_long_gap_and_one_beside_the_ostium_are_suspected_too():
+    heart = phantom()
+    for places in ((0.05,), np.arange(0.55, 0.7, 0.01)):
+        cut = heart.mask
+        for at in places:
+            cut = erase_ball(cut, point_on(heart, "RCA", at), 3)
+        result = evaluate(cut)
+        assert [(each.kind, each.territory) for each in result.breaks] == [("suspected", "RCA")]
+        assert "unperfused" in result.flow.prediction.territories["RCA"].status
+
+
 def test_a_piece_that_runs_alongside_is_not_suspected():
     left, alongside = tube(line((-30, 0, 50), (-60, 0, 0)), 1.5), tube(line((9, 0, 10), (9, 0, -20)), 1.2)
     result = evaluate(mask(VESSEL | left | alongside), settings=replace(OSTIUM, left_ostium_ras_mm=(-30, 0, 50)))
     assert result.breaks == ()
-    assert any("continue no vessel" in warning for warning in result.warnings)
+    assert any("continue no artery" in warning for warning in result.warnings)
 
 
 def test_a_false_join_is_reported_and_does_not_hide_the_gap_that_it_feeds():

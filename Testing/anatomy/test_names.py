@@ -9,6 +9,8 @@ import pytest
 from CoronaryTopologyLib import InputError, Settings, evaluate, read_mask
 from CoronaryTopologyLib.anatomy.heart import anatomy_alone
 from CoronaryTopologyLib.phantom.heart import make_phantom
+from CoronaryTopologyLib.phantom.vessels import Stenosis
+from CoronaryTopologyLib.report.wording import headline
 from CoronaryTopologyLib.topology.shape import Shape
 from Testing.cases import phantom, point_on
 from Testing.cuts import erase_ball
@@ -63,7 +65,7 @@ def test_real_references_get_their_ostia_and_names(case, data):
     lengths_mm = np.bincount(anatomy.names, anatomy.tree.step_mm)
     assert 2 < lengths_mm[0] < 20
     assert lengths_mm[1:].min() > 50
-    assert anatomy.warnings == []
+    assert anatomy.doubts == []
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -84,7 +86,7 @@ def test_a_left_main_of_no_length():
 def test_a_lone_tree_gets_its_side_and_a_doubt(side, labels):
     anatomy = traced(only(*labels))
     assert_ostia(anatomy, {side: phantom().ostia_ras_mm[side]})
-    assert "only one tree" in anatomy.warnings[0]
+    assert "only one tree" in anatomy.doubts[0]
 
 
 def test_a_ramus_is_counted_with_an_artery_and_brings_a_doubt():
@@ -97,11 +99,30 @@ def test_a_ramus_is_counted_with_an_artery_and_brings_a_doubt():
     ramus = tube(line(start, start + np.array([-2, 0, 9]), between + np.array([-15, 0, 20])), 1.0, heart.mask.grid)
     anatomy = traced(replace(heart.mask, voxels=heart.mask.voxels | ramus))
     assert (labels_of(anatomy, heart.mask) == heart.artery_labels).mean() >= 0.95
-    assert "a third branch" in anatomy.warnings[0]
+    assert "a third branch" in anatomy.doubts[0]
 
 
 def test_the_ostium_is_on_the_stump_although_the_piece_beyond_is_larger():
     assert_ostia(traced(erase_ball(phantom().mask, point_on(phantom(), "RCA", 0.1), 3)), phantom().ostia_ras_mm)
+
+
+@pytest.mark.parametrize(
+    "stenosis", [Stenosis("LM", 0.7, at=0.5, length_mm=6), Stenosis("RCA", 0.7, at=0.04, length_mm=8)]
+)
+def test_a_proximal_stenosis_does_not_hide_its_ostium(stenosis):
+    heart = make_phantom(2, spacing_mm=0.35, stenoses=[stenosis])
+    assert_ostia(traced(heart.mask), heart.ostia_ras_mm)
+    assert [each.territory for each in evaluate(heart.mask).flow.prediction.lesions] == [stenosis.artery]
+
+
+def test_a_narrowing_at_the_very_ostium_brings_a_doubt():
+    heart = make_phantom(2, spacing_mm=0.35, stenoses=[Stenosis("RCA", 0.8, at=0.0, length_mm=10)])
+    assert "right at the right ostium" in traced(heart.mask).doubts[0]
+
+
+def test_a_missing_tree_is_never_plainly_negative():
+    sentence = headline(evaluate(only(1, 2, 3), settings=Settings(demand_ml_s=4)))
+    assert "(negative where perfused); check it, because only one tree was found" in sentence
 
 
 def test_trees_that_touch_are_parted():
@@ -110,7 +131,7 @@ def test_trees_that_touch_are_parted():
     anatomy = traced(replace(heart.mask, voxels=heart.mask.voxels | link))
     assert_ostia(anatomy, heart.ostia_ras_mm)
     assert (labels_of(anatomy, heart.mask) == heart.artery_labels).mean() >= 0.95
-    assert "touch" in anatomy.warnings[0]
+    assert "touch" in anatomy.doubts[0]
 
 
 def test_ostia_can_be_placed():

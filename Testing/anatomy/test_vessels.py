@@ -59,6 +59,12 @@ def test_a_tube_in_a_grid_plane_has_the_resistance_of_its_voxels(direction, radi
     assert measured(voxels)[0] == pytest.approx(poiseuille(LENGTH_MM, np.sqrt(area_mm2 / np.pi)), rel=0.05)
 
 
+def test_a_pointed_end_is_no_narrowing():
+    blunt = tube(line((0, 0, 0), (20, 30, 40)), 1.5)
+    point = tube([(20, 30, 40), (21.8, 32.7, 43.6)], [1.5, 0.3])
+    assert measured(blunt | point)[0] < 1.15 * measured(blunt)[0]  # 9% longer; its r⁻⁴ would more than double it
+
+
 def test_a_cavity_changes_nothing():
     solid = tube(line((0, 0, 0), (20, 30, 40)), 2)
     assert measured(solid - ball((10, 15, 20), 0.9)) == measured(solid)
@@ -69,10 +75,12 @@ def test_a_bar_that_the_papers_thinning_erases_still_has_a_centreline():
     assert measured(bar)[1] == pytest.approx(30, abs=2.5)
 
 
-@pytest.mark.parametrize(("twig_mm", "outlets"), [(3, 1), (8, 2)])
-def test_a_spur_is_pruned_and_a_branch_is_not(twig_mm, outlets):
+@pytest.mark.parametrize(("twig_mm", "tips"), [(3, 2), (6, 3), (12, 3)])
+def test_a_spur_is_pruned_and_only_a_branch_is_an_outlet(twig_mm, tips):
     voxels = tube(line((0, 0, 0), (5, 5, 50)), 1.8) | tube([(2.5, 2.5, 25), (2.5 + twig_mm, 2.5, 25)], 0.6)
-    assert len(anatomy_alone(Shape(mask(voxels)), Settings()).tree.outlets) == outlets
+    tree = anatomy_alone(Shape(mask(voxels)), Settings()).tree
+    assert np.count_nonzero(tree.vessels.degree == 1) == tips
+    assert len(tree.outlets) == 1 + (twig_mm > 1.8 + 6)
 
 
 def test_a_loop_is_cut_at_its_thinnest_link_and_reported():

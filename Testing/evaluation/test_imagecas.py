@@ -1,6 +1,6 @@
 """Real references, and scripted edits of them."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cache
 
 import numpy as np
@@ -8,6 +8,7 @@ import pytest
 
 from CoronaryTopologyLib import Settings, evaluate
 from CoronaryTopologyLib.evaluation.reference import Reference
+from CoronaryTopologyLib.volumes.voxels import VoxelSet
 from Testing.benchmarks.cuts import count_cuts
 from Testing.cuts import distance_to
 from Testing.shared_data import imagecas, imagecas_expected
@@ -63,6 +64,12 @@ def test_a_cut_junction_is_one_broken_junction_and_a_gap_there(case):
 @pytest.mark.parametrize("edit", [None, "narrowed-rca", "eroded"])
 def test_a_connected_tree_has_no_break_and_no_false_join(case, edit):
     assert (compared(case, edit).breaks, compared(case, edit).false_joins) == ((), ())
+
+
+@pytest.mark.parametrize("stray", [(0, 0, 0), (1, 0, 1), (0, 1, 0)])
+def test_a_stray_voxel_changes_no_ffr(stray):
+    flow = evaluate(replace(imagecas(1), voxels=imagecas(1).voxels | VoxelSet.of([stray])), reference(1)).flow
+    assert flow.prediction.territories == flow.reference.territories
 
 
 @both_cases

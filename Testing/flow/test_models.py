@@ -123,6 +123,12 @@ def test_the_myocardium_sets_the_demand_and_shows_what_is_cut_off():
     assert regions["LCx"].ffr_prediction == pytest.approx(regions["LCx"].ffr_reference, abs=0.02)
 
 
+def test_a_myocardium_of_no_plausible_mass_sets_no_demand():
+    result = evaluate(damaged(), myocardium=damaged())
+    assert result.settings.demand_ml_s == 12
+    assert "unlike a left ventricle" in result.warnings[0]
+
+
 def test_territories_never_alter_the_papers_decision():
     with_wall, plain = (evaluate(damaged(), phantom().mask, myocardium=wall) for wall in (phantom().myocardium, None))
     assert with_wall.flow.prediction == plain.flow.prediction

@@ -136,7 +136,7 @@ def test_on_slurm_a_fine_tune_waits_for_its_baseline_and_nothing_is_queued_twice
 def test_the_shipped_phantom_study_learns_and_each_topology_term_falls(tmp_path):
     assert CliRunner().invoke(app, ["phantom", "--out", str(tmp_path)], catch_exceptions=False).exit_code == 0
     pairs = pair_cases(tmp_path, tmp_path / "references").pairs
-    assert len(pairs) == 4 * 2 * 4
+    assert len(pairs) == 4 * 2 * 10
     for pair in pairs:
         prediction, reference = read_mask(pair.prediction).voxels, read_mask(pair.reference).voxels
         assert 2 * prediction.contains(reference.keys).sum() / (len(prediction) + len(reference)) > 0.75

@@ -1,3 +1,5 @@
+import locale
+
 import numpy as np
 import pytest
 import SimpleITK as sitk
@@ -5,6 +7,14 @@ import SimpleITK as sitk
 from CoronaryTopologyLib import InputError
 from CoronaryTopologyLib.volumes.reading import read_cta
 from Testing.volumes.user_files import affine, arrays, ct, itk, nifti
+
+
+@pytest.fixture(autouse=True)
+def _kept_locale():
+    """GDCM's writer leaves the process in the C locale."""
+    before = locale.setlocale(locale.LC_ALL)
+    yield
+    locale.setlocale(locale.LC_ALL, before)
 
 
 def write_series(folder, array, number, skip=()):

@@ -77,6 +77,12 @@ def scaled_integers(folder):
     return folder / "p.nii"
 
 
+def labels_scaled_by_nibabel(folder):
+    image = nibabel.Nifti1Image(artery_labels().astype(float), affine(), dtype=np.uint8)
+    nibabel.save(image, folder / "p.nii")
+    return folder / "p.nii"
+
+
 def big_endian(folder):
     image = nibabel.Nifti1Image(arrays()[0], affine(), nibabel.Nifti1Header(endianness=">"), dtype=np.int16)
     nibabel.save(image, folder / "p.nii.gz")
@@ -160,6 +166,7 @@ SAME = {
     "0 and 255": (lambda folder: nifti(folder / "p.nii", arrays()[0] * np.uint8(255)), None),
     "nearly 1": (lambda folder: nifti(folder / "p.nii.gz", arrays()[0] * 0.9999999998), None),
     "scaled integers": (scaled_integers, None),
+    "scaled labels": (labels_scaled_by_nibabel, "several labels"),
     "trailing axis": (lambda folder: nifti(folder / "p.nii", arrays()[0][..., None]), None),
     "several labels": (lambda folder: nifti(folder / "p.nii", artery_labels()), "several labels"),
     "cropped segment": (lambda folder: seg_nrrd(folder / "p.seg.nrrd", {"all": arrays()[0]}), None),
