@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import numpy as np
 import slicer
@@ -7,6 +6,7 @@ import vtk
 
 from CoronaryTopologyLib import read_mask
 from Testing.cases import assert_same
+from Testing.shared_data import ROOT
 from Testing.slicer_module.harness import scene
 
 NUMBERS = ("metrics", "junctions", "breaks", "flow", "settings", "centrelines")
@@ -65,7 +65,7 @@ def test_results_saved_out_of_date_reopen_out_of_date(user, heart, tmp_path):
 def test_a_scene_of_format_1_opens_even_on_top_of_another_case(user, heart):
     """The file holds the `heart` fixture's cut tree and reference, evaluated with δ = 2. Never save it again."""
     user.evaluate(prediction=scene.load_segmentation(heart.narrowed, "earlier case"))
-    assert slicer.mrmlScene.ReadFromMRB(str(Path(__file__).with_name("scene-format-1.mrb")), False)
+    assert slicer.mrmlScene.ReadFromMRB(str(ROOT / "Testing" / "stored" / "scene-format-1.mrb"), False)
     assert not user.out_of_date
     assert user.findings[0].startswith("RCA gap")
     assert user.read(user.results.metrics)["β0"] == {"cut": "3"}
