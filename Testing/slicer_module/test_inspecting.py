@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import slicer
@@ -7,6 +9,9 @@ from PySide6.QtTest import QTest
 from CoronaryTopologyLib import Settings, evaluate
 from CoronaryTopologyLib.metrics.table import METRICS
 from CoronaryTopologyLib.report import wording
+from CoronaryTopologyLib.volumes.writing import write_mask
+from Testing.cases import point_on
+from Testing.shapes import line, tube
 from Testing.slicer_module.harness import scene
 from Testing.slicer_module.harness.pythonqt import unwrap
 
@@ -58,6 +63,18 @@ def test_findings_are_listed_worst_first_and_the_keys_walk_through_them(user, he
     user.press(user.results.switches.whole_tree)
     middle = heart.phantom.mask.grid.corners_ras_mm.mean(axis=0)
     assert np.linalg.norm(scene.view_centres() - middle, axis=1).max() < 6
+
+
+def test_a_false_join_is_listed_and_marked(user, heart, tmp_path):
+    tree, ends = heart.phantom.mask, [point_on(heart.phantom, name, 0.95) for name in ("LCx", "RCA")]
+    link = line(*ends)
+    write_mask(replace(tree, voxels=tree.voxels | tube(link, 0.8, tree.grid)), joined := tmp_path / "joined.nii.gz")
+    evaluate_files(user, prediction=joined, reference=heart.reference)
+    assert ["false join" in text.lower() for text in user.findings] == [True]
+    (marker,) = scene.world_points(scene.named("Coronary false joins"))
+    assert np.linalg.norm(link - marker, axis=1).min() < 4
+    user.click_finding(0)
+    assert np.allclose(scene.view_centres(), marker, atol=1)
 
 
 def test_with_no_reference_a_gap_is_suspected_and_junctions_have_no_state(user, heart):
