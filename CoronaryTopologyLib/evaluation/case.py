@@ -47,6 +47,9 @@ def evaluate(
     with the fraction done and the step's name; raising from it cancels the work. Raises `InputError` for masks or
     settings that cannot be evaluated.
     """
+    for given in (prediction, reference, myocardium):
+        if not isinstance(given, Mask | Reference | None):
+            raise TypeError(f"evaluate takes masks, not {type(given).__name__}. Use read_mask or Mask.from_array.")
     progress(0.0, "Thinning")
     settings = _resolved(settings, reference is not None, myocardium)
     if isinstance(reference, Mask):

@@ -12,7 +12,7 @@ BACKBONES: tuple[Backbone, ...] = get_args(Backbone)
 
 FORMAT = 1
 PHANTOM_CHECKPOINT = Path(__file__).with_name("phantom-small.safetensors")
-UNFIT_FOR_PATIENTS = "trained on synthetic phantoms alone, and is unfit for patients"
+UNFIT_FOR_PATIENTS = "trained on synthetic phantoms alone, so it is unfit for patients"
 # The order in which SwinUNETR merges each 2×2×2 block. Its published weights expect this one, repeats and all.
 SWIN_MERGING = ("000", "100", "010", "001", "101", "010", "001", "111")
 # A window's side must be a multiple of the first number, and at least the second.

@@ -97,6 +97,13 @@ def test_flow_is_conserved_and_ffr_never_rises_downstream(seed, artery, stenosis
     assert (ffr[children] <= ffr[parent[children]]).all()
 
 
+@pytest.mark.parametrize("given", ["label.nii.gz", np.ones((3, 3, 3))])
+def test_a_path_or_an_array_is_pointed_to_the_readers(given):
+    for masks in ((given,), (phantom().mask, given)):
+        with pytest.raises(TypeError, match="read_mask"):
+            evaluate(*masks)
+
+
 def test_raising_from_progress_cancels():
     def cancel_halfway(fraction, step):
         if fraction > 0.5:
