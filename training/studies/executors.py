@@ -75,7 +75,7 @@ def submit_to_slurm(jobs: list[Job], parameters: dict[str, Any], logs: Path) -> 
             try:
                 queued[name] = _slurm_executor(parameters | own, logs).submit(job).job_id
             except FailedJobError as error:
-                raise InputError(f"Slurm refused {job.run.name}: {error} Check [slurm] in the settings.") from error
+                raise InputError(f"Slurm refused {job.run.name}; check [slurm] in the settings. {error}") from error
         console.print(f"{job.run.name} is Slurm's job {queued[name]}.")
 
 
