@@ -133,7 +133,7 @@ def scaling():
     base_cost = cost(base)
     for what, reference in larger.items():
         time_ratio, memory_ratio = cost(reference) / base_cost
-        print(f"  {what}: {time_ratio:.1f} times the time, {memory_ratio:.1f} times the memory", flush=True)
+        print(f"  {what}: {time_ratio:.2f} times the time, {memory_ratio:.2f} times the memory", flush=True)
 
 
 def main():
