@@ -2,6 +2,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 TORCH := torch==2.13.0
+# Python compiles what it imports, and keeps it: minutes less than compiling all of torch, or our code in every child.
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile
+unexport PYTHONDONTWRITEBYTECODE
 # One thread for each of the two test processes.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest
 
@@ -42,13 +45,13 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.demo: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet $(TORCH) --editable ".[segment]"
+	$(INSTALL) $(TORCH) --editable ".[segment]"
 	touch $@
 
 .venv/.dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(INSTALL) --editable ".[dev]"
 	touch $@ .venv/.demo
 
 .venv/.benchmark: .venv/.dev
-	$(BIN)/python -m pip install --quiet --editable ".[benchmark]"
+	$(INSTALL) --editable ".[benchmark]"
 	touch $@
