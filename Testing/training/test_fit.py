@@ -30,6 +30,7 @@ def script_dice(monkeypatch, values):
     monkeypatch.setattr(module, "validate", lambda *_: {"val_dice": next(values), "val_bcs": None})
 
 
+@pytest.mark.slow
 def test_the_two_stages_on_phantoms_as_the_manual_types_them(tmp_path):
     for options in ("baseline --epochs 1 --out A", "soft-bcs --init A/best.safetensors --epochs 1 --out B"):
         output = run_module("training.fit", *f"--data phantom --backbone small --loss {options}".split(), cwd=tmp_path)
@@ -40,6 +41,16 @@ def test_the_two_stages_on_phantoms_as_the_manual_types_them(tmp_path):
     assert after["val_bcs"] > 0.5
     assert "unfit for patients" in output
     assert read_checkpoint_info(tmp_path / "B" / "best.safetensors").phantom_only
+
+
+def test_a_fine_tune_on_phantoms_meets_junctions_and_is_labelled_unfit(out):
+    output = fit("phantom:3", out, loss="soft-bcs", init=PHANTOM_CHECKPOINT, patch_size=32)
+    before, after = curves(out)
+    assert before["val_dice"] > 0.6
+    assert after["junctions_per_batch"] > 0
+    assert after["val_bcs"] > 0.5
+    assert "unfit for patients" in output
+    assert read_checkpoint_info(out / "best.safetensors").phantom_only
 
 
 def test_a_run_keeps_its_settings_curves_and_checkpoint_and_reads_no_test_case(listed, out, monkeypatch):
