@@ -5,6 +5,7 @@ import socket
 import subprocess
 import time
 from functools import partial
+from unittest import mock
 
 import psutil
 import pytest
@@ -32,9 +33,12 @@ def study(tmp_path_factory):
 def cluster():
     # Even with no dashboard, the scheduler serves a status page; keep that on the loopback too.
     quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0", "allowed_failures": 1}
-    with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, scheduler_kwargs=quiet
-    ) as cluster:
+    with (
+        mock.patch.dict(os.environ),  # Dask sets thread and malloc limits that later tests' children would inherit
+        LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, scheduler_kwargs=quiet
+        ) as cluster,
+    ):
         yield cluster
 
 
