@@ -13,7 +13,7 @@ from .naming import name_after, name_by_rule, renamed
 from .ostia import Side, find_ostia, node_at
 from .taper import Taper, fit_taper
 from .tree import Tree, root_tree
-from .vessels import trace_vessels
+from .vessels import Vessels, trace_vessels
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +23,8 @@ class Anatomy:
     """For each node, an index into ARTERIES, or -1 on a piece that belongs to no tree."""
     doubts: list[str]
     """Reasons not to trust the ostia, the names or the flow, each a clause; the gravest first."""
+    grave_doubts: list[str]
+    """Those of `doubts` that leave the ostia or the tree itself in question, so that no FFR can clear the heart."""
 
     @cached_property
     def taper(self) -> Taper:
@@ -36,9 +38,13 @@ class Anatomy:
         return self.artery(node) if self.names[node] >= 0 else None
 
 
-def anatomy_alone(shape: Shape, settings: Settings) -> Anatomy:
+def trace(shape: Shape) -> Vessels:
+    """The coronary centrelines of a mask. They depend on no setting, so one tracing serves every anatomy."""
+    return trace_vessels(shape)
+
+
+def anatomy_alone(vessels: Vessels, settings: Settings) -> Anatomy:
     """For a reference, or a prediction that has none."""
-    vessels = trace_vessels(shape)
     gaps = continuations(vessels)
     given: dict[Side, Position | None] = {"left": settings.left_ostium_ras_mm, "right": settings.right_ostium_ras_mm}
     placed = {side: position for side, position in given.items() if position is not None and len(vessels)}
@@ -47,16 +53,17 @@ def anatomy_alone(shape: Shape, settings: Settings) -> Anatomy:
     names, unsure = name_by_rule(tree)
     if len(vessels) and settings.artery_names:
         names, unsure = renamed(tree, names, settings.artery_names), []
-    return Anatomy(tree, names, odd_shapes(tree) + missing_parts(tree, names) + unsure)
+    grave = odd_shapes(tree)
+    return Anatomy(tree, names, grave + missing_parts(tree, names) + unsure, grave)
 
 
-def anatomy_after(shape: Shape, reference: Anatomy, settings: Settings) -> Anatomy:
+def anatomy_following(vessels: Vessels, reference: Anatomy, settings: Settings) -> Anatomy:
     """For a prediction, which takes its reference's ostia and names."""
-    vessels = trace_vessels(shape)
     ostia: dict[Side, int] = {}
     for side, ostium in reference.tree.ostia.items():
         node = node_at(vessels, reference.tree.vessels.points_ras_mm[ostium])
         if node is not None and node not in ostia.values():
             ostia[side] = node
     tree = root_tree(vessels, ostia, continuations(vessels), settings.bridge_mm)
-    return Anatomy(tree, name_after(tree, reference.tree, reference.names), odd_shapes(tree))
+    grave = odd_shapes(tree)
+    return Anatomy(tree, name_after(tree, reference.tree, reference.names), grave, grave)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..anatomy.heart import Anatomy, anatomy_alone
+from ..anatomy.heart import Anatomy, anatomy_alone, trace
 from ..anatomy.territories import feeding_nodes
 from ..errors import InputError
 from ..settings import Settings
@@ -30,7 +30,7 @@ class Reference:
             (settings.bridge_mm, settings.left_ostium_ras_mm, settings.right_ostium_ras_mm, settings.artery_names)
         )
         if key not in self._anatomies:
-            self._anatomies[key] = anatomy_alone(self.shape, settings)
+            self._anatomies[key] = anatomy_alone(trace(self.shape), settings)
         return self._anatomies[key]
 
     def feeding_nodes(self, myocardium: Mask, settings: Settings) -> np.ndarray | None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..anatomy.breaks import Coverage, find_breaks, perfused_fraction, suspect_breaks
 from ..anatomy.findings import Break, FalseJoin
-from ..anatomy.heart import Anatomy, anatomy_after, anatomy_alone
+from ..anatomy.heart import Anatomy, anatomy_alone, anatomy_following, trace
 from ..anatomy.joins import find_false_joins
 from ..metrics.scores import score
 from ..metrics.table import Metrics
@@ -34,7 +34,7 @@ class Structure:
 
 
 def structure_alone(shape: Shape, settings: Settings) -> Structure:
-    anatomy = anatomy_alone(shape, settings)
+    anatomy = anatomy_alone(trace(shape), settings)
     stubs = shape.skeleton.junctions(settings.stub_length, settings.min_stub_voxels)
     return Structure(
         trees=[anatomy],
@@ -50,7 +50,7 @@ def structure_alone(shape: Shape, settings: Settings) -> Structure:
 def structure_against(shape: Shape, reference: Reference, settings: Settings) -> Structure:
     scores = score(shape, reference.shape, settings)
     wanted = reference.anatomy(settings)
-    anatomy = anatomy_after(shape, wanted, settings)
+    anatomy = anatomy_following(trace(shape), wanted, settings)
     coverage = Coverage.of(anatomy.tree.vessels.shape, wanted)
     fraction = perfused_fraction(coverage, anatomy)
     # Beyond a gap in the reference, the prediction may have the same gap or none.

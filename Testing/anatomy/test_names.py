@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from CoronaryTopologyLib import InputError, Settings, evaluate, read_mask
-from CoronaryTopologyLib.anatomy.heart import anatomy_alone
+from CoronaryTopologyLib.anatomy.heart import anatomy_alone, trace
 from CoronaryTopologyLib.phantom.heart import make_phantom
 from CoronaryTopologyLib.phantom.vessels import Stenosis
 from CoronaryTopologyLib.report.wording import headline
@@ -19,7 +19,7 @@ from Testing.shared_data import imagecas, imagecas_expected
 
 
 def traced(mask, **settings):
-    return anatomy_alone(Shape(mask), Settings(**settings))
+    return anatomy_alone(trace(Shape(mask)), Settings(**settings))
 
 
 def labels_of(anatomy, mask):
