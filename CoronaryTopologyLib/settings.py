@@ -1,9 +1,8 @@
-"""Every setting of an evaluation, with its default."""
+"""Every setting of an evaluation, declared once. Every front is made from `SETTINGS`."""
 
 import math
-from dataclasses import dataclass
-from functools import partial
-from typing import Literal, get_args
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, get_args
 
 from .errors import InputError
 
@@ -12,6 +11,7 @@ Artery = Literal["LM", "LAD", "LCx", "RCA"]
 FlowModel = Literal["calibrated", "physiological"]
 Solver = Literal["kirchhoff", "svzerod"]
 Alignment = Literal["world", "index"]
+Form = Literal["choice", "number", "position", "positions", "named positions"]
 
 ARTERIES: tuple[Artery, ...] = get_args(Artery)
 POSITIVE_FFR = 0.80
@@ -20,65 +20,180 @@ DEFAULT_DEMAND_ML_S = 12.0
 SMALLEST_READ_MM = {"calibrated": 1.0, "physiological": 1.5}
 """FFR is read only where the healthy vessel is this wide, so that a twig of a voxel or two cannot set the minimum."""
 
-RANGES: dict[str, tuple[float, float]] = {
-    "delta": (0, 20),
-    "stub_length": (1, 100),
-    "min_stub_voxels": (1, 100),
-    "bridge_mm": (0.0, 10.0),
-    "demand_ml_s": (0.1, 100.0),
-    "murray_exponent": (2.33, 3.0),
-}
+FLOW, ANATOMY, CONNECTEDNESS, INPUTS = "Flow", "Correcting the anatomy", "BCS", "Reading the masks"
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a front needs to offer one field of `Settings`, and what its value must be."""
+
+    label: str
+    help: str
+    group: str
+    form: Form
+    choices: tuple[str, ...] = ()
+    """Of a choice, or the names that named positions may have."""
+    limits: tuple[float, float] = (-math.inf, math.inf)
+    """Of a number. Two ints ask for a whole one."""
+    flag: str | None = None
+    """On the command line, where it is not the field's name."""
+    shapes_anatomy: bool = False
+    """A traced mask's anatomy depends on it."""
+
+    @property
+    def of_one_case(self) -> bool:
+        """Places in one heart mean nothing to a cohort."""
+        return self.form not in ("choice", "number")
+
+    def checked(self, name: str, value: Any) -> Any:
+        """As plain numbers and tuples, so that settings made from numpy values can be compared and stored."""
+        match self.form:
+            case "choice":
+                return self._choice(name, value)
+            case "number":
+                return self._number(name, value)
+            case "position":
+                return _position(value)
+            case "positions":
+                return tuple(map(_position, value))
+            case "named positions":
+                return tuple((self._choice(name, each), _position(position)) for each, position in value)
+
+    def _choice(self, name: str, value: str) -> str:
+        if value not in self.choices:
+            raise InputError(f"The setting {name} has {value!r}; choose from {', '.join(self.choices)}.")
+        return value
+
+    def _number(self, name: str, value: float) -> float:
+        low, high = self.limits
+        kind = type(low)
+        if not low <= value <= high or kind(value) != value:
+            wanted = "a whole number " if kind is int else ""
+            raise InputError(f"The setting {name} is {value}; it must be {wanted}between {low:g} and {high:g}.")
+        return kind(value)
+
+
+def _setting(default: Any, label: str, help: str, group: str, form: Form, **more: Any) -> Any:
+    return field(default=default, metadata={"setting": Setting(label, help, group, form, **more)})
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """How a case is evaluated. Positions are RAS mm."""
 
-    flow_model: FlowModel | None = None
-    """By default `calibrated` with a reference and `physiological` without."""
-    solver: Solver = "kirchhoff"
-    align: Alignment = "world"
-    """`index` lays the two stored arrays over each other and ignores the prediction's header."""
-    delta: int = 3
-    """BCS's δ: how many times the predicted skeleton is dilated."""
-    stub_length: int = 8
-    """BCS's l: how far a stub reaches from its junction, in voxels."""
-    min_stub_voxels: int = 3
-    """A junction counts if two of its stubs have this many voxels."""
-    bridge_mm: float = 1.5
-    """Gaps under this width are closed before flow is computed."""
-    demand_ml_s: float | None = None
-    """Hyperaemic flow of the `physiological` model. By default from the myocardium's mass, or else 12."""
-    murray_exponent: float = 3.0
-    left_ostium_ras_mm: Position | None = None
-    right_ostium_ras_mm: Position | None = None
-    artery_names: tuple[tuple[Artery, Position], ...] = ()
-    """Each pair renames the branch nearest its position, and all that lies downstream of it."""
+    flow_model: FlowModel | None = _setting(
+        None,
+        "Flow model",
+        "By default calibrated with a reference, and physiological without.",
+        FLOW,
+        "choice",
+        choices=get_args(FlowModel),
+    )
+    solver: Solver = _setting(
+        "kirchhoff",
+        "Solver",
+        "svzerod is SimVascular's solver; its model is saved too.",
+        FLOW,
+        "choice",
+        choices=get_args(Solver),
+    )
+    align: Alignment = _setting(
+        "world",
+        "Align by",
+        "index matches voxel to voxel and ignores the prediction's header.",
+        INPUTS,
+        "choice",
+        choices=get_args(Alignment),
+    )
+    delta: int = _setting(
+        3,
+        "BCS δ (voxels)",
+        "δ: how many times the predicted skeleton is dilated.",
+        CONNECTEDNESS,
+        "number",
+        limits=(0, 20),
+    )
+    stub_length: int = _setting(
+        8,
+        "BCS l (voxels)",
+        "l: how far a stub reaches from its junction, in voxels.",
+        CONNECTEDNESS,
+        "number",
+        limits=(1, 100),
+    )
+    min_stub_voxels: int = _setting(
+        3,
+        "Least stub (voxels)",
+        "A junction counts if two stubs have this many voxels.",
+        CONNECTEDNESS,
+        "number",
+        limits=(1, 100),
+    )
+    bridge_mm: float = _setting(
+        1.5,
+        "Bridge gaps under (mm)",
+        "Gaps under this width are closed before flow is computed.",
+        FLOW,
+        "number",
+        limits=(0.0, 10.0),
+        shapes_anatomy=True,
+    )
+    demand_ml_s: float | None = _setting(
+        None,
+        "Demand (mL/s)",
+        "Hyperaemic flow of the healthy trees. By default from the myocardium's mass, or else from their size.",
+        FLOW,
+        "number",
+        limits=(0.1, 100.0),
+    )
+    murray_exponent: float = _setting(
+        3.0, "Murray exponent", "Healthy flow follows calibre to this power.", FLOW, "number", limits=(2.33, 3.0)
+    )
+    left_ostium_ras_mm: Position | None = _setting(
+        None,
+        "Left ostium",
+        "Where the left tree starts, in mm.",
+        ANATOMY,
+        "position",
+        flag="--left-ostium",
+        shapes_anatomy=True,
+    )
+    right_ostium_ras_mm: Position | None = _setting(
+        None,
+        "Right ostium",
+        "Where the right tree starts, in mm.",
+        ANATOMY,
+        "position",
+        flag="--right-ostium",
+        shapes_anatomy=True,
+    )
+    artery_names: tuple[tuple[Artery, Position], ...] = _setting(
+        (),
+        "Artery",
+        "Call the branch at this point, and all below it, LAD, LCx or RCA; repeat for more.",
+        ANATOMY,
+        "named positions",
+        choices=ARTERIES,
+        flag="--artery",
+        shapes_anatomy=True,
+    )
+    guessed_ras_mm: tuple[Position, ...] = _setting(
+        (),
+        "Guessed width",
+        "A place where the mask's width is a guess, so that its artery is not called negative; repeat for more.",
+        ANATOMY,
+        "positions",
+        flag="--guessed",
+    )
 
     def __post_init__(self) -> None:
-        _check_choice("flow_model", self.flow_model or "calibrated", get_args(FlowModel))
-        _check_choice("solver", self.solver, get_args(Solver))
-        _check_choice("align", self.align, get_args(Alignment))
-        # Plain numbers and tuples, so that settings made from numpy values can be compared and stored.
-        store = partial(object.__setattr__, self)
-        for name in RANGES:
-            if (value := getattr(self, name)) is not None:
-                store(name, _number(name, value))
-        for name in ("left_ostium_ras_mm", "right_ostium_ras_mm"):
-            if (position := getattr(self, name)) is not None:
-                store(name, _position(position))
-        for artery, _ in self.artery_names:
-            _check_choice("artery_names", artery, ARTERIES)
-        store("artery_names", tuple((artery, _position(position)) for artery, position in self.artery_names))
+        for each in fields(self):
+            if (value := getattr(self, each.name)) is not None or each.default is not None:
+                object.__setattr__(self, each.name, SETTINGS[each.name].checked(each.name, value))
 
 
-def _number(name: str, value: float) -> float:
-    low, high = RANGES[name]
-    kind = type(low)
-    if not low <= value <= high or kind(value) != value:
-        wanted = "a whole number " if kind is int else ""
-        raise InputError(f"The setting {name} is {value}; it must be {wanted}between {low:g} and {high:g}.")
-    return kind(value)
+SETTINGS: dict[str, Setting] = {each.name: each.metadata["setting"] for each in fields(Settings)}
+RANGES = {name: setting.limits for name, setting in SETTINGS.items() if setting.form == "number"}
 
 
 def _position(numbers: Position) -> Position:
@@ -86,8 +201,3 @@ def _position(numbers: Position) -> Position:
         raise InputError(f"{numbers} is not a position. Give three numbers: R, A and S in mm.")
     right, anterior, superior = map(float, numbers)
     return right, anterior, superior
-
-
-def _check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise InputError(f"The setting {name} has {value!r}; choose from {', '.join(choices)}.")

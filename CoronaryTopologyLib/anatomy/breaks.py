@@ -120,6 +120,7 @@ def suspect_breaks(anatomy: Anatomy) -> tuple[Break, ...]:
                 kind="suspected",
                 territory=anatomy.artery(link.target),
                 cut_off_mm=round(float(below_mm[link.target]), 1),
+                ends_ras_mm=(tree.position(link.source), tree.position(link.target)),
             )
             for link in tree.links
         ]

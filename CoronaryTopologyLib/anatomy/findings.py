@@ -15,6 +15,19 @@ class Ostia:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Place:
+    """Where a finding lies, as a cardiologist would say it."""
+
+    branch: str
+    """One of ImageCAS-X's classes."""
+    segment: str
+    """The SCCT segment, such as "mid RCA"; for a branch that has none, the branch in words."""
+    segment_number: int | None
+    from_ostium_mm: float
+    unsure: bool
+
+
+@dataclass(frozen=True, kw_only=True)
 class Break:
     """A place where the prediction stops following the vessel."""
 
@@ -24,6 +37,9 @@ class Break:
     territory: Artery
     cut_off_mm: float
     """The length of centreline that has lost its ostium."""
+    ends_ras_mm: tuple[Position, Position] | None = None
+    """On the centreline: where the vessel stops, and where it resumes. None if it never does."""
+    place: Place | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -85,7 +85,7 @@ class Tree:
         return np.setdiff1d(np.flatnonzero(self.flowing), self.forest.parent[self.flowing])
 
     @cached_property
-    def segments(self) -> tuple[np.ndarray, np.ndarray]:
+    def stretches(self) -> tuple[np.ndarray, np.ndarray]:
         """The first node of each unbranched flowing stretch, parents first; and each node's stretch, or -1."""
         forest = self.forest
         feeds = np.bincount(forest.upstream[self.flowing & (forest.parent >= 0)], minlength=len(self.vessels))

@@ -8,9 +8,8 @@ import typer
 
 from ..errors import InputError, require_extra
 from ..report.console import friendly_errors, warn
-from ..settings import Settings
+from ..settings import CONNECTEDNESS, Settings
 from . import options
-from .options import CONNECTEDNESS, DEFAULTS
 
 PredictionsArgument = Annotated[
     Path,
@@ -26,6 +25,7 @@ ReferencesOption = Annotated[
 JobsOption = Annotated[int, typer.Option(min=-1, help="Worker processes; -1 is one for each core.")]
 
 
+@options.with_settings(options.for_any_case)
 def cohort(
     predictions: PredictionsArgument,
     out: Annotated[Path, typer.Option(help="The folder for cases.csv. The same command again resumes.")],
@@ -35,24 +35,17 @@ def cohort(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler whose workers see the same files.")
     ] = None,
-    flow_model: options.FlowModelOption = DEFAULTS.flow_model,
-    solver: options.SolverOption = DEFAULTS.solver,
-    bridge_mm: options.BridgeOption = DEFAULTS.bridge_mm,
-    demand_ml_s: options.DemandOption = DEFAULTS.demand_ml_s,
-    murray_exponent: options.MurrayOption = DEFAULTS.murray_exponent,
-    delta: options.DeltaOption = DEFAULTS.delta,
-    stub_length: options.StubLengthOption = DEFAULTS.stub_length,
-    min_stub_voxels: options.MinStubOption = DEFAULTS.min_stub_voxels,
     sweep: Annotated[
         bool, typer.Option("--sweep", help="Add BCS for ten pairs of δ and l.", rich_help_panel=CONNECTEDNESS)
     ] = False,
-    align: options.AlignOption = DEFAULTS.align,
     label: options.LabelOption = None,
     segment: options.SegmentOption = None,
     reference_label: options.LabelOption = None,
     reference_segment: options.SegmentOption = None,
     myocardium_label: options.LabelOption = None,
     myocardium_segment: options.SegmentOption = None,
+    *,
+    settings: Settings,
 ) -> None:
     """Score many predictions against their references. Exits with 1 if a case failed or is missing."""
     from ..evaluation.cohort.executors import with_dask, with_joblib
@@ -64,17 +57,7 @@ def cohort(
 
     with friendly_errors():
         scoring = Scoring(
-            settings=Settings(
-                flow_model=flow_model,
-                solver=solver,
-                align=align,
-                delta=delta,
-                stub_length=stub_length,
-                min_stub_voxels=min_stub_voxels,
-                bridge_mm=bridge_mm,
-                demand_ml_s=demand_ml_s,
-                murray_exponent=murray_exponent,
-            ),
+            settings=settings,
             labels=tuple(label or ()),
             segment=segment,
             reference_labels=tuple(reference_label or ()),
@@ -83,7 +66,7 @@ def cohort(
             myocardium_segment=myocardium_segment,
             sweep=sweep,
         )
-        if solver == "svzerod" and not scheduler:
+        if settings.solver == "svzerod" and not scheduler:
             require_extra("svzerod", "svzerod")
         if scheduler and jobs != 1:
             raise InputError("Give --jobs or --scheduler, not both: a cluster has its own workers.")

@@ -1,43 +1,19 @@
-"""The options that several commands share. Their defaults are those of `Settings`."""
+"""The options that several commands share. Those of `Settings` are made from its table."""
 
-from typing import Annotated
+import inspect
+from collections.abc import Callable
+from dataclasses import Field, fields
+from functools import wraps
+from typing import Annotated, Any
 
 import typer
 
 from ..errors import InputError
-from ..settings import ARTERIES, Alignment, Artery, FlowModel, Position, Settings, Solver
+from ..report.console import friendly_errors
+from ..settings import INPUTS, SETTINGS, Position, Setting, Settings
 
-DEFAULTS = Settings()
-FLOW, CONNECTEDNESS, INPUTS = "Flow", "BCS", "Reading the masks"
+Command = Callable[..., None]
 
-FlowModelOption = Annotated[
-    FlowModel | None,
-    typer.Option(help="By default calibrated with a reference, and physiological without.", rich_help_panel=FLOW),
-]
-SolverOption = Annotated[
-    Solver, typer.Option(help="svzerod is SimVascular's solver; its model is saved too.", rich_help_panel=FLOW)
-]
-BridgeOption = Annotated[
-    float, typer.Option(help="Gaps under this width are closed before flow is computed.", rich_help_panel=FLOW)
-]
-DemandOption = Annotated[
-    float | None,
-    typer.Option(help="Hyperaemic flow. By default from the myocardium's mass, or else 12.", rich_help_panel=FLOW),
-]
-MurrayOption = Annotated[float, typer.Option(help="Flow splits by calibre to this power.", rich_help_panel=FLOW)]
-DeltaOption = Annotated[
-    int, typer.Option(help="δ: how many times the predicted skeleton is dilated.", rich_help_panel=CONNECTEDNESS)
-]
-StubLengthOption = Annotated[
-    int, typer.Option(help="l: how far a stub reaches from its junction, in voxels.", rich_help_panel=CONNECTEDNESS)
-]
-MinStubOption = Annotated[
-    int, typer.Option(help="A junction counts if two stubs have this many voxels.", rich_help_panel=CONNECTEDNESS)
-]
-AlignOption = Annotated[
-    Alignment,
-    typer.Option(help="index matches voxel to voxel and ignores the prediction's header.", rich_help_panel=INPUTS),
-]
 LabelOption = Annotated[
     list[int] | None,
     typer.Option(help="A label to read; repeat for more. By default all but 0.", rich_help_panel=INPUTS),
@@ -45,6 +21,37 @@ LabelOption = Annotated[
 SegmentOption = Annotated[
     str | None, typer.Option(help="The name of the segment to read from a .seg.nrrd.", rich_help_panel=INPUTS)
 ]
+TYPED_AS = {
+    "position": (str | None, "R,A,S"),
+    "positions": (list[str] | None, "R,A,S"),
+    "named positions": (list[str] | None, "NAME=R,A,S"),
+}
+
+
+def with_settings(offers: Callable[[Setting], bool] = lambda setting: True) -> Callable[[Command], Command]:
+    """Replaces a command's `settings` parameter by an option for each setting that it `offers`."""
+    offered = [each for each in fields(Settings) if offers(SETTINGS[each.name])]
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(**given: Any) -> None:
+            with friendly_errors():
+                typed = {each.name: given.pop(each.name) for each in offered}
+                values = {name: _parsed(SETTINGS[name], value) for name, value in typed.items() if value is not None}
+                settings = Settings(**values)
+            command(**given, settings=settings)
+
+        own = [each for each in inspect.signature(command).parameters.values() if each.name != "settings"]
+        parameters = [*own, *map(_option, offered)]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {each.name: each.annotation for each in parameters}
+        return run
+
+    return decorate
+
+
+def for_any_case(setting: Setting) -> bool:
+    return not setting.of_one_case
 
 
 def parse_position(text: str) -> Position:
@@ -55,9 +62,35 @@ def parse_position(text: str) -> Position:
     return right, anterior, superior
 
 
-def parse_artery_name(text: str) -> tuple[Artery, Position]:
-    name, _, position = text.partition("=")
-    artery = next((each for each in ARTERIES if each.lower() == name.strip().lower()), None)
-    if artery is None:
-        raise InputError(f"{text!r} names no artery. Write NAME=R,A,S, where NAME is one of {', '.join(ARTERIES)}.")
-    return artery, parse_position(position)
+def _option(field: Field) -> inspect.Parameter:
+    setting = SETTINGS[field.name]
+    kind, metavar = TYPED_AS.get(setting.form, (field.type, None))
+    option = typer.Option(
+        *filter(None, [setting.flag]), help=setting.help, metavar=metavar, rich_help_panel=setting.group
+    )
+    default = None if metavar else field.default
+    return inspect.Parameter(
+        field.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option]
+    )
+
+
+def _parsed(setting: Setting, typed: Any) -> Any:
+    match setting.form:
+        case "position":
+            return parse_position(typed) if typed else None
+        case "positions":
+            return tuple(map(parse_position, typed))
+        case "named positions":
+            return tuple(_named_position(setting, each) for each in typed)
+    return typed
+
+
+def _named_position(setting: Setting, text: str) -> tuple[str, Position]:
+    typed, _, position = text.partition("=")
+    name = next((each for each in setting.choices if each.lower() == typed.strip().lower()), None)
+    if name is None:
+        raise InputError(
+            f"{text!r} names no {setting.label.lower()}. "
+            f"Write NAME=R,A,S, where NAME is one of {', '.join(setting.choices)}."
+        )
+    return name, parse_position(position)

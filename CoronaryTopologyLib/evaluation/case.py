@@ -7,23 +7,23 @@ import numpy as np
 import scipy
 
 from .. import __version__
+from ..anatomy.breaks import suspect_breaks
 from ..anatomy.territories import mass_g
 from ..errors import InputError
+from ..flow.decision import decided
 from ..flow.findings import Flow
 from ..flow.physiological import demand_of_mass
 from ..flow.solution import summarise
 from ..progress import Progress, silent
 from ..settings import DEFAULT_DEMAND_ML_S, Settings
-from ..topology.complexity import check_complexity
-from ..topology.shape import Shape
-from ..volumes.alignment import aligned
 from ..volumes.mask import Mask
 from .centrelines import centrelines_of
+from .comparison import compare
 from .myocardium import is_plausible, placed_myocardium, territories_and_regions
-from .perfusion import agreement, flow_warnings, solve_trees
-from .reference import Reference
+from .perfusion import agreement, flow_warnings, solve_trees, uncertainties
 from .result import Result
-from .structure import structure_against, structure_alone
+from .sides import Sides
+from .traced import TracedMask, on_one_grid
 
 VERSIONS = {
     "coronary-topology": __version__,
@@ -34,8 +34,8 @@ VERSIONS = {
 
 
 def evaluate(
-    prediction: Mask,
-    reference: Mask | Reference | None = None,
+    prediction: Mask | TracedMask,
+    reference: Mask | TracedMask | None = None,
     *,
     myocardium: Mask | None = None,
     settings: Settings = Settings(),  # noqa: B008 (frozen)
@@ -48,55 +48,61 @@ def evaluate(
     settings that cannot be evaluated.
     """
     for given in (prediction, reference, myocardium):
-        if not isinstance(given, Mask | Reference | None):
+        if not isinstance(given, Mask | TracedMask | None):
             raise TypeError(f"evaluate takes masks, not {type(given).__name__}. Use read_mask or Mask.from_array.")
     progress(0.0, "Thinning")
     settings = _resolved(settings, reference is not None, myocardium)
-    if isinstance(reference, Mask):
-        reference = Reference(reference)
-    if reference:
-        prediction = aligned(prediction, reference.mask, settings.align)
+    masks = on_one_grid(Sides(prediction, reference), settings.align)
     if myocardium:
-        myocardium = placed_myocardium(myocardium, prediction, settings.align)
-    shape = Shape(prediction)
-    check_complexity(shape)
+        myocardium = placed_myocardium(myocardium, masks.prediction.mask, settings.align)
 
     progress(0.3, "Tracing the arteries")
-    structure = structure_against(shape, reference, settings) if reference else structure_alone(shape, settings)
+    comparison = compare(masks, settings)
 
     progress(0.7, "Solving the flow")
-    solutions = solve_trees(structure.trees, settings)
-    basis = structure.trees[-1]
-    flows = [summarise(solutions[0], basis, structure.lost)]
-    flows += [summarise(solution, basis, basis.tree.cut_off) for solution in solutions[1:]]
+    solutions = solve_trees(comparison.anatomies, settings)
+    basis = comparison.anatomies.basis
+    flows = Sides(
+        summarise(solutions.prediction, basis, comparison.lost),
+        solutions.reference and summarise(solutions.reference, basis, basis.tree.cut_off),
+    )
+    if settings.flow_model == "physiological":
+        flows = Sides(
+            decided(flows.prediction, uncertainties(comparison.anatomies.prediction, comparison.breaks, settings)),
+            flows.reference and decided(flows.reference, uncertainties(basis, suspect_breaks(basis), settings)),
+        )
 
     progress(0.8, "Mapping the territories")
-    territory_map, regions = territories_and_regions(myocardium, solutions, reference, settings)
+    territory_map, regions = territories_and_regions(myocardium, solutions, masks.basis, settings)
 
-    masks = {"prediction": prediction, "reference": reference.mask if reference else None, "myocardium": myocardium}
-    warnings = [note for mask in masks.values() if mask for note in mask.notes] + structure.warnings
-    for flow, solution in zip(flows, solutions, strict=True):
-        warnings += flow_warnings(flow, solution)
+    inputs = {
+        "prediction": masks.prediction.mask,
+        "reference": masks.reference and masks.reference.mask,
+        "myocardium": myocardium,
+    }
+    warnings = [note for mask in inputs.values() if mask for note in mask.notes] + comparison.warnings
+    for side, flow in flows.by_name().items():
+        warnings += flow_warnings(flow, solutions.by_name()[side])
     assert settings.flow_model is not None
     return Result(
-        inputs={role: mask.name if mask else None for role, mask in masks.items()},
+        inputs={role: mask.name if mask else None for role, mask in inputs.items()},
         settings=settings,
         versions=dict(VERSIONS),
-        metrics=structure.metrics,
-        junctions=structure.junctions,
-        breaks=structure.breaks,
-        false_joins=structure.false_joins,
+        metrics=comparison.metrics,
+        junctions=comparison.junctions,
+        breaks=comparison.breaks,
+        false_joins=comparison.false_joins,
         flow=Flow(
             model=settings.flow_model,
             solver=settings.solver,
-            agreement=agreement(*flows),
-            prediction=flows[0],
-            reference=flows[1] if reference else None,
+            agreement=agreement(flows),
+            prediction=flows.prediction,
+            reference=flows.reference,
             regions=regions,
         ),
         warnings=tuple(dict.fromkeys(warnings)),
-        centrelines=centrelines_of(*solutions),
-        solver_models={role: each.model for role, each in zip(masks, solutions, strict=False) if each.model},
+        centrelines=centrelines_of(solutions.prediction, solutions.reference),
+        solver_models={side: each.model for side, each in solutions.by_name().items() if each.model},
         territory_map=territory_map,
     )
 

@@ -12,7 +12,8 @@ from ..flow.solution import Solution
 from ..settings import Alignment, Artery, Settings
 from ..volumes.alignment import aligned, check_same_place, same_grid
 from ..volumes.mask import Mask
-from .reference import Reference
+from .sides import Sides
+from .traced import TracedMask
 
 LIGHTEST_G, HEAVIEST_G = 40, 500
 
@@ -35,16 +36,18 @@ def placed_myocardium(myocardium: Mask, arteries: Mask, align: Alignment) -> Mas
 
 
 def territories_and_regions(
-    myocardium: Mask | None, solutions: list[Solution], reference: Reference | None, settings: Settings
+    myocardium: Mask | None, solutions: Sides[Solution], traced_basis: TracedMask, settings: Settings
 ) -> tuple[TerritoryMap | None, dict[Artery, Region]]:
-    """`solutions` holds the prediction's, then the reference's. The territories are those of the last."""
+    """The territories are those of the basis."""
     if myocardium is None:
         return None, {}
-    prediction, basis = solutions[0], solutions[-1]
-    nodes = feeding_nodes(myocardium, prediction.anatomy)
-    basis_nodes = reference.feeding_nodes(myocardium, settings) if reference else nodes
+    prediction, basis = solutions.prediction, solutions.basis
+    basis_nodes = traced_basis.feeding_nodes(myocardium, settings)
+    nodes = feeding_nodes(myocardium, prediction.anatomy) if solutions.reference else basis_nodes
     if basis_nodes is None:
         return None, {}
     territories = TerritoryMap(myocardium, (basis.anatomy.names[basis_nodes] + 1).astype(np.uint8))
     predicted_ffr = np.full(len(basis_nodes), np.nan) if nodes is None else prediction.ffr[nodes]
-    return territories, compare_regions(territories, predicted_ffr, basis.ffr[basis_nodes] if reference else None)
+    return territories, compare_regions(
+        territories, predicted_ffr, basis.ffr[basis_nodes] if solutions.reference else None
+    )

@@ -1,33 +1,46 @@
-"""Running the chosen flow model on a prediction and its reference."""
+"""The third stage: the chosen flow model, run on a prediction and its reference."""
 
+from ..anatomy.findings import Break
 from ..anatomy.heart import Anatomy
+from ..anatomy.ostia import node_at
 from ..flow import calibrated, physiological
+from ..flow.decision import Uncertainty, uncertain_breaks
 from ..flow.findings import TreeFlow
 from ..flow.solution import Solution, solve, unsolved
 from ..settings import DEFAULT_DEMAND_ML_S, POSITIVE_FFR, SMALLEST_READ_MM, Settings
+from .sides import Sides
 
 
-def solve_trees(trees: list[Anatomy], settings: Settings) -> list[Solution]:
-    """The last tree sets the outlets for all: it is the reference, or a prediction that has none."""
-    basis = trees[-1]
+def solve_trees(anatomies: Sides[Anatomy], settings: Settings) -> Sides[Solution]:
+    """The basis sets the outlets for both sides."""
+    basis = anatomies.basis
     if not basis.tree.outlets.size:
-        return [unsolved(tree) for tree in trees]
+        return anatomies.map(unsolved)
     if settings.flow_model == "calibrated":
         resistance = calibrated.fit_outlet_resistance(basis)
-        circuits = [[calibrated.circuit(tree, resistance)] for tree in trees]
+        circuits = anatomies.map(lambda anatomy: [calibrated.circuit(anatomy, resistance)])
     else:
         exponent = settings.murray_exponent
         demands = physiological.split_demand(basis, settings.demand_ml_s or DEFAULT_DEMAND_ML_S, exponent)
-        circuits = [physiological.circuits(tree, demands, exponent) for tree in trees]
-    return [
-        solve(nominal, settings.solver, SMALLEST_READ_MM[str(settings.flow_model)], varied)
-        for nominal, *varied in circuits
-    ]
+        circuits = anatomies.map(lambda anatomy: physiological.circuits(anatomy, demands, exponent))
+    return circuits.map(
+        lambda each: solve(each[0], settings.solver, SMALLEST_READ_MM[str(settings.flow_model)], each[1:])
+    )
 
 
-def agreement(prediction: TreeFlow, reference: TreeFlow | None = None) -> bool | None:
+def uncertainties(anatomy: Anatomy, breaks: tuple[Break, ...], settings: Settings) -> list[Uncertainty]:
+    found = uncertain_breaks(breaks) + [Uncertainty(None, doubt) for doubt in anatomy.grave_doubts]
+    for position in settings.guessed_ras_mm:
+        if (node := node_at(anatomy.tree.vessels, position)) is not None and (artery := anatomy.artery_or_none(node)):
+            found.append(Uncertainty(artery, f"the width of the {artery} is a guess where it was mended"))
+    return found
+
+
+def agreement(flows: Sides[TreeFlow]) -> bool | None:
     """A prediction with no decision disagrees."""
-    return None if reference is None or reference.positive is None else prediction.positive == reference.positive
+    if flows.reference is None or flows.reference.positive is None:
+        return None
+    return flows.prediction.positive == flows.reference.positive
 
 
 def flow_warnings(flow: TreeFlow, solution: Solution) -> list[str]:

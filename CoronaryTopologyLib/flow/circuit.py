@@ -23,7 +23,7 @@ class Circuit:
     @cached_property
     def network(self) -> Network:
         tree = self.anatomy.tree
-        heads, segment = self.anatomy.tree.segments
+        heads, segment = self.anatomy.tree.stretches
         parent = np.where(tree.forest.parent[heads] < 0, -1, segment[tree.forest.upstream[heads]])
 
         def summed(values: np.ndarray) -> np.ndarray:
@@ -41,7 +41,7 @@ class Circuit:
     def at_nodes(self, segment_flow: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Flow in mL/s and FFR at each node; NaN where it is unperfused."""
         tree = self.anatomy.tree
-        flow = np.append(segment_flow, 0.0)[tree.segments[1]]
+        flow = np.append(segment_flow, 0.0)[tree.stretches[1]]
         ffr = 1 - tree.forest.from_root((self.resistance + self.expansion * flow) * flow) / AORTIC_PRESSURE
         solved = tree.perfused & tree.flowing[tree.root]
         return np.where(solved, flow, np.nan), np.where(solved, ffr, np.nan)

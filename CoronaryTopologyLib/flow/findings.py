@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ..anatomy.findings import Bridge, Loop, Ostia
+from ..anatomy.findings import Bridge, Loop, Ostia, Place
 from ..settings import Artery, FlowModel, Position, Solver
 
 Perfusion = Literal["perfused", "partly unperfused", "unperfused", "absent"]
+Decision = Literal["positive", "negative", "indeterminate"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +23,13 @@ class Lesion:
     """20 mm downstream."""
     ffr_drop: float
     """From the lesion's start to its end."""
+    place: Place | None = None
+    grade: Literal["mild", "moderate", "severe"] | None = None
+    """SCCT's: 25 to 49%, 50 to 69%, and 70% or more."""
+    min_diameter_mm: float | None = None
+    min_area_mm2: float | None = None
+    ends_ras_mm: tuple[Position, Position] | None = None
+    """On the centreline: where it starts, and where it ends."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +40,9 @@ class Territory:
     min_ffr: float | None
     """Of the part that is connected. An unperfused territory has none, unless its stump is already positive."""
     unperfused_mm: float
+    decision: Decision | None = None
+    """None under `calibrated`, and for an artery that is absent or too thin to read."""
+    decision_reason: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +64,12 @@ class TreeFlow:
     loops: tuple[Loop, ...]
     doubts: tuple[str, ...]
     """Reasons not to trust this FFR, each a clause; the gravest first."""
+    decision: Decision | None = None
+    """None under `calibrated`, which says nothing about the patient."""
+    decision_reason: str | None = None
+    """A clause that can follow "because"."""
+    mild_lesions: tuple[Lesion, ...] = ()
+    """From 25% up to the threshold of `lesions`, where the voxels are fine enough to show them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,3 +95,5 @@ class Flow:
     reference: TreeFlow | None
     regions: dict[Artery, Region]
     """Empty without a myocardium mask."""
+    stented: TreeFlow | None = None
+    """The prediction's, with the lesions at `Settings.stents_ras_mm` opened."""

@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import islice
 
 from CoronaryTopologyLib import evaluate, read_mask
-from CoronaryTopologyLib.evaluation.reference import Reference
+from CoronaryTopologyLib.evaluation.traced import TracedMask
 from CoronaryTopologyLib.phantom.heart import make_phantom
 from Testing.cuts import distance_to, seeded_cuts
 from Testing.shared_data import DATA, imagecas, imagecas_expected
@@ -15,7 +15,7 @@ CUTS_PER_CASE = 60
 def count_cuts(cuts_per_case):
     counts = Counter()
     for case in (1, 2):
-        reference, ostia = Reference(imagecas(case)), imagecas_expected(case)["ostia_ras_mm"]
+        reference, ostia = TracedMask(imagecas(case)), imagecas_expected(case)["ostia_ras_mm"]
         for cut in islice(seeded_cuts(reference.mask, ostia.values(), seed=case), cuts_per_case):
             compared, alone = evaluate(cut.mask, reference), evaluate(cut.mask)
             counts["cuts"] += 1

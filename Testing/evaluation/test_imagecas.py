@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from CoronaryTopologyLib import Settings, evaluate
-from CoronaryTopologyLib.evaluation.reference import Reference
+from CoronaryTopologyLib.evaluation.traced import TracedMask
 from CoronaryTopologyLib.volumes.voxels import VoxelSet
 from Testing.benchmarks.cuts import count_cuts
 from Testing.cuts import distance_to
@@ -20,7 +20,7 @@ EDITS = ("eroded", "cut-junction", "cut-lad", "cut-rca", "narrowed-rca", "rough"
 
 @cache
 def reference(case):
-    return Reference(imagecas(case))
+    return TracedMask(imagecas(case))
 
 
 @cache

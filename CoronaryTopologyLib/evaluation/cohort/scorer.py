@@ -9,8 +9,8 @@ from ...volumes.alignment import aligned
 from ...volumes.mask import Mask
 from ...volumes.reading import read_mask
 from ..case import evaluate
-from ..reference import Reference
 from ..result import Result
+from ..traced import TracedMask
 from .cases_table import SWEEP
 from .scoring import Scoring
 
@@ -18,11 +18,11 @@ from .scoring import Scoring
 class Scorer:
     def __init__(self, reference: Path | None, myocardium: Path | None, scoring: Scoring) -> None:
         self.scoring = scoring
-        self.reference: Reference | None = None
+        self.reference: TracedMask | None = None
         self.myocardium: Mask | None = None
         if reference:
             mask = read_mask(reference, labels=scoring.reference_labels, segment=scoring.reference_segment)
-            self.reference = Reference(mask)
+            self.reference = TracedMask(mask)
         if myocardium:
             self.myocardium = read_mask(
                 myocardium, labels=scoring.myocardium_labels, segment=scoring.myocardium_segment

@@ -1,4 +1,4 @@
-"""All that is known of a case before flow: its trees, scores, junctions and breaks."""
+"""The second stage: all that is known of a case before flow. Its trees, scores, junctions and breaks."""
 
 from dataclasses import dataclass, replace
 
@@ -6,26 +6,25 @@ import numpy as np
 
 from ..anatomy.breaks import Coverage, find_breaks, perfused_fraction, suspect_breaks
 from ..anatomy.findings import Break, FalseJoin
-from ..anatomy.heart import Anatomy, anatomy_alone, anatomy_following, trace
+from ..anatomy.heart import Anatomy, anatomy_following
 from ..anatomy.joins import find_false_joins
 from ..metrics.scores import score
 from ..metrics.table import Metrics
 from ..settings import Settings
-from ..topology.shape import Shape
 from ..topology.skeleton import JunctionStubs
 from ..volumes.grid import as_position
-from .reference import Reference
 from .result import Junction
+from .sides import Sides
+from .traced import TracedMask
 
 NOTABLE_LOOSE_MM = 5.0
 
 
 @dataclass(frozen=True, eq=False)
-class Structure:
-    trees: list[Anatomy]
-    """The prediction's, then the reference's if there is one."""
+class Comparison:
+    anatomies: Sides[Anatomy]
     lost: np.ndarray
-    """Marks the nodes of the last tree that the prediction does not perfuse."""
+    """Marks the nodes of the basis that the prediction does not perfuse."""
     metrics: Metrics
     junctions: tuple[Junction, ...]
     breaks: tuple[Break, ...]
@@ -33,13 +32,19 @@ class Structure:
     warnings: list[str]
 
 
-def structure_alone(shape: Shape, settings: Settings) -> Structure:
-    anatomy = anatomy_alone(trace(shape), settings)
-    stubs = shape.skeleton.junctions(settings.stub_length, settings.min_stub_voxels)
-    return Structure(
-        trees=[anatomy],
+def compare(masks: Sides[TracedMask], settings: Settings) -> Comparison:
+    if masks.reference is None:
+        return _alone(masks.prediction, settings)
+    return _against(masks.prediction, masks.reference, settings)
+
+
+def _alone(prediction: TracedMask, settings: Settings) -> Comparison:
+    anatomy = prediction.anatomy(settings)
+    stubs = prediction.shape.skeleton.junctions(settings.stub_length, settings.min_stub_voxels)
+    return Comparison(
+        anatomies=Sides(anatomy),
         lost=anatomy.tree.cut_off,
-        metrics=Metrics(betti0=len(shape.piece_sizes)),
+        metrics=Metrics(betti0=len(prediction.shape.piece_sizes)),
         junctions=tuple(_junction(each, None, anatomy) for each in stubs),
         breaks=suspect_breaks(anatomy),
         false_joins=(),
@@ -47,10 +52,10 @@ def structure_alone(shape: Shape, settings: Settings) -> Structure:
     )
 
 
-def structure_against(shape: Shape, reference: Reference, settings: Settings) -> Structure:
-    scores = score(shape, reference.shape, settings)
+def _against(prediction: TracedMask, reference: TracedMask, settings: Settings) -> Comparison:
+    scores = score(prediction.shape, reference.shape, settings)
     wanted = reference.anatomy(settings)
-    anatomy = anatomy_following(trace(shape), wanted, settings)
+    anatomy = anatomy_following(prediction.vessels, wanted, settings)
     coverage = Coverage.of(anatomy.tree.vessels.shape, wanted)
     fraction = perfused_fraction(coverage, anatomy)
     # Beyond a gap in the reference, the prediction may have the same gap or none.
@@ -60,8 +65,8 @@ def structure_against(shape: Shape, reference: Reference, settings: Settings) ->
         warnings.append(f"{loose_mm:.0f} mm of {reference.mask.name} is itself loose, and is not searched for breaks.")
     if fraction is None:
         warnings.append("Undefined because the reference's centreline has no length: Perfused fraction.")
-    return Structure(
-        trees=[anatomy, wanted],
+    return Comparison(
+        anatomies=Sides(anatomy, wanted),
         lost=coverage.lost(coverage.fed(anatomy, bridged=True)) | (wanted.tree.cut_off & ~reached),
         metrics=replace(scores.metrics, perfused_fraction=fraction),
         junctions=tuple(_junction(*pair, wanted) for pair in zip(scores.junctions, scores.preserved, strict=True)),

@@ -1,0 +1,66 @@
+"""The first stage: one mask, traced once, to serve as either side of any number of evaluations."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..anatomy.heart import Anatomy, anatomy_alone, trace
+from ..anatomy.territories import feeding_nodes
+from ..anatomy.vessels import Vessels
+from ..errors import InputError
+from ..settings import SETTINGS, Alignment, Settings
+from ..topology.complexity import check_complexity
+from ..topology.shape import Shape
+from ..volumes.alignment import aligned
+from ..volumes.mask import Mask
+from .sides import Sides
+
+
+class TracedMask:
+    """Keeps the work that depends on this mask alone. Of what depends on settings too, it keeps the latest."""
+
+    def __init__(self, mask: Mask) -> None:
+        self.mask = mask
+        self._anatomy: dict[tuple, Anatomy] = {}
+        self._feeding_nodes: dict[tuple[Anatomy, Mask], np.ndarray | None] = {}
+
+    @cached_property
+    def shape(self) -> Shape:
+        shape = Shape(self.mask)
+        check_complexity(shape)
+        return shape
+
+    @cached_property
+    def vessels(self) -> Vessels:
+        return trace(self.shape)
+
+    def anatomy(self, settings: Settings) -> Anatomy:
+        """As the mask stands alone, with its own ostia and names."""
+        key = tuple(getattr(settings, name) for name, setting in SETTINGS.items() if setting.shapes_anatomy)
+        if key not in self._anatomy:
+            self._anatomy = {key: anatomy_alone(self.vessels, settings)}
+        return self._anatomy[key]
+
+    def feeding_nodes(self, myocardium: Mask, settings: Settings) -> np.ndarray | None:
+        key = self.anatomy(settings), myocardium
+        if key not in self._feeding_nodes:
+            self._feeding_nodes = {key: feeding_nodes(myocardium, key[0])}
+        return self._feeding_nodes[key]
+
+
+def on_one_grid(given: Sides[Mask | TracedMask], align: Alignment) -> Sides[TracedMask]:
+    """A prediction that lies on its reference's grid already keeps its tracing."""
+    masks = given.map(lambda each: each if isinstance(each, TracedMask) else TracedMask(each))
+    if masks.reference is None:
+        return masks
+    reference = masks.reference.mask
+    if not len(reference.voxels):
+        raise InputError(
+            f"The reference {reference.name} is empty, so nothing can be scored against it. Check the file."
+        )
+    prediction = masks.prediction.mask
+    moved = aligned(prediction, reference, align)
+    same_header = (
+        moved.stored.shape == prediction.stored.shape and (moved.stored.affine == prediction.stored.affine).all()
+    )
+    return masks if same_header and moved.notes == prediction.notes else Sides(TracedMask(moved), masks.reference)
