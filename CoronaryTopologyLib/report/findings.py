@@ -1,0 +1,160 @@
+"""Each finding in a cardiologist's words. Standard library only, like all that Slicer shows of a stored result."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+
+from ..anatomy.findings import Break, Place
+from ..evaluation.result import Result
+from ..flow.findings import Lesion
+from ..settings import POSITIVE_FFR, Artery, Position
+from .numbers import format_ffr, format_stenosis
+
+LONG_BREAK_MM = 20.0
+SAME_GAP_MM = 6.0
+BREAK_TITLES = {"gap": "Gap", "suspected": "Suspected gap", "truncated": "Early end"}
+
+
+class Rank(IntEnum):
+    """The order of the list, worst first."""
+
+    LONG_BREAK = 0
+    LIMITS_FLOW = 1
+    SHORT_BREAK = 2
+    TOPOLOGY = 3
+    LESION = 4
+    OF_REFERENCE = 5
+    MILD = 6
+    UNLISTED = 7
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    kind: str
+    """Its key in `kinds.KINDS`."""
+    title: str
+    """What it is, such as "Suspected gap" or "Severe stenosis"."""
+    text: str
+    """Whole sentences."""
+    label: str
+    """A word or two, for a marker."""
+    rank: Rank
+    position_ras_mm: Position
+    territory: Artery | None
+    place: Place | None = None
+    ends_ras_mm: tuple[Position, Position] | None = None
+    source: object = None
+    """The result's own `Break`, `Lesion` or the like."""
+
+    @property
+    def where(self) -> str:
+        """Such as "mid RCA, 48 mm from the ostium"."""
+        if self.place is None:
+            return self.territory or ""
+        return f"{site(self.place, self.territory)}, {self.place.from_ostium_mm:.0f} mm from the ostium"
+
+    @property
+    def heading(self) -> str:
+        return f"{self.title}: {self.where}" if self.where else self.title
+
+
+def site(place: Place | None, territory: Artery | None) -> str:
+    """The segment if it is known, or else the artery."""
+    if place is None:
+        return territory or "tree"
+    return f"{place.segment} (name unsure)" if place.unsure else place.segment
+
+
+def is_bridged(each: Break, result: Result) -> bool:
+    bridges = result.flow.prediction.bridges
+    return any(math.dist(bridge.position_ras_mm, each.position_ras_mm) <= SAME_GAP_MM for bridge in bridges)
+
+
+def breaks(result: Result) -> Iterator[Finding]:
+    for each in result.breaks:
+        if each.kind == "truncated":
+            text = f"The segmentation stops here, and lacks {each.cut_off_mm:.0f} mm of the reference's vessel."
+        else:
+            text = f"It cuts off {each.cut_off_mm:.0f} mm of vessel, branches included."
+            if is_bridged(each, result):
+                text += " It was bridged for flow, as if it were open."
+        yield Finding(
+            kind="breaks",
+            title=BREAK_TITLES[each.kind],
+            text=text,
+            label=f"{each.territory} {BREAK_TITLES[each.kind].lower()}",
+            rank=Rank.LONG_BREAK if each.cut_off_mm >= LONG_BREAK_MM else Rank.SHORT_BREAK,
+            position_ras_mm=each.position_ras_mm,
+            territory=each.territory,
+            place=each.place,
+            ends_ras_mm=each.ends_ras_mm,
+            source=each,
+        )
+
+
+def lesions(result: Result) -> Iterator[Finding]:
+    for each in result.flow.prediction.lesions:
+        yield _lesion(result, each, "lesions", Rank.LIMITS_FLOW if each.ffr <= POSITIVE_FFR else Rank.LESION)
+
+
+def mild_lesions(result: Result) -> Iterator[Finding]:
+    return (_lesion(result, each, "mild_lesions", Rank.MILD) for each in result.flow.prediction.mild_lesions)
+
+
+def reference_lesions(result: Result) -> Iterator[Finding]:
+    for each in result.flow.reference.lesions if result.flow.reference else ():
+        yield _lesion(result, each, "reference_lesions", Rank.OF_REFERENCE, " in the reference")
+
+
+def false_joins(result: Result) -> Iterator[Finding]:
+    for each in result.false_joins:
+        first, second = each.territories
+        joined = f"two branches of the {first}" if first == second else f"the {first} to the {second}"
+        yield Finding(
+            kind="false_joins",
+            title="False join",
+            text=f"It joins {joined}, which the reference keeps apart.",
+            label=f"{first} joins {second}",
+            rank=Rank.TOPOLOGY,
+            position_ras_mm=each.position_ras_mm,
+            territory=first,
+            source=each,
+        )
+
+
+def junctions(kind: str, preserved: bool | None, result: Result) -> Iterator[Finding]:
+    broken = preserved is False
+    for each in result.junctions:
+        if each.preserved is preserved:
+            yield Finding(
+                kind=kind,
+                title="Broken junction" if broken else "Junction",
+                text="The segmentation's centreline does not link all the branches of this fork." * broken,
+                label=each.territory or "junction",
+                rank=Rank.TOPOLOGY if broken else Rank.UNLISTED,
+                position_ras_mm=each.position_ras_mm,
+                territory=each.territory,
+                source=each,
+            )
+
+
+def _lesion(result: Result, lesion: Lesion, kind: str, rank: Rank, whose: str = "") -> Finding:
+    stenosis = format_stenosis(lesion.diameter_stenosis)
+    text = f"The diameter is narrowed by {stenosis} over {lesion.length_mm:.0f} mm"
+    if lesion.min_diameter_mm is not None and lesion.min_area_mm2 is not None:
+        text += f", to a minimal lumen of {lesion.min_diameter_mm:.1f} mm ({lesion.min_area_mm2:.1f} mm²)"
+    ffr = "Calibrated FFR" if result.flow.model == "calibrated" else "FFR"
+    text += f". {ffr} drops by {lesion.ffr_drop:.2f} across it, and is {format_ffr(lesion.ffr)} beyond it."
+    return Finding(
+        kind=kind,
+        title=f"{lesion.grade or ''} stenosis{whose}".strip().capitalize(),
+        text=text,
+        label=f"{lesion.territory} {stenosis}{whose}",
+        rank=rank,
+        position_ras_mm=lesion.position_ras_mm,
+        territory=lesion.territory,
+        place=lesion.place,
+        ends_ras_mm=lesion.ends_ras_mm,
+        source=lesion,
+    )

@@ -1,0 +1,48 @@
+"""The one table of the kinds of finding, from which the terminal, the report and Slicer list and mark them."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+
+from ..evaluation.result import Result
+from . import findings
+from .findings import Finding, Rank
+
+
+@dataclass(frozen=True)
+class Kind:
+    """Kinds differ in shape or size as well as in colour, which is Okabe and Ito's for colour-blind readers."""
+
+    title: str
+    """Plural, for a legend or a switch."""
+    colour: str
+    symbol: str
+    """As matplotlib names it."""
+    find: Callable[[Result], Iterable[Finding]]
+    dot_mm: float | None = None
+    """For a kind that is only a dot of this size. The rest get a label, a halo and cross-sections."""
+
+
+KINDS = {
+    "breaks": Kind("Breaks", "#D55E00", "X", findings.breaks),
+    "lesions": Kind("Lesions", "#CC79A7", "v", findings.lesions),
+    "mild_lesions": Kind("Mild lesions", "#E6BCD3", "^", findings.mild_lesions),
+    "reference_lesions": Kind("Lesions in the reference", "#56B4E9", "<", findings.reference_lesions),
+    "false_joins": Kind("False joins", "#F0E442", "s", findings.false_joins),
+    "broken": Kind("Broken junctions", "#E69F00", "D", partial(findings.junctions, "broken", False), 6.0),
+    "preserved": Kind("Preserved junctions", "#0072B2", "o", partial(findings.junctions, "preserved", True), 4.2),
+    "junctions": Kind("Junctions", "#999999", "o", partial(findings.junctions, "junctions", None), 4.2),
+}
+"""Saved Slicer scenes hold these keys."""
+NOTHING_FOUND = "No break, broken junction or lesion was found."
+
+
+def marked(result: Result) -> dict[str, list[Finding]]:
+    """All that gets a marker, under every key of `KINDS`."""
+    return {key: list(kind.find(result)) for key, kind in KINDS.items()}
+
+
+def listed(result: Result) -> list[Finding]:
+    """All that a reader is told of, worst first."""
+    found = (each for group in marked(result).values() for each in group if each.rank is not Rank.UNLISTED)
+    return sorted(found, key=lambda each: each.rank)

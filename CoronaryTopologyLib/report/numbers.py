@@ -1,0 +1,37 @@
+"""Numbers as text."""
+
+import math
+
+from ..metrics.table import METRICS
+from ..settings import POSITIVE_FFR, Position
+
+UNDEFINED = "–"
+
+
+def format_ffr(ffr: float | None) -> str:
+    """Two decimals, or more where two would hide which side of the threshold it is on."""
+    if ffr is None:
+        return UNDEFINED
+    return f"{math.ceil(ffr * 1000) / 1000:.3f}" if POSITIVE_FFR < ffr < POSITIVE_FFR + 0.005 else f"{ffr:.2f}"
+
+
+def format_stenosis(share: float) -> str:
+    """Rounded down, so that a moderate 69.7% does not read as a severe 70%."""
+    return f"{math.floor(round(100 * share, 6))}%"
+
+
+def format_position(position: Position) -> str:
+    return ", ".join(str(round(each)) for each in position)
+
+
+def format_metric(key: str, value: float | None) -> str:
+    if value is None:
+        return UNDEFINED
+    if isinstance(value, int):
+        return str(value)
+    if METRICS[key].unit == "mm":
+        return f"{value:.2f} mm"
+    digits = 5 if key in ("specificity", "mi") else 3
+    # Nearly perfect must not read as perfect.
+    shown = min(value, 1 - 10**-digits) if value < 1 else value
+    return f"{shown:.{digits}f} {METRICS[key].unit}".strip()
