@@ -30,6 +30,7 @@ def aligned(mask: Mask, reference: Mask, align: Alignment = "world") -> Mask:
     check_same_place(mask, reference)
     offset = lattice_offset(mask.grid, grid)
     notes = list(mask.notes)
+    doubts = mask.doubts if offset is None else mask.earlier_doubts
     if mask.stored.shape == reference.stored.shape and _same_spacing(mask.stored, reference.stored):
         notes.append(
             f"{mask.name} has the shape and spacing of {reference.name}, but its header places it differently. "
@@ -47,7 +48,7 @@ def aligned(mask: Mask, reference: Mask, align: Alignment = "world") -> Mask:
             f"{outside:,} voxels of {mask.name} lie beyond the grid of {reference.name} and count as false positives. "
             "Specificity, AUC, ARI and MI are counted on a box that holds both."
         )
-    return replace(mask, stored=reference.stored, voxels=voxels, notes=tuple(notes))
+    return replace(mask, stored=reference.stored, voxels=voxels, notes=tuple(notes), earlier_doubts=doubts)
 
 
 def same_grid(first: Grid, second: Grid) -> bool:

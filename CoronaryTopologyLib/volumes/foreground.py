@@ -20,6 +20,7 @@ PROBABILITY_RANGE = (-0.5, 1.5)  # cubic interpolation overshoots 0 and 1
 @dataclass(frozen=True, eq=False)
 class Foreground:
     voxels: VoxelSet
+    labels: np.ndarray
     notes: tuple[str, ...] = ()
     probability: Image | None = None
 
@@ -28,6 +29,7 @@ def find_foreground(volume: StoredVolume, labels: Collection[int] = ()) -> Foreg
     """The voxels with one of `labels`, or with any label if none is given."""
     found: set[int] = set()
     pieces = [np.empty(0, np.int64)]
+    kept = [np.empty(0, np.uint8)]
     start = count = 0
     for slab in volume.slabs():
         at = np.flatnonzero(~(np.abs(slab) <= ROUNDING) if slab.dtype.kind == "f" else slab != 0)
@@ -40,7 +42,9 @@ def find_foreground(volume: StoredVolume, labels: Collection[int] = ()) -> Foreg
             found.update(np.unique(whole).astype(int).tolist())
             if min(found) < 0 or len(found) > MAX_LABELS:
                 raise _not_a_mask(volume.name)
-            indices = volume.unravel(start + (at[np.isin(whole, list(labels))] if labels else at))
+            picked = np.isin(whole, list(labels)) if labels else slice(None)
+            indices = volume.unravel(start + at[picked])
+            kept.append(whole[picked].astype(np.min_scalar_type(max(found))))
             pieces.append(keys_of(volume.grid.indices_to_las(indices)))
             count += pieces[-1].size
             check_foreground(count, volume.name, MAX_MASK_VOXELS)
@@ -55,7 +59,9 @@ def find_foreground(volume: StoredVolume, labels: Collection[int] = ()) -> Foreg
     if len(found) > MOST_LISTED_LABELS:
         note += " If they are probabilities, scale them to run from 0 to 1."
     notes = (note,) if merged else ()
-    return Foreground(VoxelSet.of_keys(np.concatenate(pieces)), notes)
+    keys = np.concatenate(pieces)
+    order = np.argsort(keys)
+    return Foreground(VoxelSet(keys[order]), np.concatenate(kept)[order], notes)
 
 
 def _threshold(volume: StoredVolume, labels: Collection[int]) -> Foreground:
@@ -67,7 +73,8 @@ def _threshold(volume: StoredVolume, labels: Collection[int]) -> Foreground:
     above = probability.values >= PROBABILITY_THRESHOLD
     check_foreground(int(np.count_nonzero(above)), volume.name, MAX_MASK_VOXELS)
     note = f"{volume.name} is a probability map; it is thresholded at {PROBABILITY_THRESHOLD}."
-    return Foreground(VoxelSet.of(np.argwhere(above)), (note,), probability)
+    voxels = VoxelSet.of(np.argwhere(above))
+    return Foreground(voxels, np.ones(len(voxels), np.uint8), (note,), probability)
 
 
 def _not_a_mask(name: str) -> InputError:

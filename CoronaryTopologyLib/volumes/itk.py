@@ -67,12 +67,14 @@ def open_dicom(folder: Path, series: str | None) -> StoredVolume:
     return StoredVolume.of_array(sitk.GetArrayFromImage(image).T, _affine(image), str(folder))
 
 
-def write_itk(array: np.ndarray, grid: Grid, path: Path, image_io: str) -> None:
+def write_itk(array: np.ndarray, grid: Grid, path: Path, image_io: str, metadata: dict[str, str]) -> None:
     lps = Grid(grid.shape, LPS_TO_RAS @ grid.affine)
     image = sitk.GetImageFromArray(array.T)
     image.SetSpacing(lps.spacing_mm.tolist())
     image.SetDirection(lps.directions.ravel().tolist())
     image.SetOrigin(lps.affine[:3, 3].tolist())
+    for key, value in metadata.items():
+        image.SetMetaData(key, value)
     try:
         sitk.WriteImage(image, str(path), useCompression=True, imageIO=image_io)
     except RuntimeError as error:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .foreground import find_foreground
+from .doubts import grid_doubts
+from .foreground import Foreground, find_foreground
 from .grid import Grid
 from .image import Image
 from .stored import StoredVolume
@@ -24,6 +25,13 @@ class Mask:
     name: str = "the mask"
     notes: tuple[str, ...] = ()
     probability: Image | None = None
+    earlier_doubts: tuple[str, ...] = ()
+    """The `doubts` that it had on the grid from which it was resampled."""
+
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        """Why no decision from this mask can be negative, as clauses that can follow "because"."""
+        return tuple(dict.fromkeys(self.earlier_doubts + grid_doubts(self.stored, self.name)))
 
     @property
     def grid(self) -> Grid:
@@ -38,7 +46,12 @@ class Mask:
         `affine` is the 4×4 matrix from the array's indices to RAS mm, as nibabel gives it. `labels` picks the
         values that count as foreground; by default all but zero do. `name` stands for the mask in messages.
         """
-        return mask_of(StoredVolume.of_array(np.asarray(array), affine, name, cropped=True), labels)
+        volume = StoredVolume.of_array(np.asarray(array), affine, name, cropped=True)
+        return cls.of(volume, find_foreground(volume, labels))
+
+    @classmethod
+    def of(cls, volume: StoredVolume, found: Foreground) -> "Mask":
+        return cls(volume.grid, found.voxels, volume.name, volume.notes + found.notes, found.probability)
 
     def to_array(self) -> np.ndarray:
         """The whole of `grid` as a boolean array."""
@@ -46,8 +59,3 @@ class Mask:
         indices = self.voxels.indices
         array[tuple(indices[self.grid.holds(indices)].T)] = True
         return array
-
-
-def mask_of(volume: StoredVolume, labels: Collection[int]) -> Mask:
-    found = find_foreground(volume, labels)
-    return Mask(volume.grid, found.voxels, volume.name, volume.notes + found.notes, found.probability)

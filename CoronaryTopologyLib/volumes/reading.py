@@ -7,7 +7,8 @@ from pathlib import Path
 from ..errors import InputError
 from .formats import NIFTI, format_of
 from .image import Image
-from .mask import Mask, mask_of
+from .label_map import LabelMap
+from .mask import Mask
 from .stored import StoredVolume
 
 
@@ -17,6 +18,11 @@ def read_mask(path: str | PathLike[str], *, labels: Collection[int] = (), segmen
     By default every voxel that is not zero is foreground. `labels` picks label values, and `segment` picks a
     segment of a Slicer .seg.nrrd by name. Raises `InputError` if the file is not a readable 3D mask.
     """
+    return read_label_map(path, labels=labels, segment=segment).mask
+
+
+def read_label_map(path: str | PathLike[str], *, labels: Collection[int] = (), segment: str | None = None) -> LabelMap:
+    """As `read_mask`, with each voxel's label and the names that the file gives them."""
     path = _existing(path)
     if format_of(path) != NIFTI:
         from .itk import ItkFile
@@ -26,7 +32,7 @@ def read_mask(path: str | PathLike[str], *, labels: Collection[int] = (), segmen
             return read_segments(file, labels, segment)
     if segment is not None:
         raise InputError(f"{path} has no named segments; only a .seg.nrrd does. Pick by value with --label.")
-    return mask_of(open_volume(path), labels)
+    return LabelMap.of(open_volume(path), labels)
 
 
 def read_cta(path: str | PathLike[str], *, series: str | None = None) -> Image:

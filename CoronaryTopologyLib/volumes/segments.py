@@ -12,6 +12,7 @@ from ..errors import InputError
 from .alignment import lattice_offset
 from .grid import Grid
 from .itk import ItkFile
+from .label_map import LabelMap
 from .limits import check_grid
 from .mask import Mask
 from .voxels import VoxelSet
@@ -28,7 +29,7 @@ def is_segmentation(file: ItkFile) -> bool:
     return any(key.startswith(("Segment0_", "Segmentation_")) for key in file.metadata)
 
 
-def read_segments(file: ItkFile, labels: Collection[int], segment: str | None) -> Mask:
+def read_segments(file: ItkFile, labels: Collection[int], segment: str | None) -> LabelMap:
     name = str(file.path)
     grid, layers = file.layers()
     try:
@@ -39,17 +40,42 @@ def read_segments(file: ItkFile, labels: Collection[int], segment: str | None) -
     picked = [each for each in segments if segment in (None, each.name) and (not labels or each.label in labels)]
     if not picked and (labels or segment):
         raise InputError(f"{name} has no segment {segment or 'with that label'}. Its segments are: {listed}.")
+    numbered = _numbered(segments)
+    if labels or segment is not None or len(layers) > 1:
+        array = np.zeros_like(layers[0], np.min_scalar_type(max(numbered.values(), default=1)))
+        for each in (each for each in picked if each.layer < len(layers)):
+            array[layers[each.layer] == each.label] = numbered[each]
+        if not labels and segment is None:
+            array = np.where(array, array, reduce(np.maximum, layers))
+    else:
+        # The voxels decide and not the list, which another program may have copied from another file.
+        array = layers[0]
+    found = LabelMap.from_array(array, grid.affine, name=name)
+    mask = found.mask
     if labels or segment is not None:
-        chosen = np.zeros_like(layers[0], bool)
-        for number, layer in enumerate(layers):
-            for label in (each.label for each in picked if each.layer == number):
-                chosen |= layer == label
-        return on_full_grid(Mask.from_array(chosen, grid.affine, name=name), full_grid)
-    # The voxels decide and not the list, which another program may have copied from another file.
-    mask = Mask.from_array(reduce(np.maximum, layers), grid.affine, name=name)
-    if len(segments) > 1:
+        mask = replace(mask, notes=())
+    elif len(segments) > 1:
         mask = replace(mask, notes=(f"{name} has several segments ({listed}); all are taken as foreground.",))
-    return on_full_grid(mask, full_grid)
+    return LabelMap(on_full_grid(mask, full_grid), found.labels, {numbered[each]: each.name for each in picked})
+
+
+def segment_metadata(label_map: LabelMap) -> dict[str, str]:
+    """What Slicer needs to open a label map as named segments."""
+    stored = label_map.mask.stored
+    numbers = [*stored.affine.ravel().tolist(), *(end for side in stored.shape for end in (0, side - 1))]
+    geometry = "".join(f"{number};" for number in numbers)
+    metadata = {"Segmentation_ConversionParameters": f"Reference image geometry|{geometry}|&"}
+    for number, label in enumerate(label_map.present):
+        name = " ".join(label_map.names.get(label, f"Label {label}").splitlines())
+        fields = {"ID": f"Segment_{label}", "Name": name, "Layer": "0", "LabelValue": str(label)}
+        metadata |= {f"Segment{number}_{key}": value for key, value in fields.items()}
+    return metadata
+
+
+def _numbered(segments: list[_Segment]) -> dict[_Segment, int]:
+    """Each segment keeps its label, unless layers share one: then they are counted from 1."""
+    unique = len({each.label for each in segments}) == len(segments)
+    return {each: each.label if unique else number for number, each in enumerate(segments, 1)}
 
 
 def _segments(metadata: dict[str, str]) -> list[_Segment]:
