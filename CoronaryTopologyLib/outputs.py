@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from shutil import rmtree
+from uuid import uuid4
 
 from .errors import InputError
 
@@ -11,14 +12,17 @@ from .errors import InputError
 @contextmanager
 def staged_folder(folder: Path) -> Iterator[Path]:
     """Yield a scratch folder whose files move into `folder` if the block succeeds."""
+    # Not a TemporaryDirectory: on Windows its files would keep that folder's owner-only rights after they move.
+    scratch = folder / f".partial-{uuid4().hex[:8]}"
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=folder, prefix=".partial-") as scratch:
-            yield Path(scratch)
-            for file in sorted(Path(scratch).iterdir()):
-                file.replace(folder / file.name)
+        scratch.mkdir(parents=True)
+        yield scratch
+        for file in sorted(scratch.iterdir()):
+            file.replace(folder / file.name)
     except OSError as error:
         raise InputError(f"Cannot write to {folder}: {error.strerror or error}. Choose another place.") from error
+    finally:
+        rmtree(scratch, ignore_errors=True)
 
 
 @contextmanager
