@@ -13,18 +13,18 @@ CENTRE = 13
 
 def neighbour_table(voxels: VoxelSet) -> np.ndarray:
     """(N, 27): the position of the voxel at each of OFFSETS, or -1. A voxel is not its own neighbour."""
-    keys = voxels.keys
+    keys, own = voxels.keys, np.arange(len(voxels), dtype=np.int32)
     padded = np.append(keys, -1)
-    table = np.empty((27, len(keys)), np.int32)
-    for row in range(0, 27, 3):
-        wanted = keys + OFFSETS[row] @ STRIDES
-        at = np.searchsorted(keys, wanted)
-        for step in range(3):  # three voxels of one row have consecutive keys, so one search finds them all
-            found = padded[at] == wanted + step
-            table[row + step] = np.where(found, at, -1)
-            at += found
-    table[CENTRE] = -1
-    return np.ascontiguousarray(table.T)
+    table = np.full((27, len(keys) + 1), -1, np.int32)  # the last column takes the writes to "no neighbour"
+    for direction in range(CENTRE):
+        wanted = keys + OFFSETS[direction] @ STRIDES
+        if direction % 3 == 0:  # three voxels of one row have consecutive keys, so one search finds them all
+            at = np.searchsorted(keys, wanted)
+        found = padded.take(at) == wanted
+        table[direction, :-1] = neighbours = np.where(found, at, -1)
+        table[26 - direction][neighbours] = own
+        at += found
+    return np.ascontiguousarray(table[:, :-1].T)
 
 
 def links(table: np.ndarray) -> np.ndarray:

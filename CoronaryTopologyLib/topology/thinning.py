@@ -5,12 +5,15 @@ A voxel's neighbourhood is a 27-bit code here, with bit n set if there is foregr
 """
 
 from collections.abc import Callable
+from functools import partial
+from itertools import cycle
 
 import numpy as np
 
 from ..volumes.voxels import VoxelSet
 from .components import label_pieces
 from .neighbours import CENTRE, OFFSETS, neighbour_table
+from .piece_memory import by_piece
 
 Test = Callable[[np.ndarray], np.ndarray]
 
@@ -22,10 +25,16 @@ def _code_of(selected: np.ndarray) -> np.uint32:
     return np.uint32((1 << np.flatnonzero(selected)).sum())
 
 
-# For each face, edge and corner of the centre voxel: the neighbours that share it, and its sign in χ = V − E + F.
-_CELLS = np.delete(OFFSETS, CENTRE, axis=0)
-_SHARERS = np.array([_code_of(((cell == OFFSETS) | (OFFSETS == 0)).all(axis=1)) for cell in _CELLS])
-_IS_EDGE = np.abs(_CELLS).sum(axis=1) == 2
+# χ = V − E + F of the part of a voxel's surface that touches its neighbours, from the three planes of its code.
+_PLANE = np.uint32(511)
+_SQUARES = (np.arange(512)[:, None] >> np.arange(9) & 1).astype(bool)
+_SIDES = _SQUARES[:, [1, 3, 5, 7]].sum(axis=1)
+_CORNERS = _SQUARES[:, [[0, 1, 3], [1, 2, 5], [3, 6, 7], [5, 7, 8]]].any(axis=2).sum(axis=1)
+# A neighbour right above or below covers that whole square, and otherwise two planes share its corners and edges.
+_EULER_OF_SQUARE = np.where(_SQUARES[:, 4], 1, _CORNERS - _SIDES).astype(np.int8)
+_EULER_OF_WALLS = (_SIDES - _CORNERS).astype(np.int8)
+# For each neighbour: the bit that stands for the centre voxel in that neighbour's own code.
+_SEEN_FROM = (1 << np.arange(26, -1, -1)).astype(np.uint32)
 # For each axis: how far a step along it shifts a code, and which bits may step up and down.
 _STEPS = [
     (np.uint32(shift), _code_of(OFFSETS[:, axis] < 1), _code_of(OFFSETS[:, axis] > -1))
@@ -40,50 +49,60 @@ def thin(voxels: VoxelSet, *, keep_topology: bool = False) -> VoxelSet:
     erases nothing: it repeats the full test before each voxel goes, and takes them in eight interleaved lattices,
     so that a ribbon becomes a line before its tip can retreat.
     """
+    return by_piece(partial(_peeled, keep_topology=keep_topology), voxels, kind=keep_topology)
+
+
+def _peeled(voxels: VoxelSet, keep_topology: bool) -> VoxelSet:
     table = neighbour_table(voxels)
     codes = np.append(_pack(table >= 0), np.uint32(0))  # the last entry takes the writes to "no neighbour"
-    present = np.arange(len(codes)) < len(voxels)
     turn = _lattice(voxels) if keep_topology else np.zeros(len(voxels), np.uint8)
     recheck = _is_removable if keep_topology else _stays_connected
-    while True:
-        count = np.count_nonzero(present)
-        for face in PEELING_ORDER:
-            exposed = np.flatnonzero(present & (codes & np.uint32(1 << face) == 0))
-            candidates = exposed[_is_removable(codes[exposed])]
-            candidates = candidates[np.argsort(turn[candidates], kind="stable")]
-            removed = candidates[_remove_in_order(candidates, codes[candidates], table, recheck)]
-            present[removed] = False
-            for direction, neighbours in enumerate(table[removed].T):
-                codes[neighbours] &= ~np.uint32(1 << (26 - direction))
-        if np.count_nonzero(present) == count:
-            return voxels[present[:-1]]
+    left, present = np.arange(len(voxels)), np.ones(len(voxels), bool)
+    idle_faces = 0
+    for face in cycle(PEELING_ORDER):
+        exposed = left[codes.take(left) & np.uint32(1 << face) == 0]
+        candidates = exposed[_is_removable(codes.take(exposed))]
+        idle_faces = 0 if candidates.size else idle_faces + 1
+        if idle_faces == len(PEELING_ORDER):
+            break
+        if candidates.size:
+            candidates = candidates[np.argsort(turn.take(candidates), kind="stable")]
+            around = table.take(candidates, axis=0)
+            gone = _remove_in_order(candidates, around, codes, recheck)
+            np.subtract.at(codes, around[gone].ravel(), np.tile(_SEEN_FROM, np.count_nonzero(gone)))
+            present[candidates[gone]] = False
+            left = left[present.take(left)]
+    return voxels[left]
 
 
 def _lattice(voxels: VoxelSet) -> np.ndarray:
     """From 0 to 7; no two neighbours share one. It counts from each piece's first voxel, which nothing else moves."""
     piece = label_pieces(voxels)
-    first = np.unique(piece, return_index=True)[1][piece]
-    return ((voxels.indices - voxels.indices[first]) % 2 @ [4, 2, 1]).astype(np.uint8)
+    odd = voxels.indices & 1
+    parity = (odd[:, 0] << 2 | odd[:, 1] << 1 | odd[:, 2]).astype(np.uint8)
+    return parity ^ parity[np.unique(piece, return_index=True)[1]][piece]
 
 
-def _remove_in_order(candidates: np.ndarray, codes: np.ndarray, table: np.ndarray, test: Test) -> np.ndarray:
+def _remove_in_order(candidates: np.ndarray, around: np.ndarray, codes: np.ndarray, test: Test) -> np.ndarray:
     """Which candidates go, if each is tested in turn after the earlier ones have gone.
 
     Each outcome depends only on earlier outcomes. So guessing that all go, and retesting those whose earlier
     neighbours changed until none does, reaches the result of the sequential loop without running it.
     """
-    rank = np.zeros(len(table) + 1, np.int32)
-    rank[candidates] = np.arange(1, len(candidates) + 1)
-    ranks = rank[table[candidates]] - 1  # of each candidate's neighbours; -1 for one that is no candidate
-    gone = np.append(np.ones(len(candidates), bool), False)
-    doubtful = np.arange(len(candidates))
+    doubtful = np.arange(len(candidates), dtype=np.int32)
+    rank = np.full(len(codes), len(candidates), np.int32)  # a voxel that is no candidate comes after them all
+    rank[candidates] = doubtful
+    ranks = rank.take(around)
+    in_turn = codes.take(candidates) & ~_pack(ranks < doubtful[:, None])
+    gone = np.ones(len(candidates), bool)
     while doubtful.size:
-        around = ranks[doubtful]
-        goes = test(codes[doubtful] & ~_pack(gone[around] & (around < doubtful[:, None])))
-        changed = goes != gone[doubtful]
-        gone[doubtful] = goes
-        doubtful = np.unique(around[changed][around[changed] > doubtful[changed, None]])
-    return gone[:-1]
+        changed = doubtful[test(in_turn.take(doubtful)) != gone.take(doubtful)]
+        gone[changed] ^= True
+        near = ranks.take(changed, axis=0)
+        later = np.nonzero((near > changed[:, None]) & (near < len(candidates)))
+        np.bitwise_xor.at(in_turn, near[later], _SEEN_FROM[later[1]])
+        doubtful = np.unique(near[later])
+    return gone
 
 
 def _pack(bits: np.ndarray) -> np.ndarray:
@@ -94,10 +113,11 @@ def _pack(bits: np.ndarray) -> np.ndarray:
 
 def _is_removable(codes: np.ndarray) -> np.ndarray:
     """Not a tip, and its removal keeps both the Euler characteristic and the neighbours' connection."""
-    distinct, inverse = np.unique(codes, return_inverse=True)
-    shared = (distinct[:, None] & _SHARERS) != 0
-    keeps_euler = shared.sum(axis=1) - 2 * shared[:, _IS_EDGE].sum(axis=1) == 1
-    return ((np.bitwise_count(distinct) > 1) & keeps_euler & _stays_connected(distinct))[inverse]
+    below, level, above = codes & _PLANE, codes >> np.uint32(9) & _PLANE, codes >> np.uint32(18)
+    euler = _EULER_OF_SQUARE.take(below | level) + _EULER_OF_SQUARE.take(above | level) + _EULER_OF_WALLS.take(level)
+    removable = (euler == 1) & (codes & (codes - np.uint32(1)) != 0)
+    removable[removable] = _stays_connected(codes[removable])
+    return removable
 
 
 def _stays_connected(codes: np.ndarray) -> np.ndarray:

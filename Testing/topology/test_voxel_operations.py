@@ -7,7 +7,9 @@ from scipy import ndimage
 from skimage.measure import euler_number
 from skimage.morphology import skeletonize
 
+from CoronaryTopologyLib.topology import thinning
 from CoronaryTopologyLib.topology.components import fill_cavities, label_pieces
+from CoronaryTopologyLib.topology.piece_memory import remembering_pieces
 from CoronaryTopologyLib.topology.thinning import thin
 from CoronaryTopologyLib.volumes.voxels import VoxelSet
 from Testing.blobs import blobs
@@ -49,6 +51,33 @@ def test_thinning_that_keeps_topology_keeps_pieces_and_loops(array):
 @pytest.mark.parametrize("shape", [(4, 4, 30), (4, 30, 4), (30, 4, 4)])
 def test_thinning_that_keeps_topology_keeps_a_bars_length(shape):
     assert np.ptp(thin(sparse(np.ones(shape)), keep_topology=True).indices, axis=0).max() >= 24
+
+
+@given(blobs, blobs)
+def test_remembered_pieces_give_the_same_skeletons(first, second):
+    kept = VoxelSet.of(np.argwhere(np.ones((9, 8, 20))) - 30)
+    versions = [(kept | sparse(array), keep) for array in (first, second, first) for keep in (False, True)]
+    with remembering_pieces({}):
+        remembered = [thin(voxels, keep_topology=keep) for voxels, keep in versions]
+    for (voxels, keep), skeleton in zip(versions, remembered, strict=True):
+        assert np.array_equal(skeleton.keys, thin(voxels, keep_topology=keep).keys)
+
+
+def test_only_an_edited_piece_is_thinned_again(monkeypatch):
+    bars = np.zeros((20, 8, 20), bool)
+    bars[:8] = bars[12:] = True
+    with remembering_pieces({}):
+        thin(sparse(bars))
+        bars[0, 0, 0] = False
+        sizes, table = [], thinning.neighbour_table
+        monkeypatch.setattr(thinning, "neighbour_table", lambda voxels: sizes.append(len(voxels)) or table(voxels))
+        thin(sparse(bars))
+    assert sizes == [8 * 8 * 20 - 1]
+
+
+def test_thinning_needs_nothing_that_numpy_1_26_lacks(monkeypatch):
+    monkeypatch.delattr(np, "bitwise_count", raising=False)
+    assert np.array_equal(thin(sparse(np.ones((3, 3, 9)))).indices, np.argwhere(skeletonize(np.ones((3, 3, 9), bool))))
 
 
 @given(blobs)
