@@ -1,11 +1,11 @@
 """Each finding in a cardiologist's words. Standard library only, like all that Slicer shows of a stored result."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
-from ..anatomy.findings import Break, Place
+from ..anatomy.findings import Break, Bridge, Place
 from ..evaluation.result import Result
 from ..flow.findings import Lesion
 from ..settings import POSITIVE_FFR, Artery, Position
@@ -67,8 +67,7 @@ def site(place: Place | None, territory: Artery | None) -> str:
 
 
 def is_bridged(each: Break, result: Result) -> bool:
-    bridges = result.flow.prediction.bridges
-    return any(math.dist(bridge.position_ras_mm, each.position_ras_mm) <= SAME_GAP_MM for bridge in bridges)
+    return _is_near(each.position_ras_mm, result.flow.prediction.bridges)
 
 
 def breaks(result: Result) -> Iterator[Finding]:
@@ -124,19 +123,32 @@ def false_joins(result: Result) -> Iterator[Finding]:
 
 
 def junctions(kind: str, preserved: bool | None, result: Result) -> Iterator[Finding]:
-    broken = preserved is False
     for each in result.junctions:
-        if each.preserved is preserved:
-            yield Finding(
-                kind=kind,
-                title="Broken junction" if broken else "Junction",
-                text="The segmentation's centreline does not link all the branches of this fork." * broken,
-                label=each.territory or "junction",
-                rank=Rank.TOPOLOGY if broken else Rank.UNLISTED,
-                position_ras_mm=each.position_ras_mm,
-                territory=each.territory,
-                source=each,
+        if each.preserved is not preserved:
+            continue
+        title, text = "Junction", ""
+        if preserved is False and _is_near(each.position_ras_mm, result.breaks):
+            title, text = "Broken junction", "The break here parts the branches of this fork."
+        elif preserved is False:
+            title = "Mismatched fork"
+            text = (
+                "The centreline does not follow the reference's into every branch here, so BCS counts the junction as "
+                "broken. A branch may be missing, or only displaced."
             )
+        yield Finding(
+            kind=kind,
+            title=title,
+            text=text,
+            label=each.territory or "junction",
+            rank=Rank.TOPOLOGY if preserved is False else Rank.UNLISTED,
+            position_ras_mm=each.position_ras_mm,
+            territory=each.territory,
+            source=each,
+        )
+
+
+def _is_near(position: Position, others: Iterable[Break | Bridge]) -> bool:
+    return any(math.dist(position, each.position_ras_mm) <= SAME_GAP_MM for each in others)
 
 
 def _lesion(result: Result, lesion: Lesion, kind: str, rank: Rank, whose: str = "") -> Finding:

@@ -11,6 +11,7 @@ MARKER_COLOURS = {
     "false join": "#F0E442",
     "ostium": "#009E73",
 }
+OSTIUM_COLOUR = "#009E73"
 ARTERY_COLOURS: dict[Artery, str] = {"LM": "#F0E442", "LAD": "#56B4E9", "LCx": "#009E73", "RCA": "#CC79A7"}
 PREDICTION_COLOUR = "#333333"
 REFERENCE_COLOUR = "#A9D3EE"

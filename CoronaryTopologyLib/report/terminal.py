@@ -10,6 +10,8 @@ from ..evaluation.result import Result
 from ..metrics.table import METRICS
 from . import wording
 from .console import console, warn
+from .kinds import KINDS, listed
+from .numbers import format_position
 
 SHOWN_FINDINGS = 8
 SHOWN_METRICS = ("dice", "cldice", "hd95_mm", "bcs", "bcr", "betti0", "perfused_fraction")
@@ -17,13 +19,13 @@ SHOWN_METRICS = ("dice", "cldice", "hd95_mm", "bcs", "bcr", "betti0", "perfused_
 
 def print_summary(result: Result, written: list[Path]) -> None:
     console.print(wording.headline(result), style="bold", soft_wrap=True)
-    if findings := wording.findings(result):
+    if findings := listed(result):
         rows = [
-            [each.kind, each.territory or "", each.text, "{:.0f}, {:.0f}, {:.0f}".format(*each.position_ras_mm)]
-            for each in findings[:SHOWN_FINDINGS]
+            [f"{number}", each.heading, each.text, format_position(each.position_ras_mm)]
+            for number, each in enumerate(findings[:SHOWN_FINDINGS], start=1)
         ]
-        _print_table([["Finding", "Artery", "", "R, A, S (mm)"], *rows])
-        if rest := Counter(each.kind for each in findings[SHOWN_FINDINGS:]):
+        _print_table([["#", "Finding", "", "R, A, S (mm)"], *rows])
+        if rest := Counter(KINDS[each.kind].title.lower() for each in findings[SHOWN_FINDINGS:]):
             console.print("More in result.json: " + ", ".join(f"{kind} ({count})" for kind, count in rest.items()))
     _print_table(wording.ffr_table(result))
     console.print(wording.flow_note(result), soft_wrap=True)

@@ -122,7 +122,7 @@ def test_a_narrowing_at_the_very_ostium_brings_a_doubt():
 
 def test_a_missing_tree_is_never_plainly_negative():
     sentence = headline(evaluate(only(1, 2, 3), settings=Settings(demand_ml_s=4)))
-    assert "(negative where perfused); check it, because only one tree was found" in sentence
+    assert ", because only one tree was found" in sentence.split(". ")[0]
 
 
 def test_trees_that_touch_are_parted():

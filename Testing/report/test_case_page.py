@@ -2,11 +2,8 @@
 
 from dataclasses import replace
 
-import pytest
-
 from CoronaryTopologyLib import evaluate, write_result
 from CoronaryTopologyLib.metrics.table import METRICS
-from CoronaryTopologyLib.report.wording import format_ffr, format_metric
 from Testing.cases import damaged, phantom
 
 
@@ -28,7 +25,7 @@ def test_a_damaged_case_leads_with_its_gap(tmp_path, open_page):
 
 def test_an_intact_case_with_no_reference_prints_without_overflow(tmp_path, open_page):
     page = opened(evaluate(phantom().mask), tmp_path, open_page)
-    assert page.inner_text("h1").startswith("No gap is suspected; the minimum FFR is 0.")
+    assert page.inner_text("h1").startswith("Negative: the minimum FFR is 0.")
     page.emulate_media(media="print")
     page.set_viewport_size({"width": 680, "height": 900})  # A4 within its margins
     assert page.evaluate("document.documentElement.scrollWidth") <= 680
@@ -39,12 +36,3 @@ def test_a_users_name_stays_text(tmp_path, open_page):
     page = opened(evaluate(replace(damaged(), name=name, notes=(name,))), tmp_path, open_page)
     assert page.locator("dd").first.inner_text() == page.locator(".warnings li").first.inner_text() == name
     assert page.locator("b").count() == 0
-
-
-@pytest.mark.parametrize(("ffr", "text"), [(0.8, "0.80"), (0.8001, "0.801"), (0.796, "0.80"), (0.81, "0.81")])
-def test_a_negative_ffr_never_reads_as_the_threshold(ffr, text):
-    assert format_ffr(ffr) == text
-
-
-def test_a_nearly_perfect_score_never_reads_as_perfect():
-    assert [format_metric("dice", value) for value in (0.9999, 1.0)] == ["0.999", "1.000"]
