@@ -104,6 +104,7 @@ def evaluate(
         centrelines=centrelines_of(solutions.prediction, solutions.reference),
         solver_models={side: each.model for side, each in solutions.by_name().items() if each.model},
         territory_map=territory_map,
+        mask=masks.prediction.mask,
     )
 
 

@@ -29,7 +29,8 @@ def solve_trees(anatomies: Sides[Anatomy], settings: Settings) -> Sides[Solution
 
 
 def uncertainties(anatomy: Anatomy, breaks: tuple[Break, ...], settings: Settings) -> list[Uncertainty]:
-    found = uncertain_breaks(breaks) + [Uncertainty(None, doubt) for doubt in anatomy.grave_doubts]
+    grave = (*anatomy.tree.vessels.shape.mask.doubts, *anatomy.grave_doubts)
+    found = uncertain_breaks(breaks) + [Uncertainty(None, doubt) for doubt in grave]
     for position in settings.guessed_ras_mm:
         if (node := node_at(anatomy.tree.vessels, position)) is not None and (artery := anatomy.artery_or_none(node)):
             found.append(Uncertainty(artery, f"the width of the {artery} is a guess where it was mended"))

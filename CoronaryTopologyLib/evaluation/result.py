@@ -34,6 +34,14 @@ class Centreline:
     artery: list[Artery | None]
     main_paths: dict[Artery, list[int]]
     """For LAD, LCx and RCA, the points from the ostium to the end of the main vessel."""
+    gaps: list[tuple[int, int]] = field(default_factory=list)
+    """For each open gap, the point where the vessel stops and the first one beyond."""
+    read: list[bool] | None = None
+    """Whether the point's FFR counts towards a minimum."""
+    drained_ml_s: list[float | None] | None = None
+    """The part of `flow_ml_s` that leaves the mask at the point: at an outlet, or by unsegmented branches."""
+    branch: list[str | None] | None = None
+    """ImageCAS-X's class."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,4 +70,9 @@ class Result:
     solver_models: dict[str, Any] = field(default_factory=dict, repr=False)
     """With the svzerod solver, its input for the `prediction` and the `reference`."""
     territory_map: Any = field(default=None, repr=False, compare=False, metadata=NOT_STORED)
-    """With a myocardium mask, a `TerritoryMap`. It is saved as territories.nii.gz, not in result.json."""
+    """With a myocardium mask, a `LabelMap`. It is saved as territories.nii.gz, not in result.json."""
+    branch_map: Any = field(default=None, repr=False, compare=False, metadata=NOT_STORED)
+    """The prediction's `LabelMap` of ImageCAS-X's classes, saved as branches.nii.gz."""
+    mask: Any = field(default=None, repr=False, compare=False, metadata=NOT_STORED)
+    """The prediction as it was evaluated. With `cta`, it is kept for the report's pictures."""
+    cta: Any = field(default=None, repr=False, compare=False, metadata=NOT_STORED)

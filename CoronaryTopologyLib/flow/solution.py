@@ -78,7 +78,7 @@ def summarise(solution: Solution, extent: Anatomy, lost: np.ndarray) -> TreeFlow
             if link.bridged
         ),
         loops=tree.large_loops(),
-        doubts=tuple(anatomy.doubts),
+        doubts=(*tree.vessels.shape.mask.doubts, *anatomy.doubts),
     )
 
 
