@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from ..lumen.findings import Reading, Verdict
 from ..settings import Artery, Position
 
 
@@ -40,6 +41,9 @@ class Break:
     ends_ras_mm: tuple[Position, Position] | None = None
     """On the centreline: where the vessel stops, and where it resumes. None if it never does."""
     place: Place | None = None
+    ct: Verdict | None = None
+    """With a CTA, what the image suggests is in the gap."""
+    ct_reading: Reading | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

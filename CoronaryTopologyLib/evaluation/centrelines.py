@@ -30,7 +30,6 @@ def _centreline(solution: Solution, paths: dict[Artery, np.ndarray]) -> Centreli
         ffr=_rounded(solution.ffr[order]),
         artery=[(*ARTERIES, None)[name] for name in anatomy.names[order].tolist()],
         main_paths={artery: rank[path].tolist() for artery, path in paths.items()},
-        gaps=[(int(rank[link.source]), int(rank[link.target])) for link in tree.links if not link.bridged],
         read=solution.read[order].tolist(),
     )
 

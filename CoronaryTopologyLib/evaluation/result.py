@@ -34,8 +34,6 @@ class Centreline:
     artery: list[Artery | None]
     main_paths: dict[Artery, list[int]]
     """For LAD, LCx and RCA, the points from the ostium to the end of the main vessel."""
-    gaps: list[tuple[int, int]] = field(default_factory=list)
-    """For each open gap, the point where the vessel stops and the first one beyond."""
     read: list[bool] | None = None
     """Whether the point's FFR counts towards a minimum."""
     drained_ml_s: list[float | None] | None = None
