@@ -22,8 +22,9 @@ def demo(out: Annotated[Path, typer.Option(help="The folder for the phantom and 
         from ..outputs import staged_file
         from ..phantom.heart import make_phantom
         from ..phantom.vessels import Stenosis
-        from ..report.demo_figure import demo_figure
+        from ..report.demo_figure import Stage, demo_figure
         from ..report.export import write_result
+        from ..report.kinds import listed
         from ..report.terminal import print_summary
         from ..segmentation.checkpoint import PHANTOM_CHECKPOINT
         from ..segmentation.inference import segment
@@ -36,12 +37,19 @@ def demo(out: Annotated[Path, typer.Option(help="The folder for the phantom and 
         )
         settings = Settings(flow_model="physiological")  # the calibrated model barely notices a stenosis
         result = evaluate(prediction, phantom.mask, myocardium=phantom.myocardium, settings=settings, progress=progress)
+        result = replace(result, cta=phantom.cta)
+        truth = replace(evaluate(phantom.mask, myocardium=phantom.myocardium), cta=phantom.cta)
         written = write_result(result, out)
         write_image(phantom.cta, out / "cta.nii.gz")
         for name, mask in (("prediction", prediction), ("reference", phantom.mask), ("myocardium", phantom.myocardium)):
             write_mask(mask, out / f"{name}.nii.gz")
+        stages = [
+            Stage("The network's segmentation", result, listed(result)[0].text),
+            Stage("The truth", truth, listed(truth)[0].text),
+        ]
         with staged_file(out / "demo.png") as picture:
-            demo_figure(result, phantom.cta, prediction).savefig(picture, dpi=110)
+            title = "On a synthetic phantom, not a patient"
+            demo_figure(title, stages, phantom.stenoses_ras_mm[0]).savefig(picture, dpi=110)
     print_summary(result, written)
     console.print(
         f"This is a phantom, saved there too. Look at {out / 'demo.png'} and {out / 'report.html'}.", soft_wrap=True

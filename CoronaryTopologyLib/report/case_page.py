@@ -1,31 +1,75 @@
 """report.html."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
+from functools import cache
 
 from ..evaluation.result import Result
+from ..lumen.straightening import Frames
 from ..metrics.table import METRICS
 from ..settings import SMALLEST_READ_MM
-from . import wording
-from .case_figures import ffr_figure, overlay_figure, pullback_figure
+from . import numbers, wording
+from .courses import Course, Courses
+from .finding_figure import finding_figure
+from .findings import Finding
+from .headline import sentences
 from .html import figure_uri, render
+from .kinds import KINDS, NOTHING_FOUND, listed
+from .scan_views import Scan
+from .tree_figures import ffr_figure, overlay_figure
+from .vessel_figure import vessel_figure
+
+PICTURED_FINDINGS = 12
+"""A mask in pieces has hundreds, and the page must stay a few MB. The rest are listed in words."""
+
+
+@dataclass(frozen=True)
+class Pictures:
+    """As data URIs."""
+
+    trees: dict[str, str] = field(default_factory=dict)
+    close_ups: dict[int, str] = field(default_factory=dict)
+    """By the finding's number."""
+    vessels: list[tuple[str, str]] = field(default_factory=list)
+    """With their names."""
 
 
 def case_page(result: Result) -> str:
-    figures = {}
-    if trees := result.centrelines:
-        figures = {
-            "overlay": overlay_figure(result, trees),
-            "ffr": ffr_figure(trees),
-            "pullbacks": pullback_figure(trees),
-        }
+    findings, scan = listed(result), Scan.of(result)
+    pictures = _pictures(result, findings[:PICTURED_FINDINGS], scan) if result.centrelines else Pictures()
     return render(
         "case.html",
         result=result,
         wording=wording,
-        findings=wording.findings(result),
+        numbers=numbers,
+        sentences=sentences(result),
+        findings=findings,
+        kinds=KINDS,
+        nothing_found=NOTHING_FOUND,
         ffr_rows=wording.ffr_table(result),
-        figures={name: figure_uri(figure) for name, figure in figures.items()},
+        pictures=pictures,
+        figures=pictures.trees,
+        scan=scan,
         metrics=METRICS,
         settings=asdict(result.settings),
         smallest_read_mm=SMALLEST_READ_MM[result.flow.model],
     )
+
+
+def _pictures(result: Result, numbered: list[Finding], scan: Scan | None) -> Pictures:
+    @cache
+    def frames(course: Course) -> Frames:
+        return Frames.along(course.points_ras_mm)
+
+    courses = Courses(result)
+    shown, close_ups = list(courses.main.values()), {}
+    for number, finding in enumerate(numbered, start=1):
+        if course := courses.of(finding):
+            shown.append(course)
+            if scan:
+                close_ups[number] = figure_uri(finding_figure(finding, frames(course), scan), photographic=True)
+    vessels = [
+        (each.name, figure_uri(vessel_figure(each, frames(each), scan, numbered, result.flow.model), photographic=True))
+        for each in dict.fromkeys(shown)
+    ]
+    trees = {"overlay": overlay_figure(result, numbered), "ffr": ffr_figure(result)}
+    return Pictures({name: figure_uri(figure) for name, figure in trees.items()}, close_ups, vessels)

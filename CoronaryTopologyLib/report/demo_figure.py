@@ -1,34 +1,81 @@
-"""The demo's picture: the whole job at a glance."""
+"""The demo's picture: one artery as each mask has it, on the same CT, with the decision that follows."""
 
 import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Circle
 
 from ..evaluation.result import Result
-from ..volumes.image import Image
-from ..volumes.mask import Mask
-from .case_figures import draw_ffr, draw_overlay
-from .palette import MARKER_COLOURS
-from .wording import headline
+from ..lumen.straightening import Frames
+from ..settings import Position
+from .courses import Courses
+from .numbers import format_ffr
+from .palette import DECISION_COLOURS
+from .scan_views import Scan
+from .tree_figures import VIEWS, bounds, draw_ffr, draw_ffr_scale
 
-WINDOW_HU = (-250, 650)
+HALF_SPAN_MM, HALF_WIDTH_MM = 14.0, 5.0
+COLUMN_IN, SCALE_IN, HEIGHT_IN = 4.15, 0.85, 7.1
+RING_MM = 7.0
+LINE_LETTERS = 50
 
 
-def demo_figure(result: Result, cta: Image, prediction: Mask) -> Figure:
-    assert result.centrelines is not None
-    figure = Figure(figsize=(12, 8), layout="constrained")
-    figure.suptitle(textwrap.fill(f"On a synthetic phantom, not a patient. {headline(result)}", 125))
-    cells = figure.add_gridspec(2, 2, width_ratios=(1, 2.3))
-    left, upper, lower = (figure.add_subfigure(cell) for cell in (cells[:, 0], cells[0, 1], cells[1, 1]))
-    draw_overlay(upper, result, result.centrelines)
-    draw_ffr(lower, result.centrelines)
-    heights = np.sort(prediction.voxels.indices[:, 2])
-    segmented = prediction.to_array()
-    for axes, quantile in zip(left.subplots(2, 1), (0.92, 0.45), strict=True):
-        plane = heights[int(quantile * len(heights))]
-        axes.imshow(cta.values[:, :, plane].T, "gray", vmin=WINDOW_HU[0], vmax=WINDOW_HU[1], origin="lower")
-        axes.contour(segmented[:, :, plane].T, [0.5], colors=MARKER_COLOURS["broken"], linewidths=1)
-        axes.set_title("An axial slice, with the segmentation", fontsize=10, color="0.35")
-        axes.set_axis_off()
+@dataclass(frozen=True)
+class Stage:
+    title: str
+    result: Result
+    """With its CTA."""
+    remark: str
+
+
+def demo_figure(title: str, stages: Sequence[Stage], site_ras_mm: Position) -> Figure:
+    """A column for each stage. The last is the truth, whose centreline sets the cuts through the CT for all."""
+    truth = stages[-1].result
+    course = Courses(truth).through(site_ras_mm)
+    assert course is not None
+    assert truth.centrelines is not None
+    frames = Frames.along(course.points_ras_mm)
+    at_mm, view = frames.distance_of(site_ras_mm), VIEWS[0]
+    box = bounds(view, truth.centrelines.prediction.points_ras_mm, margin_mm=4)
+    figure = Figure(figsize=(COLUMN_IN * len(stages) + SCALE_IN, HEIGHT_IN))
+    figure.suptitle(title, y=0.985, fontsize=14, weight="bold")
+    greys = {}
+    for column, stage in enumerate(stages):
+        result, scan, left = stage.result, Scan.of(stage.result), 0.2 + COLUMN_IN * column
+        assert result.centrelines is not None
+        assert scan is not None
+        tree = _axes(figure, left, 2.9, 3.85, 3.4)
+        tree.set(xlim=box[:, 0], ylim=box[:, 1], aspect="equal")
+        tree.set_title(f"{column + 1}. {stage.title}", fontsize=12)
+        used = draw_ffr(tree, view, result.centrelines.prediction, result.flow.prediction)
+        greys |= {each.get_label(): each for each in used}
+        tree.add_patch(Circle(tuple(view.of(site_ras_mm)[0, :2]), RING_MM, fill=False, color="black"))
+        along = _axes(figure, left, 1.6, 2.8, 1.0)
+        scan.draw_lengthwise(along, frames, (at_mm - HALF_SPAN_MM, at_mm + HALF_SPAN_MM), HALF_WIDTH_MM)
+        along.set_title("The CT in the ring, with this mask's outline", fontsize=9, color="0.35", loc="left")
+        scan.draw_across(_axes(figure, left + 2.85, 1.6, 1.0, 1.0), frames, at_mm, HALF_WIDTH_MM)
+        _write_decision(_axes(figure, left, 0, 3.85, 1.45), stage)
+    scale = _axes(figure, COLUMN_IN * len(stages) + 0.05, 3.2, 0.14, 2.8)
+    scale.set_axis_on()
+    draw_ffr_scale(figure, "FFR", cax=scale)
+    figure.axes[0].legend(handles=list(greys.values()), loc="lower left", frameon=False, fontsize=9, borderpad=0)
     return figure
+
+
+def _axes(figure: Figure, left_in: float, bottom_in: float, width_in: float, height_in: float) -> Axes:
+    across, up = figure.get_size_inches()
+    axes = figure.add_axes((left_in / across, bottom_in / up, width_in / across, height_in / up))
+    axes.set_axis_off()
+    return axes
+
+
+def _write_decision(axes: Axes, stage: Stage) -> None:
+    flow = stage.result.flow.prediction
+    assert flow.decision is not None
+    number = "" if flow.decision == "indeterminate" else f": FFR {format_ffr(flow.min_ffr)}"
+    colour = DECISION_COLOURS[flow.decision]
+    axes.text(0, 1, flow.decision.capitalize() + number, va="top", fontsize=16, weight="bold", color=colour)
+    axes.text(0, 0.74, textwrap.fill(stage.remark, LINE_LETTERS), va="top", fontsize=10.5)

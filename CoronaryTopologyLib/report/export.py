@@ -14,6 +14,7 @@ OPTIONAL_FILES = (
     "centreline.vtp",
     "junctions.mrk.json",
     "territories.nii.gz",
+    "branches.nii.gz",
     "svzerod-prediction.json",
     "svzerod-reference.json",
 )
@@ -50,3 +51,5 @@ def _write_report(result: Result, folder: Path) -> None:
     write_junctions(result, folder / "junctions.mrk.json")
     if result.centrelines is not None:
         write_centreline(result.centrelines.prediction, folder / "centreline.vtp")
+    if result.branch_map is not None:
+        write_mask(result.branch_map.mask, folder / "branches.nii.gz", result.branch_map.labels)

@@ -8,11 +8,18 @@ from enum import IntEnum
 from ..anatomy.findings import Break, Bridge, Place
 from ..evaluation.result import Result
 from ..flow.findings import Lesion
+from ..lumen.findings import Reading, Verdict
 from ..settings import POSITIVE_FFR, Artery, Position
-from .numbers import format_ffr, format_stenosis
+from .numbers import ffr_name, format_ffr, format_stenosis
 
 LONG_BREAK_MM = 20.0
 SAME_GAP_MM = 6.0
+CT_SUGGESTS: dict[Verdict, str] = {
+    "open": "The CT suggests that the artery is open",
+    "narrowed": "The CT suggests that the artery is narrowed",
+    "no lumen": "The CT suggests that the artery has no lumen",
+    "unclear": "The CT is unclear",
+}
 BREAK_TITLES = {"gap": "Gap", "suspected": "Suspected gap", "truncated": "Early end"}
 
 
@@ -48,6 +55,12 @@ class Finding:
     """The result's own `Break`, `Lesion` or the like."""
 
     @property
+    def focus_ras_mm(self) -> Position:
+        """Where to look: in a gap, the place where the CT shows least lumen."""
+        reading = self.source.ct_reading if isinstance(self.source, Break) else None
+        return (reading.narrowest_ras_mm if reading else None) or self.position_ras_mm
+
+    @property
     def where(self) -> str:
         """Such as "mid RCA, 48 mm from the ostium"."""
         if self.place is None:
@@ -75,9 +88,11 @@ def breaks(result: Result) -> Iterator[Finding]:
         if each.kind == "truncated":
             text = f"The segmentation stops here, and lacks {each.cut_off_mm:.0f} mm of the reference's vessel."
         else:
-            text = f"It cuts off {each.cut_off_mm:.0f} mm of vessel, branches included."
+            text = f"The gap cuts off {each.cut_off_mm:.0f} mm of vessel, branches included."
             if is_bridged(each, result):
                 text += " It was bridged for flow, as if it were open."
+        if each.ct and each.ct_reading:
+            text = f"{_ct_sentences(each.ct, each.ct_reading)} {text}"
         yield Finding(
             kind="breaks",
             title=BREAK_TITLES[each.kind],
@@ -147,6 +162,16 @@ def junctions(kind: str, preserved: bool | None, result: Result) -> Iterator[Fin
         )
 
 
+def _ct_sentences(verdict: Verdict, reading: Reading) -> str:
+    text = f"{CT_SUGGESTS[verdict]}: {reading.reason}."
+    if reading.before_hu is not None and reading.lowest_hu is not None and reading.after_hu is not None:
+        text += (
+            f" The lumen measures {reading.before_hu:.0f} HU before the gap, {reading.lowest_hu:.0f} at its dimmest "
+            f"and {reading.after_hu:.0f} after."
+        )
+    return text
+
+
 def _is_near(position: Position, others: Iterable[Break | Bridge]) -> bool:
     return any(math.dist(position, each.position_ras_mm) <= SAME_GAP_MM for each in others)
 
@@ -156,7 +181,7 @@ def _lesion(result: Result, lesion: Lesion, kind: str, rank: Rank, whose: str = 
     text = f"The diameter is narrowed by {stenosis} over {lesion.length_mm:.0f} mm"
     if lesion.min_diameter_mm is not None and lesion.min_area_mm2 is not None:
         text += f", to a minimal lumen of {lesion.min_diameter_mm:.1f} mm ({lesion.min_area_mm2:.1f} mm²)"
-    ffr = "Calibrated FFR" if result.flow.model == "calibrated" else "FFR"
+    ffr = ffr_name(result.flow.model)
     text += f". {ffr} drops by {lesion.ffr_drop:.2f} across it, and is {format_ffr(lesion.ffr)} beyond it."
     return Finding(
         kind=kind,

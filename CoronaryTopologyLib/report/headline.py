@@ -3,7 +3,7 @@
 from ..evaluation.result import Result
 from ..flow.findings import TreeFlow
 from .decisions import THRESHOLD, cut_arteries, tree_flows, verdict
-from .findings import is_bridged, site
+from .findings import CT_SUGGESTS, is_bridged, site
 from .numbers import format_ffr, format_metric, format_stenosis
 
 BREAK_VERBS = {
@@ -36,8 +36,7 @@ def sentences(result: Result) -> list[str]:
     else:
         clauses = [*caveat, _decision(predicted), *structure]
     if stented := flows.get("With stent"):
-        stents = "a virtual stent" if len(result.settings.stents_ras_mm) == 1 else "the virtual stents"
-        clauses.append(f"With {stents}, the minimum FFR is {verdict(stented.min_ffr, stented.decision)}")
+        clauses.append(f"After virtual stenting, the minimum FFR is {verdict(stented.min_ffr, stented.decision)}")
     if reference and reference.decision:
         clauses.append(_reference(predicted, reference))
     return [f"{clause}." for clause in clauses]
@@ -85,6 +84,8 @@ def _structure(result: Result) -> list[str]:
                 f", though the centreline departs from the reference's at {unmatched} of {metrics.junctions} forks"
             )
     clauses = [clause + (f" (Dice {format_metric('dice', metrics.dice)})" if has_reference else "")]
+    if result.breaks and (verdict_there := result.breaks[0].ct):
+        clauses.append(f"{CT_SUGGESTS[verdict_there]} there")
     if lesions := result.flow.prediction.lesions:
         tightest, count = lesions[0], len(lesions)
         others = f", the tightest of {count} lesions" if count > 1 else ""

@@ -24,7 +24,9 @@ def render(template_name: str, **context: Any) -> str:
     return TEMPLATES.get_template(template_name).render(context)
 
 
-def figure_uri(figure: Figure) -> str:
-    png = BytesIO()
-    figure.savefig(png, format="png", dpi=DPI)
-    return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
+def figure_uri(figure: Figure, *, photographic: bool = False) -> str:
+    """A CT's noise makes a PNG several times the size of a WebP."""
+    kind, options = ("webp", {"quality": 92, "method": 2}) if photographic else ("png", {})
+    picture = BytesIO()
+    figure.savefig(picture, format=kind, dpi=DPI, pil_kwargs=options)
+    return f"data:image/{kind};base64," + base64.b64encode(picture.getvalue()).decode()

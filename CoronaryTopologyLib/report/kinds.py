@@ -20,18 +20,20 @@ class Kind:
     """As matplotlib names it."""
     find: Callable[[Result], Iterable[Finding]]
     dot_mm: float | None = None
-    """For a kind that is only a dot of this size. The rest get a label, a halo and cross-sections."""
+    """For a kind that is only a dot of this size. The rest get a label and a halo."""
+    area_pt2: float = 110
+    """Of its marker in a figure. One that often lies under another is larger."""
 
 
 KINDS = {
     "breaks": Kind("Breaks", "#D55E00", "X", findings.breaks),
     "lesions": Kind("Lesions", "#CC79A7", "v", findings.lesions),
     "mild_lesions": Kind("Mild lesions", "#E6BCD3", "^", findings.mild_lesions),
-    "reference_lesions": Kind("Lesions in the reference", "#56B4E9", "<", findings.reference_lesions),
+    "reference_lesions": Kind("Lesions in the reference", "#56B4E9", "<", findings.reference_lesions, None, 330),
     "false_joins": Kind("False joins", "#F0E442", "s", findings.false_joins),
-    "broken": Kind("Broken junctions", "#E69F00", "D", partial(findings.junctions, "broken", False), 6.0),
-    "preserved": Kind("Preserved junctions", "#0072B2", "o", partial(findings.junctions, "preserved", True), 4.2),
-    "junctions": Kind("Junctions", "#999999", "o", partial(findings.junctions, "junctions", None), 4.2),
+    "broken": Kind("Broken junctions", "#E69F00", "D", partial(findings.junctions, "broken", False), 6.0, 55),
+    "preserved": Kind("Preserved junctions", "#0072B2", "o", partial(findings.junctions, "preserved", True), 4.2, 28),
+    "junctions": Kind("Junctions", "#999999", "o", partial(findings.junctions, "junctions", None), 4.2, 28),
 }
 """Saved Slicer scenes hold these keys."""
 NOTHING_FOUND = "No break, broken junction or lesion was found."

@@ -3,9 +3,14 @@
 import math
 
 from ..metrics.table import METRICS
-from ..settings import POSITIVE_FFR, Position
+from ..settings import POSITIVE_FFR, FlowModel, Position
 
 UNDEFINED = "–"
+
+
+def ffr_name(model: FlowModel) -> str:
+    """The calibrated model's must not pass for the patient's."""
+    return "Calibrated FFR" if model == "calibrated" else "FFR"
 
 
 def format_ffr(ffr: float | None) -> str:

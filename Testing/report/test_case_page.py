@@ -2,9 +2,13 @@
 
 from dataclasses import replace
 
-from CoronaryTopologyLib import evaluate, write_result
+import numpy as np
+
+from CoronaryTopologyLib import Mask, evaluate, write_result
 from CoronaryTopologyLib.metrics.table import METRICS
 from Testing.cases import damaged, phantom
+
+LOADED = "images => images.every(image => image.naturalWidth > 0)"
 
 
 def opened(result, folder, open_page):
@@ -12,27 +16,33 @@ def opened(result, folder, open_page):
     return open_page(folder / "report.html")
 
 
-def test_a_damaged_case_leads_with_its_gap(tmp_path, open_page):
-    page = opened(evaluate(damaged(), phantom().mask, myocardium=phantom().myocardium), tmp_path, open_page)
-    assert page.inner_text("h1").startswith("The LAD has a gap that cuts off")
-    assert page.locator("#findings tbody th").all_inner_texts() == ["Gap", "LAD", "Lesion", "RCA"]
+def test_a_damaged_case_leads_with_its_findings_and_their_pictures(tmp_path, open_page):
+    result = replace(evaluate(damaged(), phantom().mask, myocardium=phantom().myocardium), cta=phantom().cta)
+    page = opened(result, tmp_path, open_page)
+    assert "LAD has a gap that cuts off" in page.inner_text("h1")
+    assert page.locator("h2").first.inner_text() == "Findings"
+    gap, lesion = page.locator(".finding h3").all_inner_texts()[:2]
+    assert gap.startswith("1. Gap: ")
+    assert ("LAD" in gap, "RCA" in lesion, "stenosis" in lesion.lower()) == (True, True, True)
+    assert page.locator(".finding img").count() == page.locator(".finding").count()
+    assert page.locator(".vessel h3").all_inner_texts()[:3] == ["LAD", "LCx", "RCA"]
+    assert page.eval_on_selector_all("img", LOADED)
     assert "partly unperfused" in page.inner_text("#territories")
+    assert "positive" not in page.inner_text("main").split("Metrics")[0]
     assert page.locator("#regions tbody tr").count() >= 3
     assert page.locator("#metrics tbody tr").count() == len(METRICS)
-    assert page.eval_on_selector_all("img", "images => images.map(image => image.naturalWidth > 0)") == [True] * 3
     assert "not a medical device" in page.inner_text("header")
+    assert (tmp_path / "report.html").stat().st_size < 2e6
 
-
-def test_an_intact_case_with_no_reference_prints_without_overflow(tmp_path, open_page):
-    page = opened(evaluate(phantom().mask), tmp_path, open_page)
-    assert page.inner_text("h1").startswith("Negative: the minimum FFR is 0.")
     page.emulate_media(media="print")
     page.set_viewport_size({"width": 680, "height": 900})  # A4 within its margins
     assert page.evaluate("document.documentElement.scrollWidth") <= 680
 
 
-def test_a_users_name_stays_text(tmp_path, open_page):
+def test_an_empty_mask_is_reported_and_a_users_name_stays_text(tmp_path, open_page):
     name = '<b>007</b><img src="x.png"> $\\frac$ 冠状'
-    page = opened(evaluate(replace(damaged(), name=name, notes=(name,))), tmp_path, open_page)
+    empty = replace(Mask.from_array(np.zeros((9, 9, 9)), np.eye(4) / [2, 2, 2, 1]), name=name, notes=(name,))
+    page = opened(evaluate(empty), tmp_path, open_page)
+    assert page.inner_text("h1").startswith("The segmentation is empty")
     assert page.locator("dd").first.inner_text() == page.locator(".warnings li").first.inner_text() == name
     assert page.locator("b").count() == 0

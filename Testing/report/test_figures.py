@@ -1,0 +1,101 @@
+"""What the pictures show, read back from the figures."""
+
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.text import Text
+
+from CoronaryTopologyLib import Settings, evaluate
+from CoronaryTopologyLib.anatomy.findings import FalseJoin
+from CoronaryTopologyLib.lumen.lines import arc_mm
+from CoronaryTopologyLib.lumen.straightening import Frames
+from CoronaryTopologyLib.report.courses import Courses
+from CoronaryTopologyLib.report.finding_figure import finding_figure, stations_mm
+from CoronaryTopologyLib.report.kinds import listed
+from CoronaryTopologyLib.report.scan_views import Scan
+from CoronaryTopologyLib.report.tree_figures import ffr_figure, overlay_figure
+from CoronaryTopologyLib.report.vessel_figure import vessel_figure
+from Testing.cases import damaged, phantom, point_on
+from Testing.shapes import line, mask, tube
+
+LAD = next(each for each in phantom().vessels if each.name == "LAD")
+
+
+@pytest.fixture(scope="module")
+def alone():
+    return replace(evaluate(damaged()), cta=phantom().cta)
+
+
+def legend_of(figure):
+    return [each.get_text() for each in figure.legends[0].texts]
+
+
+def gap_of(result):
+    return next(each for each in listed(result) if each.kind == "breaks")
+
+
+@pytest.mark.parametrize("with_reference", [False, True])
+def test_a_course_runs_on_across_a_gap(alone, with_reference):
+    result = evaluate(damaged(), phantom().mask) if with_reference else alone
+    courses = Courses(result)
+    course = courses.of(gap_of(result))
+    assert course is courses.main["LAD"]
+    assert np.linalg.norm(course.points_ras_mm[-1] - LAD.points_ras_mm[-1]) < 5
+    true_mm = arc_mm(phantom().vessels[0].points_ras_mm)[-1] + arc_mm(LAD.points_ras_mm)[-1]
+    assert Frames.along(course.points_ras_mm).distance_mm[-1] == pytest.approx(true_mm, abs=6)
+    gap = np.linalg.norm(course.points_ras_mm - point_on(phantom(), "LAD", 0.7), axis=1).argmin()
+    assert np.isnan(course.prediction.diameter_mm[[gap - 10, gap, gap + 10]]).tolist() == [False, True, False]
+    assert np.isnan(course.prediction.ffr[[gap - 10, gap + 10]]).tolist() == [False, True]
+
+
+def test_a_branch_gets_a_course_of_its_own(alone):
+    branch = next(each for each in phantom().vessels if each.name == "D1")
+    course = Courses(alone).through(branch.points_ras_mm[branch.sample_at(0.5)], "a diagonal")
+    assert course.name == "a diagonal"
+    assert np.linalg.norm(course.points_ras_mm[-1] - branch.points_ras_mm[-1]) < 5
+
+
+def test_the_cross_sections_show_the_lumen_that_the_mask_lacks(alone):
+    gap = gap_of(alone)
+    frames = Frames.along(Courses(alone).of(gap).points_ras_mm)
+    assert list(stations_mm(gap, frames)) == ["Before", "At", "After"]
+    sections = finding_figure(gap, frames, Scan.of(alone)).axes[2:]
+    assert [bool(axes.collections) for axes in sections] == [True, False, True]  # the mask's outline
+    for axes in sections:
+        hu = axes.images[0].get_array()
+        assert hu[17:24, 17:24].max() > 200
+
+
+def test_a_pullback_marks_where_reading_stops():
+    corners = line((0, 0, 40), (-20, 20, -40))
+    result = evaluate(mask(tube(corners, np.linspace(1.8, 0.5, len(corners)))), settings=Settings(demand_ml_s=3))
+    (course,) = Courses(result).main.values()
+    figure = vessel_figure(course, Frames.along(course.points_ras_mm), None, [], "physiological")
+    lines = {each.get_label(): each for each in figure.axes[0].lines}
+    stated = pytest.approx(result.flow.prediction.min_ffr, abs=1e-4)
+    assert np.nanmin(lines["Prediction"].get_ydata()) == stated
+    assert lines["Last reading"].get_ydata()[0] == stated
+    assert np.nanmin(lines["Too small to read"].get_ydata()) < result.flow.prediction.min_ffr
+    assert lines["Last reading"].get_xdata()[0] == pytest.approx(85 * 1.05 / 1.3, abs=8)  # where it is 1.5 mm wide
+    assert legend_of(ffr_figure(result)) == ["Too small to read"]
+
+
+def test_labels_cover_no_marker_nor_each_other_and_nothing_is_clipped(alone):
+    crowd = [tuple(point_on(phantom(), "LAD", at)) for at in np.linspace(0.3, 0.45, 8)]
+    result = replace(alone, false_joins=tuple(FalseJoin(position_ras_mm=p, territories=("LAD", "LCx")) for p in crowd))
+    figure = overlay_figure(result, listed(result))
+    FigureCanvasAgg(figure).draw()
+    for axes in figure.axes:
+        boxes = [Text.get_window_extent(each) for each in axes.texts]
+        markers = axes.transData.transform(np.concatenate([each.get_offsets() for each in axes.collections[1:]]))
+        assert not any(box.padded(4).count_contains(markers) for box in boxes)
+        assert not any(first.overlaps(second) for first, second in combinations(boxes, 2))
+        for box in (*boxes, axes.title.get_window_extent()):
+            assert figure.bbox.count_contains(box.corners()) == 4
+
+
+def test_vessel_without_flow_is_in_the_legend(alone):
+    assert "No flow" in legend_of(ffr_figure(alone))
