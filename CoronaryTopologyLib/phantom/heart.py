@@ -67,14 +67,15 @@ def make_phantom(seed: int, *, spacing_mm: float | Sequence[float] = 0.5, stenos
         vessels[ARTERIES.index(stenosis.artery)] = artery.narrowed(stenosis)
         throats.append(as_position(artery.points_ras_mm[artery.sample_at(stenosis.at)]))
 
-    grid = _grid_round(vessels, np.broadcast_to(spacing_mm, 3))
+    grid = grid_round(vessels, np.broadcast_to(spacing_mm, 3))
     lumen = rasterise(vessels, grid, margin_mm=0)
     inside = (lumen.depth_mm >= 0) & (chambers.aorta_depth_mm(grid.to_ras(lumen.voxels.indices)) < 0)
     mask = Mask(grid, lumen.voxels[inside], f"phantom {seed}")
-    return Phantom(seed, mask, lumen.labels[inside], tuple(throats), tuple(vessels), chambers)
+    labels = np.array([ARTERIES.index(vessel.artery) + 1 for vessel in vessels], np.uint8)[lumen.vessel[inside]]
+    return Phantom(seed, mask, labels, tuple(throats), tuple(vessels), chambers)
 
 
-def _grid_round(vessels: list[Vessel], spacing_mm: np.ndarray) -> Grid:
+def grid_round(vessels: list[Vessel], spacing_mm: np.ndarray) -> Grid:
     points = np.vstack([vessel.points_ras_mm for vessel in vessels]) * LAS_SIGNS
     low, high = points.min(axis=0) - _MARGIN_MM, points.max(axis=0) + _MARGIN_MM
     affine = np.diag([*spacing_mm * LAS_SIGNS, 1.0])

@@ -1,11 +1,11 @@
 """The voxels in and around the vessels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..settings import ARTERIES
 from ..volumes.grid import Grid
 from ..volumes.voxels import STRIDES, VoxelSet, keys_of
 from .vessels import STEP_MM, Vessel
@@ -13,29 +13,36 @@ from .vessels import STEP_MM, Vessel
 
 @dataclass(frozen=True, eq=False)
 class Lumen:
-    """N voxels, each with its depth below the nearest vessel wall (negative outside) and that artery's label."""
+    """N voxels: the depth below the nearest vessel wall (negative outside), and that vessel's number and radius."""
 
     voxels: VoxelSet
     depth_mm: np.ndarray
-    labels: np.ndarray
+    vessel: np.ndarray
+    radius_mm: np.ndarray
 
 
-def rasterise(vessels: list[Vessel], grid: Grid, margin_mm: float) -> Lumen:
-    """Every voxel within `margin_mm` of a vessel, and some more."""
-    keys, depths, labels = [], [], []
-    for vessel in vessels:
+def rasterise(vessels: Sequence[Vessel], grid: Grid, margin_mm: float, threads: Sequence[np.ndarray] = ()) -> Lumen:
+    """Every voxel within `margin_mm` of a vessel, and some more.
+
+    A vessel thinner than a voxel keeps a thread of lumen: everywhere, or at the samples that `threads` marks in each.
+    """
+    keys, depths, numbers, radii = [], [], [], []
+    for number, vessel in enumerate(vessels):
+        if not len(vessel.radii_mm):
+            continue
         near = _surroundings(vessel, grid, margin_mm)
         distance_mm, nearest = KDTree(vessel.points_ras_mm).query(grid.to_ras(near.indices))
         depth_mm = vessel.radii_mm[nearest] - distance_mm
-        # A stenosis tighter than a voxel keeps a thread of lumen, so that it narrows the tree and never cuts it.
-        thread = near.find(keys_of(np.rint(grid.to_index(vessel.points_ras_mm))))
+        threaded = vessel.points_ras_mm[threads[number]] if threads else vessel.points_ras_mm
+        thread = near.find(keys_of(np.rint(grid.to_index(threaded))))
         depth_mm[thread] = np.maximum(depth_mm[thread], 0)
         keys.append(near.keys)
+        radii.append(vessel.radii_mm[nearest])
         depths.append(depth_mm)
-        labels.append(np.full(len(near), ARTERIES.index(vessel.artery) + 1, np.uint8))
+        numbers.append(np.full(len(near), number, np.uint8))
     deepest_first = np.argsort(-np.concatenate(depths), kind="stable")
     unique, first = np.unique(np.concatenate(keys)[deepest_first], return_index=True)
-    return Lumen(VoxelSet(unique), *(np.concatenate(each)[deepest_first[first]] for each in (depths, labels)))
+    return Lumen(VoxelSet(unique), *(np.concatenate(each)[deepest_first[first]] for each in (depths, numbers, radii)))
 
 
 def _surroundings(vessel: Vessel, grid: Grid, margin_mm: float) -> VoxelSet:

@@ -17,7 +17,7 @@ _FAT_SLEEVE_MM = 2.0
 
 def scan(heart: Chambers, vessels: list[Vessel], grid: Grid, rng: np.random.Generator) -> np.ndarray:
     blood_hu, right_heart_hu = rng.uniform(340, 480), rng.uniform(140, 260)
-    values = sampled(lambda points: _tissues(heart, points, blood_hu, right_heart_hu), grid)
+    values = sampled(lambda points: tissues(heart, points, blood_hu, right_heart_hu), grid)
 
     lumen = rasterise(vessels, grid, _FAT_SLEEVE_MM)
     at = tuple(lumen.voxels.indices.T)
@@ -48,7 +48,7 @@ def sampled(field: Callable[[np.ndarray], np.ndarray], grid: Grid) -> np.ndarray
     return values
 
 
-def _tissues(heart: Chambers, points: np.ndarray, blood_hu: float, right_heart_hu: float) -> np.ndarray:
+def tissues(heart: Chambers, points: np.ndarray, blood_hu: float, right_heart_hu: float) -> np.ndarray:
     def capsule(start: np.ndarray, end: np.ndarray, radius_mm: float) -> np.ndarray:
         return capsule_depth_mm(points, start, end, radius_mm)
 

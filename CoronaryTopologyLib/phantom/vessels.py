@@ -6,10 +6,12 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from ..errors import InputError
+from ..names import Branch
 from ..settings import ARTERIES, Artery
 from .chambers import ANTERIOR_GROOVE, POSTERIOR_GROOVE, Chambers, unit
 
 STEP_MM = 0.25
+_STUMP_MM = 1.5  # the lumen closes over this length on either side of an occlusion
 _LIFT_MM = 3.5  # the arteries run in the fat, clear of the muscle
 
 
@@ -19,15 +21,17 @@ class Stenosis:
 
     artery: Artery
     diameter_stenosis: float
-    """The share of the diameter that is lost at the throat: 0.7 for a 70% stenosis."""
+    """The share of the diameter that is lost at the throat: 0.7 for a 70% stenosis. 1 occludes the whole length."""
     at: float = 0.3
     """Where the throat lies, as a fraction of the artery's length."""
     length_mm: float = 10.0
+    calcified: bool = False
+    """Whether a varied phantom's scan shows calcium there, or soft plaque alone."""
 
     def __post_init__(self) -> None:
         if self.artery not in ARTERIES:
             raise InputError(f"{self.artery!r} is not an artery; choose from {', '.join(ARTERIES)}.")
-        if not (0 <= self.diameter_stenosis < 1 and 0 <= self.at <= 1 and self.length_mm > 0):
+        if not (0 <= self.diameter_stenosis <= 1 and 0 <= self.at <= 1 and self.length_mm > 0):
             raise InputError(f"{self} needs diameter_stenosis and at between 0 and 1, and a positive length.")
 
 
@@ -39,13 +43,22 @@ class Vessel:
     artery: Artery
     points_ras_mm: np.ndarray
     radii_mm: np.ndarray
+    branch: Branch = "other"
+    parent: int = -1
+    origin: int = 0
+    """In a varied phantom: its class, the number of the vessel that it leaves, and that vessel's sample there."""
 
     def sample_at(self, fraction: float) -> int:
         return round(fraction * (len(self.radii_mm) - 1))
 
+    def part(self, samples: np.ndarray) -> "Vessel":
+        return replace(self, points_ras_mm=self.points_ras_mm[samples], radii_mm=self.radii_mm[samples])
+
     def narrowed(self, stenosis: Stenosis) -> "Vessel":
         from_throat_mm = (np.arange(len(self.radii_mm)) - self.sample_at(stenosis.at)) * STEP_MM
         profile = np.cos(np.pi * np.clip(from_throat_mm / stenosis.length_mm, -0.5, 0.5)) ** 2
+        if stenosis.diameter_stenosis == 1:
+            profile = np.clip(1 - (np.abs(from_throat_mm) - stenosis.length_mm / 2) / _STUMP_MM, 0, 1) ** 2
         return replace(self, radii_mm=self.radii_mm * (1 - stenosis.diameter_stenosis * profile))
 
 
@@ -59,7 +72,7 @@ def grow_vessels(heart: Chambers, rng: np.random.Generator) -> list[Vessel]:
         return heart.epicardium(angles, levels, _LIFT_MM)
 
     def vessel(name: str, artery: Artery, knots: list[np.ndarray], first_mm: float, last_mm: float) -> Vessel:
-        points = _curve(np.vstack(knots))
+        points = curve(np.vstack(knots))
         return Vessel(name, artery, points, calibre * np.linspace(first_mm, last_mm, len(points)))
 
     def branch(name: str, parent: Vessel, first_mm: float, origin: tuple, *stations: tuple[float, float]) -> Vessel:
@@ -95,7 +108,7 @@ def grow_vessels(heart: Chambers, rng: np.random.Generator) -> list[Vessel]:
     return [lm, lad, lcx, rca, *branches, *(each for each in optional if rng.random() < 0.7)]
 
 
-def _curve(knots: np.ndarray) -> np.ndarray:
+def curve(knots: np.ndarray) -> np.ndarray:
     """A smooth line through the knots, sampled evenly."""
     chords = _distances_mm(knots)
     spline = CubicSpline(chords, knots, bc_type="natural")
