@@ -1,6 +1,7 @@
 """python -m training.perturb: sever, narrow, prune and cut each tree, and see how far each metric moves."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -28,18 +29,21 @@ def perturb(
     repeats: Annotated[int, typer.Option(min=1, help="How many random places each edit tries in a case.")] = 1,
     seed: Annotated[int, typer.Option(min=0, help="With the case's name, it picks the places.")] = 0,
     jobs: Annotated[int, typer.Option(min=-1, help="Worker processes; -1 is one for each core.")] = 1,
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler instead.")] = None,
     align: Annotated[Alignment, typer.Option(help="index ignores the predictions' headers.")] = Settings.align,
     label: Labels = None,
     reference_label: Labels = None,
 ) -> None:
     """Sever, narrow, prune and cut each tree, and plot how far each metric moves. Exits with 1 if a case failed."""
+    from CoronaryTopologyLib.evaluation.cohort.claim import claimed
+    from CoronaryTopologyLib.evaluation.cohort.executors import choose_executor
     from CoronaryTopologyLib.evaluation.cohort.pairing import pair_cases
+    from CoronaryTopologyLib.evaluation.cohort.runner import run_pairs
     from CoronaryTopologyLib.evaluation.cohort.scoring import Scoring
-    from CoronaryTopologyLib.outputs import staged_folder
     from CoronaryTopologyLib.report.cohort_terminal import logged_progress
 
     from .perturbation.summary import SHOWN, movement, write_study
-    from .perturbation.trials import run_trials
+    from .perturbation.trials import Perturber, trials_of
 
     with friendly_errors():
         pairs = pair_cases(predictions, references).pairs
@@ -49,12 +53,13 @@ def perturb(
         scoring = Scoring(
             settings=Settings(align=align), labels=tuple(label or ()), reference_labels=tuple(reference_label or ())
         )
-        with staged_folder(out), logged_progress() as progress:  # staging finds an unwritable place first
-            subjects = run_trials(pairs, scoring, seed=seed, repeats=repeats, jobs=jobs, progress=progress)
+        task = partial(Perturber, scoring, out.absolute(), seed, repeats)
+        with claimed(out), logged_progress() as progress:
+            subjects = run_pairs(pairs, task, executor=choose_executor(jobs, scheduler), progress=progress)
         for subject in subjects:
-            if not subject.trials:
+            if not trials_of(subject):
                 warn(f"Case {subject.pair} is left out. {subject.message}")
-        if not (studied := sum(bool(subject.trials) for subject in subjects)):
+        if not (studied := sum(bool(trials_of(subject)) for subject in subjects)):
             raise InputError(f"No case in {predictions} could be studied, for the reasons above.")
         moved = movement(subjects)
         write_study(subjects, moved, out)

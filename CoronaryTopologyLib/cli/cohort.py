@@ -1,6 +1,5 @@
 """The cohort command."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -48,7 +47,7 @@ def cohort(
     settings: Settings,
 ) -> None:
     """Score many predictions against their references. Exits with 1 if a case failed or is missing."""
-    from ..evaluation.cohort.executors import with_dask, with_joblib
+    from ..evaluation.cohort.executors import choose_executor
     from ..evaluation.cohort.outcome import exit_code
     from ..evaluation.cohort.pairing import pair_with_references
     from ..evaluation.cohort.runner import run_cohort
@@ -68,14 +67,12 @@ def cohort(
         )
         if settings.solver == "svzerod" and not scheduler:
             require_extra("svzerod", "svzerod")
-        if scheduler and jobs != 1:
-            raise InputError("Give --jobs or --scheduler, not both: a cluster has its own workers.")
+        executor = choose_executor(jobs, scheduler)
         if predictions.resolve() == (out / "cases.csv").resolve():
             raise InputError(f"The results would overwrite {predictions}. Choose another --out.")
         pairing = pair_with_references(predictions, references, myocardium)
         for note in pairing.notes:
             warn(note)
-        executor = partial(with_dask, scheduler=scheduler) if scheduler else partial(with_joblib, jobs=jobs)
         with logged_progress() as progress:
             outcomes = run_cohort(pairing.pairs, out, scoring, executor=executor, progress=progress)
         from ..report.cohort import write_summary

@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import fmean, median
 
 from ..evaluation.cohort.outcome import Outcome, count_empty, count_line, defined
-from ..evaluation.cohort.pairing import Run
+from ..evaluation.cohort.pairing import Producer
 from ..metrics.table import METRICS
 from ..outputs import staged_file
 from ..settings import ARTERIES, DEFAULT_DEMAND_ML_S, Artery
@@ -32,9 +32,9 @@ class RegionComparison:
 
 def write_summary(outcomes: Sequence[Outcome], out: Path, notes: Sequence[str] = ()) -> None:
     scored = [each for each in outcomes if each.status == "ok"]
-    by_run: dict[Run, list[Outcome]] = defaultdict(list)
+    by_run: dict[Producer, list[Outcome]] = defaultdict(list)
     for each in outcomes:
-        by_run[each.pair.run].append(each)
+        by_run[each.pair.producer].append(each)
     figures = {"distributions": distributions_figure(scored), "ffr": ffr_figure(scored)}
     page = render(
         "cohort.html",

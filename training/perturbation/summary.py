@@ -7,7 +7,8 @@ from statistics import fmean
 
 from matplotlib.figure import Figure
 
-from CoronaryTopologyLib.evaluation.cohort.pairing import RUN_COLUMNS
+from CoronaryTopologyLib.evaluation.cohort.cases_table import name_columns
+from CoronaryTopologyLib.evaluation.cohort.outcome import Outcome
 from CoronaryTopologyLib.metrics.table import METRICS
 from CoronaryTopologyLib.outputs import staged_folder
 from CoronaryTopologyLib.report.cohort_figures import AGREES, DISAGREES, plain
@@ -15,7 +16,7 @@ from CoronaryTopologyLib.report.html import DPI
 from CoronaryTopologyLib.tables import Cell, write_table
 
 from .edits import EDITS
-from .trials import Subject
+from .trials import trials_of
 
 SHOWN = ("dice", "cldice", "bcs", "bcr", "ber", "perfused_fraction")
 """All run from 0 to 1, so one axis can hold them."""
@@ -24,26 +25,26 @@ Movement = dict[str, dict[str, float | None]]
 """The mean absolute change, by edit and then by metric."""
 
 
-def movement(subjects: Sequence[Subject]) -> Movement:
+def movement(subjects: Sequence[Outcome]) -> Movement:
     def mean_change(edit: str, key: str) -> float | None:
-        changes = (trial.changes[key] for subject in subjects for trial in subject.trials if trial.edit == edit)
+        changes = (trial.changes[key] for subject in subjects for trial in trials_of(subject) if trial.edit == edit)
         sizes = [abs(change) for change in changes if change is not None]
         return fmean(sizes) if sizes else None
 
     return {edit: {key: mean_change(edit, key) for key in METRICS} for edit in EDITS}
 
 
-def write_study(subjects: Sequence[Subject], moved: Movement, out: Path) -> None:
+def write_study(subjects: Sequence[Outcome], moved: Movement, out: Path) -> None:
     rows: list[dict[str, Cell]] = []
     for subject in subjects:
-        names = {"case": subject.pair.case, **asdict(subject.pair.run), "status": subject.status}
+        names = {"case": subject.pair.case, **asdict(subject.pair.producer), "status": subject.status}
         skipped = {"status": "skipped"} if subject.status == "ok" else {}
-        trials = [names | asdict(trial) | trial.changes for trial in subject.trials]
+        trials = [names | asdict(trial) | trial.changes for trial in trials_of(subject)]
         rows += trials or [names | skipped | {"message": subject.message}]
-    studied = [subject.pair.case for subject in subjects if subject.trials]
+    studied = [subject.pair.case for subject in subjects if trials_of(subject)]
     size = {"cases": len(set(studied)), "predictions": len(studied)}
     with staged_folder(out) as scratch:
-        columns = ("case", *RUN_COLUMNS, "status", "message", "edit", "repeat", "erased_voxels", *METRICS)
+        columns = (*name_columns(subjects), "status", "message", "edit", "repeat", "erased_voxels", *METRICS)
         write_table(scratch / "trials.csv", columns, rows)
         means = ({"edit": edit, **size, **changes} for edit, changes in moved.items())
         write_table(scratch / "perturbation.csv", ("edit", *size, *METRICS), means)

@@ -1,19 +1,25 @@
-"""Editing predictions and scoring them again."""
+"""Editing predictions and scoring them again: a task for the cohort's runner."""
 
 import zlib
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from pathlib import Path
 
 import numpy as np
-from joblib import Parallel, delayed
 
-from CoronaryTopologyLib.errors import InputError
-from CoronaryTopologyLib.evaluation.cohort.outcome import Status
+from CoronaryTopologyLib.evaluation.cohort.outcome import Outcome
 from CoronaryTopologyLib.evaluation.cohort.pairing import Pair
 from CoronaryTopologyLib.evaluation.cohort.scorer import Scorer
 from CoronaryTopologyLib.evaluation.cohort.scoring import Scoring
-from CoronaryTopologyLib.progress import Progress, silent
+from CoronaryTopologyLib.evaluation.cohort.store import (
+    code_digest,
+    content_digest,
+    fingerprint_of,
+    keep,
+    recall,
+    result_folder,
+)
 from CoronaryTopologyLib.volumes.alignment import aligned
 
 from .edits import EDITS, MIN_STUB_VOXELS, STUB_LENGTH
@@ -31,66 +37,53 @@ class Trial:
     """Each metric after the edit, minus before."""
 
 
-@dataclass(frozen=True)
-class Subject:
-    """A pair with its trials. One that the study's rules skip is `ok`, and has none."""
-
-    pair: Pair
-    status: Status = "ok"
-    message: str = ""
-    trials: list[Trial] = field(default_factory=list)
+def trials_of(outcome: Outcome) -> list[Trial]:
+    """A pair that the study's rules skip is `ok`, and has none."""
+    return outcome.detail or []
 
 
-def run_trials(
-    pairs: Sequence[Pair], scoring: Scoring, *, seed: int, repeats: int, jobs: int = 1, progress: Progress = silent
-) -> list[Subject]:
-    settings = replace(scoring.settings, stub_length=STUB_LENGTH, min_stub_voxels=MIN_STUB_VOXELS)
-    scoring = replace(scoring, settings=settings)
-    by_reference = defaultdict(list)
-    for pair in pairs:
-        by_reference[pair.reference].append(pair)
-    subjects: list[Subject] = []
-    work = (delayed(_study)(group, scoring, seed, repeats) for group in by_reference.values())
-    for group in Parallel(jobs or 1, return_as="generator")(work):
-        subjects += group
-        progress(len(subjects) / len(pairs), f"{len(subjects):,} of {len(pairs):,}: case {group[0].pair.case}")
-    return subjects
+class Perturber:
+    """Studies the pairs of one reference, but for those whose kept trials still hold."""
 
+    def __init__(self, scoring: Scoring, out: Path, seed: int, repeats: int, pairs: Sequence[Pair]) -> None:
+        settings = replace(scoring.settings, stub_length=STUB_LENGTH, min_stub_voxels=MIN_STUB_VOXELS)
+        self.scoring, self.reference = replace(scoring, settings=settings), pairs[0].reference
+        self.out, self.seed, self.repeats = out, seed, repeats
+        options = self.scoring, seed, repeats, code_digest(Path(__file__).parent)
+        self.fingerprint = fingerprint_of(options, self.reference)
 
-def _study(pairs: list[Pair], scoring: Scoring, seed: int, repeats: int) -> list[Subject]:
-    scorer, subjects = None, []
-    for pair in pairs:
-        if pair.problem:
-            subjects.append(Subject(pair, "error", pair.problem))
-        elif pair.prediction is None:
-            subjects.append(Subject(pair, "missing", "It has no prediction."))
-        else:
-            try:
-                scorer = scorer or Scorer(pair.reference, None, scoring)
-                subjects.append(_subject(pair, scorer, seed, repeats))
-            except InputError as error:
-                subjects.append(Subject(pair, "error", str(error)))
-    return subjects
+    @cached_property
+    def scorer(self) -> Scorer:
+        return Scorer(self.reference, None, self.scoring)
 
+    def __call__(self, pair: Pair) -> Outcome:
+        folder = result_folder(self.out, pair) / "trials"
+        fingerprint = self.fingerprint + content_digest(pair.prediction)
+        if record := recall(folder, fingerprint):
+            trials = [Trial(**each) for each in record["trials"]]
+            return Outcome(pair, "ok", record["message"], reused=True, detail=trials)
+        outcome = self._study(pair)
+        keep(folder, fingerprint, {"message": outcome.message, "trials": list(map(asdict, trials_of(outcome)))})
+        return outcome
 
-def _subject(pair: Pair, scorer: Scorer, seed: int, repeats: int) -> Subject:
-    reference = scorer.reference
-    assert pair.prediction is not None
-    assert reference is not None
-    prediction = aligned(scorer.read(pair.prediction), reference.mask, scorer.scoring.settings.align)
-    prediction = replace(prediction, probability=None)  # an edit changes the mask alone
-    before = asdict(scorer.evaluate(prediction).metrics)
-    if before["dice"] < MIN_DICE:
-        return Subject(pair, message=f"Its Dice is under {MIN_DICE}.")
-    if before["junctions"] < MIN_JUNCTIONS:
-        return Subject(pair, message=f"Its reference has fewer than {MIN_JUNCTIONS} junctions.")
-    trials = []
-    for name, repeat, random in _plan(pair.case, seed, repeats):
-        left = prediction.voxels - EDITS[name](prediction.voxels, reference.shape, random)
-        after = asdict(scorer.evaluate(replace(prediction, voxels=left)).metrics)
-        changes = {key: None if None in (after[key], value) else after[key] - value for key, value in before.items()}
-        trials.append(Trial(name, repeat, len(prediction.voxels) - len(left), changes))
-    return Subject(pair, trials=trials)
+    def _study(self, pair: Pair) -> Outcome:
+        scorer, reference = self.scorer, self.scorer.reference
+        assert pair.prediction is not None
+        assert reference is not None
+        prediction = aligned(scorer.read(pair.prediction), reference.mask, self.scoring.settings.align)
+        prediction = replace(prediction, probability=None)  # an edit changes the mask alone
+        before = asdict(scorer.metrics(prediction))
+        if before["dice"] < MIN_DICE:
+            return Outcome(pair, "ok", f"Its Dice is under {MIN_DICE}.")
+        if before["junctions"] < MIN_JUNCTIONS:
+            return Outcome(pair, "ok", f"Its reference has fewer than {MIN_JUNCTIONS} junctions.")
+        trials = []
+        for name, repeat, random in _plan(pair.case, self.seed, self.repeats):
+            left = prediction.voxels - EDITS[name](prediction.voxels, reference.shape, random)
+            after = asdict(scorer.metrics(replace(prediction, voxels=left)))
+            changes = {key: None if None in (after[key], was) else after[key] - was for key, was in before.items()}
+            trials.append(Trial(name, repeat, len(prediction.voxels) - len(left), changes))
+        return Outcome(pair, "ok", detail=trials)
 
 
 def _plan(case: str, seed: int, repeats: int) -> Iterator[tuple[str, int, np.random.Generator]]:

@@ -10,7 +10,7 @@ import pandas as pd
 from CoronaryTopologyLib.errors import InputError
 from CoronaryTopologyLib.evaluation.cohort.cases_table import FORMAT, FORMAT_COLUMN
 from CoronaryTopologyLib.evaluation.cohort.files import composed
-from CoronaryTopologyLib.evaluation.cohort.pairing import CASE_ALIASES, RUN_COLUMNS, runs_of
+from CoronaryTopologyLib.evaluation.cohort.pairing import CASE_ALIASES, PRODUCER_COLUMNS, producers_of
 from CoronaryTopologyLib.metrics.table import METRICS
 from CoronaryTopologyLib.settings import POSITIVE_FFR
 from CoronaryTopologyLib.tables import Row, Table, read_table
@@ -60,7 +60,7 @@ def run_columns(rows: pd.DataFrame, *names: str) -> pd.DataFrame:
 
 
 def read_cases(path: Path) -> Cases:
-    table = read_table(path, (), ("case", *RUN_COLUMNS, "status", "agreement", FORMAT_COLUMN, *NUMBERS), ALIASES)
+    table = read_table(path, (), ("case", *PRODUCER_COLUMNS, "status", "agreement", FORMAT_COLUMN, *NUMBERS), ALIASES)
     if newer := [each for each in table.numbers(FORMAT_COLUMN)[FORMAT_COLUMN] if each and each > FORMAT]:
         raise InputError(f"{path} has format {newer[0]:g}, but this release reads up to {FORMAT}. Update the package.")
     statuses = [_status(row) for row in table.rows]
@@ -104,5 +104,5 @@ def _frame(table: Table) -> pd.DataFrame:
     nameless = [row for row in table.rows if not row["case"]]
     if 0 < len(nameless) < len(table.rows):
         raise nameless[0].error("case", "names no patient. Fill it in")
-    names = pd.DataFrame(runs_of(table.rows)).assign(case=[composed(row["case"]) for row in table.rows])
+    names = pd.DataFrame(producers_of(table.rows)).assign(case=[composed(row["case"]) for row in table.rows])
     return frame.join(names.loc[:, (names != "").any()])

@@ -9,7 +9,7 @@ from ...settings import ARTERIES
 from ...tables import Cell, write_table
 from ..result import Result
 from .outcome import Outcome
-from .pairing import RUN_COLUMNS
+from .pairing import PRODUCER_COLUMNS
 
 FORMAT = 1
 FORMAT_COLUMN = "format_version"
@@ -21,7 +21,7 @@ SWEEP = {
 """The columns of --sweep, each with its δ and l."""
 
 COLUMNS = (
-    *("case", *RUN_COLUMNS, "status", "message"),
+    *("status", "message"),
     *METRICS,
     *("ffr_reference", "ffr_prediction", "agreement"),
     *(f"ffr_{side}_{artery.lower()}" for artery in ARTERIES for side in SIDES),
@@ -54,9 +54,14 @@ def values_of(result: Result) -> dict[str, Cell]:
 def write_cases(path: Path, outcomes: Sequence[Outcome]) -> None:
     used = {column for outcome in outcomes for column in outcome.values}
     optional = [column for group in (REGION_COLUMNS, SWEEP) if used.intersection(group) for column in group]
-    write_table(path, (*COLUMNS, *optional, FORMAT_COLUMN), map(_row, outcomes))
+    write_table(path, (*name_columns(outcomes), *COLUMNS, *optional, FORMAT_COLUMN), map(_row, outcomes))
+
+
+def name_columns(outcomes: Sequence[Outcome]) -> list[str]:
+    has_methods = any(outcome.pair.producer.method for outcome in outcomes)
+    return ["case", *(column for column in PRODUCER_COLUMNS if has_methods or column != "method")]
 
 
 def _row(outcome: Outcome) -> dict[str, Cell]:
-    names = {"case": outcome.pair.case, **asdict(outcome.pair.run)}
+    names = {"case": outcome.pair.case, **asdict(outcome.pair.producer)}
     return {**names, "status": outcome.status, "message": outcome.message, **outcome.values, FORMAT_COLUMN: FORMAT}

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from ...anatomy.findings import Break
 from ...tables import Cell
@@ -25,6 +25,8 @@ class Outcome:
     """The row's other cells in cases.csv."""
     worst_breaks: tuple[Break, ...] = ()
     reused: bool = False
+    detail: Any = None
+    """What a task other than scoring hands back."""
 
     def number(self, column: str) -> float | None:
         value = self.values.get(column)

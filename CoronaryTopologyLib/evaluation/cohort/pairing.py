@@ -11,7 +11,7 @@ from ...tables import Row, read_table
 from ...volumes.formats import volume_ending
 from .files import NNUNET_CHANNEL, case_name, composed, find_masks, find_myocardia, listing, natural_order, no_masks
 
-RUN_COLUMNS = ("backbone", "loss", "seed")
+PRODUCER_COLUMNS = ("method", "backbone", "loss", "seed")
 CASE_ALIASES = dict.fromkeys(("case_id", "patient", "patient_id", "subject", "subject_id", "id"), "case")
 PATH_ALIASES = {
     **dict.fromkeys(("pred", "prediction_path", "predictions"), "prediction"),
@@ -20,15 +20,16 @@ PATH_ALIASES = {
 
 
 @dataclass(frozen=True)
-class Run:
-    """The training run that made a prediction. All is empty for a plain folder."""
+class Producer:
+    """What made a prediction. All is empty for a plain folder."""
 
     backbone: str = ""
     loss: str = ""
     seed: str = ""
+    method: str = ""
 
     def __str__(self) -> str:
-        return ", ".join(filter(None, (self.backbone, self.loss, self.seed and f"seed {self.seed}")))
+        return ", ".join(filter(None, (self.method, self.backbone, self.loss, self.seed and f"seed {self.seed}")))
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,12 @@ class Pair:
     prediction: Path | None
     reference: Path | None = None
     myocardium: Path | None = None
-    run: Run = Run()
+    producer: Producer = Producer()
     problem: str = ""
     """Why this pair cannot be scored, if that is known beforehand."""
 
     def __str__(self) -> str:
-        return f"{self.case} ({self.run})" if self.run != Run() else self.case
+        return f"{self.case} ({self.producer})" if self.producer != Producer() else self.case
 
 
 @dataclass(frozen=True)
@@ -63,14 +64,18 @@ def pair_cases(predictions: Path, references: Path | None, myocardia: Path | Non
         return Pairing(tuple(pair for pair in pairing.pairs if pair.prediction))
     if predictions.is_file():
         return _complete(_listed_pairs(predictions), [], references, myocardia)
-    runs = _study_runs(predictions)
-    if runs and references is None and (predictions / "references").is_dir():
+    producers = _study_producers(predictions)
+    if producers and references is None and (predictions / "references").is_dir():
         references = predictions / "references"
-    runs = runs or {Run(): predictions}
-    pairs = [Pair(case, path, run=run) for run, folder in runs.items() for case, path in find_masks(folder).items()]
+    producers = producers or {Producer(): predictions}
+    pairs = [
+        Pair(case, path, producer=producer)
+        for producer, folder in producers.items()
+        for case, path in find_masks(folder).items()
+    ]
     if not pairs:
         raise no_masks(predictions)
-    return _complete(pairs, list(runs), references, myocardia)
+    return _complete(pairs, list(producers), references, myocardia)
 
 
 def pair_with_references(predictions: Path, references: Path | None, myocardia: Path | None = None) -> Pairing:
@@ -86,8 +91,8 @@ def pair_files(predictions: Mapping[str, Path], references: Path | None, myocard
     return _complete([Pair(case, path) for case, path in predictions.items()], [], references, myocardia)
 
 
-def runs_of(rows: Sequence[Row]) -> list[Run]:
-    """Each row's run. `Baseline` and `baseline` are one loss, under its commonest spelling, and seed 1.0 is seed 1."""
+def producers_of(rows: Sequence[Row]) -> list[Producer]:
+    """Each row's producer. `Baseline` and `baseline` are one name, as most often spelt, and seed 1.0 is seed 1."""
 
     def key(text: str) -> str:
         text = normalize("NFKC", text).casefold().rstrip(".")
@@ -96,43 +101,48 @@ def runs_of(rows: Sequence[Row]) -> list[Run]:
         except ValueError:
             return text
 
-    names = Counter(row[column] for row in rows for column in ("backbone", "loss"))
+    names = Counter(row[column] for row in rows for column in ("method", "backbone", "loss"))
     spelling = {key(name): name for name, _ in reversed(names.most_common())}
-    return [Run(spelling[key(row["backbone"])], spelling[key(row["loss"])], key(row["seed"])) for row in rows]
+    return [
+        Producer(
+            spelling[key(row["backbone"])], spelling[key(row["loss"])], key(row["seed"]), spelling[key(row["method"])]
+        )
+        for row in rows
+    ]
 
 
-def _study_runs(folder: Path) -> dict[Run, Path]:
+def _study_producers(folder: Path) -> dict[Producer, Path]:
     root = folder / "predictions" if (folder / "predictions").is_dir() else folder
     return {
-        Run(path.parent.parent.name, path.parent.name, path.name.removeprefix("seed-")): path
+        Producer(path.parent.parent.name, path.parent.name, path.name.removeprefix("seed-")): path
         for path in root.glob("*/*/seed-*")
         if path.is_dir()
     }
 
 
 def _listed_pairs(path: Path) -> list[Pair]:
-    optional = ("case", "reference", "myocardium", *RUN_COLUMNS)
-    lines: dict[tuple[str, Run], int] = {}
+    optional = ("case", "reference", "myocardium", *PRODUCER_COLUMNS)
+    lines: dict[tuple[str, Producer], int] = {}
     pairs = []
     rows = read_table(path, ("prediction",), optional, CASE_ALIASES | PATH_ALIASES).rows
-    for row, run in zip(rows, runs_of(rows), strict=True):
+    for row, producer in zip(rows, producers_of(rows), strict=True):
         prediction, reference = row.path("prediction"), row.path("reference")
         named_by = reference or prediction
         case = composed(row["case"]) or (case_name(named_by) if named_by else "")
         if not case:
             raise InputError(f"{path}, line {row.line} names neither a case nor a file. Fill it in or remove it.")
-        pair = Pair(case, prediction, reference, row.path("myocardium"), run)
-        if (first := lines.setdefault((case, pair.run), row.line)) != row.line:
+        pair = Pair(case, prediction, reference, row.path("myocardium"), producer)
+        if (first := lines.setdefault((case, pair.producer), row.line)) != row.line:
             raise InputError(
                 f"The pairing is ambiguous in {path}: lines {first} and {row.line} are both case {pair}. "
-                "Remove one, or tell them apart in the columns backbone, loss and seed."
+                "Remove one, or tell them apart in the columns method, backbone, loss and seed."
             )
         pairs.append(pair)
     return pairs
 
 
-def _complete(pairs: list[Pair], runs: list[Run], references: Path | None, myocardia: Path | None) -> Pairing:
-    """Add the files found in the folders, and a row for each reference that a run has not predicted."""
+def _complete(pairs: list[Pair], producers: list[Producer], references: Path | None, myocardia: Path | None) -> Pairing:
+    """Add the files found in the folders, and a row for each reference that a producer has not predicted."""
     cases = sorted({pair.case for pair in pairs}, key=natural_order)
     found = _lookup(references, cases, myocardium=False)
     if references and not found:
@@ -150,10 +160,12 @@ def _complete(pairs: list[Pair], runs: list[Run], references: Path | None, myoca
             pair if pair.reference else replace(pair, problem=f"Case {pair.case} has no reference{where}.")
             for pair in pairs
         ]
-    seen = {(pair.run, pair.case) for pair in pairs}
-    for run in {*runs, *(pair.run for pair in pairs)}:
-        pairs += [Pair(case, None, path, run=run) for case, path in found.items() if (run, case) not in seen]
-    pairs.sort(key=lambda pair: (natural_order(str(pair.run)), natural_order(pair.case)))
+    seen = {(pair.producer, pair.case) for pair in pairs}
+    for producer in {*producers, *(pair.producer for pair in pairs)}:
+        pairs += [
+            Pair(case, None, path, producer=producer) for case, path in found.items() if (producer, case) not in seen
+        ]
+    pairs.sort(key=lambda pair: (natural_order(str(pair.producer)), natural_order(pair.case)))
     without = list(dict.fromkeys(pair.case for pair in pairs if pair.prediction and not pair.myocardium))
     note = f"{myocardia} has no myocardium for case {listing(without)}; those rows have no regions."
     return Pairing(tuple(pairs), (note,) if myocardia and without else ())

@@ -1,17 +1,20 @@
-"""Scoring a cohort from its pairs to cases.csv."""
+"""The one runner: any task over many pairs, and scoring a cohort with it."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from sys import intern
 
-from ...outputs import staged_folder
 from ...progress import Progress, silent
-from .batch import Batch
 from .cases_table import write_cases
+from .claim import claimed
 from .executors import Executor, in_process
 from .outcome import Outcome
 from .pairing import Pair
+from .parcel import Parcel, Task
+from .resuming import ResumingScorer
 from .scoring import Scoring
 
 
@@ -23,30 +26,35 @@ def run_cohort(
     executor: Executor = in_process,
     progress: Progress = silent,
 ) -> list[Outcome]:
-    """Score every pair that has no valid result under `out`, and write cases.csv there.
+    """Score every pair that has no valid result under `out`, and write cases.csv there."""
+    with claimed(out):
+        task = partial(ResumingScorer, scoring, out.absolute())
+        outcomes = run_pairs(pairs, task, executor=executor, progress=progress)
+        write_cases(out / "cases.csv", outcomes)
+    return outcomes
 
-    The outcomes are in the order of `pairs`. A bad case becomes an error among them; it never raises.
-    """
-    with staged_folder(out):
-        pass  # fails now, not after hours of work, if nothing can be written there
+
+def run_pairs(
+    pairs: Sequence[Pair], task: Task, *, executor: Executor = in_process, progress: Progress = silent
+) -> list[Outcome]:
+    """The outcomes are in the order of `pairs`. A bad case becomes an error among them; it never raises."""
     pairs = [_absolute(pair) for pair in pairs]
     done: dict[Pair, Outcome] = {}
-    by_reference = defaultdict(list)
+    sharing = defaultdict(list)
     for pair in pairs:
         if pair.problem:
             done[pair] = Outcome(pair, "error", pair.problem)
         elif pair.prediction is None:
             done[pair] = Outcome(pair, "missing", f"Case {pair} has no prediction.")
         else:
-            by_reference[pair.reference, pair.myocardium].append(pair)
-    batches = [Batch(tuple(group), scoring, out.absolute()) for group in by_reference.values()]
-    progress(0, f"Scoring {len(pairs) - len(done):,} predictions")
-    for outcome in executor(batches):
-        done[outcome.pair] = outcome
+            sharing[pair.reference or pair, pair.myocardium].append(pair)
+    progress(0, f"Working on {len(pairs) - len(done):,} files")
+    for outcome in executor([Parcel(tuple(group), task) for group in sharing.values()]):
+        # Each row's own copies of the column names would outweigh its numbers.
+        values = {intern(column): value for column, value in outcome.values.items()}
+        done[outcome.pair] = replace(outcome, values=values)
         progress(len(done) / len(pairs), f"{len(done):,} of {len(pairs):,}: case {outcome.pair}")
-    outcomes = [done[pair] for pair in pairs]
-    write_cases(out / "cases.csv", outcomes)
-    return outcomes
+    return [done[pair] for pair in pairs]
 
 
 def _absolute(pair: Pair) -> Pair:

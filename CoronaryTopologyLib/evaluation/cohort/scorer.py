@@ -2,15 +2,22 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ...metrics.connectedness import bcs
+from ...metrics.table import Metrics
+from ...outputs import staged_folder
 from ...topology.shape import Shape
 from ...volumes.alignment import aligned
 from ...volumes.mask import Mask
 from ...volumes.reading import read_mask
+from ...volumes.writing import write_mask
 from ..case import evaluate
+from ..comparison import compare
 from ..result import Result
-from ..traced import TracedMask
+from ..result_json import to_json
+from ..sides import Sides
+from ..traced import TracedMask, on_one_grid
 from .cases_table import SWEEP
 from .scoring import Scoring
 
@@ -33,6 +40,22 @@ class Scorer:
 
     def evaluate(self, prediction: Mask) -> Result:
         return evaluate(prediction, self.reference, myocardium=self.myocardium, settings=self.scoring.settings)
+
+    def metrics(self, prediction: Mask) -> Metrics:
+        """With no flow solved."""
+        settings = self.scoring.settings
+        return compare(on_one_grid(Sides(prediction, self.reference), settings.align), settings).metrics
+
+    def score_into(self, folder: Path, prediction: Mask) -> dict[str, Any]:
+        """Writes result.json, and returns what else is to be kept."""
+        result = self.evaluate(prediction)
+        if not self.scoring.whole:
+            result = replace(result, centrelines=None, solver_models={}, territory_map=None)
+        with staged_folder(folder) as scratch:
+            (scratch / "result.json").write_text(to_json(result), encoding="utf-8")
+            if result.territory_map is not None:
+                write_mask(result.territory_map.mask, scratch / "territories.nii.gz", result.territory_map.labels)
+        return {}
 
     def sweep(self, prediction: Mask) -> dict[str, float | None]:
         if self.reference is None:

@@ -17,3 +17,5 @@ class Scoring:
     myocardium_segment: str | None = None
     sweep: bool = False
     """Also compute BCS for each δ and l of `cases_table.SWEEP`."""
+    whole: bool = False
+    """Keep each result with its centrelines, its solver models and its territory map."""

@@ -1,31 +1,48 @@
-"""Where each result is kept, and whether it still holds."""
+"""Where each pair's work is kept, and whether it still holds."""
 
 import glob
 import hashlib
 import json
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
+from typing import Any
 
+from ... import __version__
+from ...metrics.table import METRICS
 from ...outputs import staged_folder
-from .pairing import Pair, Run
+from .pairing import Pair
 
 DETACHED_HEADERS = (".mhd", ".nhdr")
+LIBRARY = Path(__file__).parents[2]
+SCIENCE = ("*.py", *(f"{each}/**/*.py" for each in ("volumes", "topology", "metrics", "anatomy", "flow", "evaluation")))
+RECORD = "resume.json"
 
 _UNSAFE = re.compile(r'[<>:"/\\|?*%\x00-\x1f]|^\.|[. ]$')
 
 
-@dataclass(frozen=True)
-class Kept:
-    """The text of a result.json, and the pair's BCS over the sweep if that was asked for."""
-
-    text: str
-    sweep: dict[str, float | None]
-
-
 def result_folder(out: Path, pair: Pair) -> Path:
-    run = () if pair.run == Run() else (pair.run.backbone or "_", pair.run.loss or "_", f"seed-{pair.run.seed}")
-    return out.joinpath("results", *(_UNSAFE.sub(lambda at: f"%{ord(at[0]):02X}", name) for name in (*run, pair.case)))
+    by = pair.producer
+    run = (by.backbone or "_", by.loss or "_", f"seed-{by.seed}") if by.backbone or by.loss or by.seed else ()
+    return out.joinpath("results", *map(file_name, filter(None, (by.method, *run, pair.case))))
+
+
+def file_name(text: str) -> str:
+    """A user's text as one part of a path, on any system."""
+    return _UNSAFE.sub(lambda at: f"%{ord(at[0]):02X}", text)
+
+
+@cache
+def code_digest(folder: Path = LIBRARY, patterns: tuple[str, ...] = SCIENCE) -> str:
+    """Of the source that makes results, so that no change to them depends on someone raising a number."""
+    files = sorted(file for pattern in patterns for file in folder.glob(pattern))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+
+
+def fingerprint_of(options: object, *files: Path | None) -> str:
+    """Stands for all that a result is made from."""
+    return repr((__version__, code_digest(), tuple(METRICS), options, [content_digest(file) for file in files]))
 
 
 def content_digest(path: Path | None) -> str:
@@ -43,24 +60,28 @@ def content_digest(path: Path | None) -> str:
     return " ".join(digests)
 
 
-def keep(folder: Path, fingerprint: str, kept: Kept) -> None:
-    """`fingerprint` stands for all that the result was made from."""
+def keep(folder: Path, fingerprint: str, record: Mapping[str, Any], outputs: Iterable[Path] = ()) -> None:
+    """`record` is plain JSON values. It holds only while `outputs`, which are written already, stay as they are."""
+    text = json.dumps({"seal": _seal(fingerprint, record, outputs), "record": record}, separators=(",", ":"))
     with staged_folder(folder) as scratch:
-        (scratch / "result.json").write_text(kept.text, encoding="utf-8")
-        record = {"seal": _seal(fingerprint, kept.text), "sweep": kept.sweep}
-        (scratch / "resume.json").write_text(json.dumps(record), encoding="utf-8")
+        (scratch / RECORD).write_text(text, encoding="utf-8")
 
 
-def recall(folder: Path, fingerprint: str) -> Kept | None:
+def recall(folder: Path, fingerprint: str, outputs: Iterable[Path] = ()) -> dict[str, Any] | None:
     """What was kept, unless it is absent, damaged or made from something else."""
+    seal, record = read_record(folder)
+    return record if seal == _seal(fingerprint, record, outputs) else None
+
+
+def read_record(folder: Path) -> tuple[str, dict[str, Any]]:
+    """The seal and the record, unchecked; both empty if there is none."""
     try:
-        text = (folder / "result.json").read_text(encoding="utf-8")
-        record = json.loads((folder / "resume.json").read_text(encoding="utf-8"))
-        return Kept(text, record["sweep"]) if record["seal"] == _seal(fingerprint, text) else None
-    except (OSError, ValueError, KeyError, TypeError):
-        return None
+        stored = json.loads((folder / RECORD).read_bytes())
+        return stored["seal"], stored["record"]
+    except (OSError, ValueError, KeyError, TypeError, RecursionError):
+        return "", {}
 
 
-def _seal(fingerprint: str, text: str) -> str:
-    """It covers the result too, so a kill between the two files' renames cannot pair the wrong ones."""
-    return hashlib.sha256((fingerprint + text).encode()).hexdigest()
+def _seal(fingerprint: str, record: Mapping[str, Any], outputs: Iterable[Path]) -> str:
+    """It covers the outputs too, so a kill between two renames cannot pair the wrong files."""
+    return hashlib.sha256(json.dumps([fingerprint, record, *map(content_digest, outputs)]).encode()).hexdigest()

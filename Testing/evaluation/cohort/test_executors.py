@@ -12,8 +12,8 @@ import pytest
 from distributed import LocalCluster
 
 from CoronaryTopologyLib.evaluation.cohort import executors
-from CoronaryTopologyLib.evaluation.cohort.batch import Batch
 from CoronaryTopologyLib.evaluation.cohort.pairing import pair_cases
+from CoronaryTopologyLib.evaluation.cohort.parcel import Parcel
 from CoronaryTopologyLib.evaluation.cohort.runner import run_cohort
 from Testing.cohorts import COMMAND, invoke_cohort, write_cohort
 
@@ -82,14 +82,14 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_table(study, tmp_path, clu
 
 @pytest.mark.parametrize("where", ["joblib", pytest.param("dask", marks=pytest.mark.slow)])
 def test_a_case_that_kills_its_worker_is_an_error_of_its_own(study, tmp_path, where, request):
-    class Crashing(Batch):
+    class Crashing(Parcel):
         def outcomes(self):
-            if any((pair.case, pair.run.loss) == ("a", "w") for pair in self.pairs):
+            if any((pair.case, pair.producer.loss) == ("a", "w") for pair in self.pairs):
                 os._exit(1)
-            return Batch.outcomes(self)
+            return Parcel.outcomes(self)
 
-    def crashing(batches):
-        return executor([Crashing(**vars(batch)) for batch in batches])
+    def crashing(parcels):
+        return executor([Crashing(**vars(parcel)) for parcel in parcels])
 
     executor = partial(executors.with_joblib, jobs=2)
     if where == "dask":

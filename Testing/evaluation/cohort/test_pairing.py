@@ -2,7 +2,7 @@ import pytest
 
 from CoronaryTopologyLib import InputError
 from CoronaryTopologyLib.evaluation.cohort.files import find_images, find_masks, find_myocardia
-from CoronaryTopologyLib.evaluation.cohort.pairing import Pair, Run, pair_cases
+from CoronaryTopologyLib.evaluation.cohort.pairing import Pair, Producer, pair_cases
 from CoronaryTopologyLib.evaluation.cohort.store import result_folder
 
 
@@ -84,8 +84,13 @@ def test_a_study_brings_its_runs_and_references(tmp_path):
     touch(tmp_path, "references/a.nii", "predictions/small/cldice/seed-1/a.nii", "predictions/small/cldice/seed-2/.x")
     reference = tmp_path / "references/a.nii"
     expected = (
-        Pair("a", tmp_path / "predictions/small/cldice/seed-1/a.nii", reference, run=Run("small", "cldice", "1")),
-        Pair("a", None, reference, run=Run("small", "cldice", "2")),
+        Pair(
+            "a",
+            tmp_path / "predictions/small/cldice/seed-1/a.nii",
+            reference,
+            producer=Producer("small", "cldice", "1"),
+        ),
+        Pair("a", None, reference, producer=Producer("small", "cldice", "2")),
     )
     assert pair_cases(tmp_path, None).pairs == expected
     assert pair_cases(tmp_path / "predictions", tmp_path / "references").pairs == expected
@@ -102,8 +107,8 @@ def test_a_list_saved_by_excel_pairs_as_typed(tmp_path):
     text = "\ufeffStudy;;;\r\nCase ID;Pred;Reference;Loss\r\n007;p\\a.nii;r\\a.nii;x\r\n;;;\r\n'=1+1;;r/b.nii;x\r\n"
     (tmp_path / "list.csv").write_bytes(text.encode())
     assert pair_cases(tmp_path / "list.csv", None).pairs == (
-        Pair("007", tmp_path / "p/a.nii", tmp_path / "r/a.nii", run=Run(loss="x")),
-        Pair("=1+1", None, tmp_path / "r/b.nii", run=Run(loss="x")),
+        Pair("007", tmp_path / "p/a.nii", tmp_path / "r/a.nii", producer=Producer(loss="x")),
+        Pair("=1+1", None, tmp_path / "r/b.nii", producer=Producer(loss="x")),
     )
 
 
@@ -112,8 +117,8 @@ def test_other_spellings_of_a_run_or_an_accent_are_the_same(tmp_path):
     text = "case,prediction,loss,seed\né,a.nii,CLDice,1.0\nb,b.nii,cldice,1\nc,c.nii,cldice,1\n"
     (tmp_path / "list.csv").write_text(text, encoding="utf-8")
     pairs = pair_cases(tmp_path / "list.csv", tmp_path / "r").pairs
-    assert [(pair.case, pair.run, pair.problem) for pair in pairs] == [
-        (case, Run("", "cldice", "1"), "") for case in "bcé"
+    assert [(pair.case, pair.producer, pair.problem) for pair in pairs] == [
+        (case, Producer("", "cldice", "1"), "") for case in "bcé"
     ]
 
 

@@ -1,10 +1,11 @@
 import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
 
-from CoronaryTopologyLib import InputError, Settings, evaluate, read_mask
-from CoronaryTopologyLib.evaluation.cohort import scorer
+from CoronaryTopologyLib import InputError, Settings, evaluate, read_mask, read_result
+from CoronaryTopologyLib.evaluation.cohort import scorer, store
 from CoronaryTopologyLib.evaluation.cohort.pairing import pair_cases
 from CoronaryTopologyLib.evaluation.cohort.runner import run_cohort
 from CoronaryTopologyLib.evaluation.cohort.scoring import Scoring
@@ -19,7 +20,7 @@ def pairs(tmp_path):
 
 
 def redone(outcomes):
-    return [each.pair.run.loss + each.pair.case for each in outcomes if not each.reused]
+    return [each.pair.producer.loss + each.pair.case for each in outcomes if not each.reused]
 
 
 def test_a_reference_is_read_once_for_all_its_predictions(pairs, tmp_path, monkeypatch):
@@ -105,3 +106,29 @@ def test_cancelling_keeps_what_is_done(pairs, tmp_path):
 def test_an_unwritable_output_is_refused_before_any_work(pairs):
     with pytest.raises(InputError, match="Cannot write"):
         run_cohort(pairs, pairs[0].reference / "out", progress=lambda *_: pytest.fail("work began"))
+
+
+def test_other_code_or_another_metric_makes_kept_results_stale(pairs, tmp_path, monkeypatch):
+    run_cohort(pairs[:1], tmp_path / "out")
+    monkeypatch.setitem(store.METRICS, "new", store.METRICS["dice"])
+    assert redone(run_cohort(pairs[:1], tmp_path / "out")) == ["xa"]
+    for release, source in (("old", "LIMIT = 1"), ("new", "LIMIT = 2")):
+        (tmp_path / release / "flow").mkdir(parents=True)
+        (tmp_path / release / "flow/model.py").write_text(source)
+    assert store.code_digest(tmp_path / "old") != store.code_digest(tmp_path / "new")
+    monkeypatch.setattr(store, "code_digest", lambda: "another release's")
+    assert redone(run_cohort(pairs[:1], tmp_path / "out")) == ["xa"]
+
+
+def test_whole_results_keep_their_centrelines(pairs, tmp_path):
+    run_cohort(pairs[:1], tmp_path, Scoring(whole=True))
+    assert read_result(store.result_folder(tmp_path, pairs[0]) / "result.json").centrelines.reference.main_paths
+
+
+def test_a_second_run_in_one_folder_is_refused_while_the_first_lasts(pairs, tmp_path):
+    def start_another(fraction, step):
+        with ThreadPoolExecutor() as pool, pytest.raises(InputError, match="Another command is writing"):
+            pool.submit(run_cohort, pairs[1:], tmp_path / "out").result()
+
+    run_cohort(pairs[:1], tmp_path / "out", progress=start_another)
+    assert redone(run_cohort(pairs[:1], tmp_path / "out")) == []

@@ -1,0 +1,50 @@
+"""A cohort's task: score each pair, unless its kept result still holds."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..result_json import read_result
+from .cases_table import values_of
+from .outcome import KEPT_BREAKS, Outcome
+from .pairing import Pair
+from .scoring import Scoring
+from .store import content_digest, fingerprint_of, keep, recall, result_folder
+
+if TYPE_CHECKING:
+    from .scorer import Scorer
+
+
+class ResumingScorer:
+    """Lives while a parcel is scored, so that its reference is read at most once and then freed."""
+
+    def __init__(self, scoring: Scoring, out: Path, pairs: Sequence[Pair]) -> None:
+        self.scoring, self.out = scoring, out
+        self.reference, self.myocardium = pairs[0].reference, pairs[0].myocardium
+        self.fingerprint = fingerprint_of(replace(scoring, sweep=False), self.reference, self.myocardium)
+
+    @cached_property
+    def scorer(self) -> "Scorer":
+        from .scorer import Scorer  # the science loads only where there is something to score
+
+        return Scorer(self.reference, self.myocardium, self.scoring)
+
+    def __call__(self, pair: Pair) -> Outcome:
+        assert pair.prediction is not None
+        sweep = self.scoring.sweep
+        folder = result_folder(self.out, pair)
+        fingerprint, outputs = self.fingerprint + content_digest(pair.prediction), [folder / "result.json"]
+        record = recall(folder, fingerprint, outputs)
+        reused = record is not None and ("sweep" in record or not sweep)
+        if record is None or not reused:
+            prediction = self.scorer.read(pair.prediction)
+            if record is None:
+                record = self.scorer.score_into(folder, prediction)
+            if sweep:
+                record["sweep"] = self.scorer.sweep(prediction)
+            keep(folder, fingerprint, record, outputs)
+        result = read_result(outputs[0])
+        values = values_of(result) | (record["sweep"] if sweep else {})
+        return Outcome(pair, "ok", " ".join(result.warnings), values, result.breaks[:KEPT_BREAKS], reused)
