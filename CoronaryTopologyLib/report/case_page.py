@@ -18,7 +18,7 @@ from .scan_views import Scan
 from .tree_figures import ffr_figure, overlay_figure
 from .vessel_figure import vessel_figure
 
-PICTURED_FINDINGS = 12
+PICTURED_FINDINGS = 24
 """A mask in pieces has hundreds, and the page must stay a few MB. The rest are listed in words."""
 
 
@@ -47,6 +47,7 @@ def case_page(result: Result) -> str:
         nothing_found=NOTHING_FOUND,
         ffr_rows=wording.ffr_table(result),
         pictures=pictures,
+        pictured=PICTURED_FINDINGS,
         figures=pictures.trees,
         scan=scan,
         metrics=METRICS,

@@ -85,4 +85,8 @@ def flow_note(result: Result) -> str:
         )
     if cut_arteries(flow.prediction):
         note += " An artery's length without flow counts its gaps themselves, as well as all that they cut off."
+    predicted = tree_flows(result)["Prediction"]
+    for artery, each in predicted.territories.items():
+        if each.decision == "indeterminate" and each.decision_reason != predicted.decision_reason:
+            note += f" The {artery} is indeterminate because {each.decision_reason}."
     return note

@@ -52,7 +52,8 @@ def vessel_figure(
     along_mm = np.array([frames.distance_of(point) for point in course.points_ras_mm])
     _draw_profiles(pressure, width, along_mm, course)
     if model == "physiological":
-        pressure.axhspan(GREY_ZONE_FFR, POSITIVE_FFR, color=palette.ZONE_COLOUR, lw=0, zorder=0, label="Grey zone")
+        zone = f"{GREY_ZONE_FFR:.2f} to {POSITIVE_FFR:.2f}"
+        pressure.axhspan(GREY_ZONE_FFR, POSITIVE_FFR, color=palette.ZONE_COLOUR, lw=0, zorder=0, label=zone)
     pressure.set(ylim=(min(pressure.get_ylim()[0], 0.7), 1.02))
     pressure.set_xlabel("From the ostium (mm)", fontsize=9, labelpad=2)
     pressure.set_ylabel(ffr_name(model).replace(" ", "\n"), fontsize=9)
@@ -80,7 +81,7 @@ def _draw_profiles(pressure: Axes, width: Axes, along_mm: np.ndarray, course: Co
     _draw_unread(pressure, along_mm, own)
     for axes, missing, colour, label in (
         (pressure, np.isnan(own.ffr), palette.UNPERFUSED_COLOUR, "No flow"),
-        (width, np.isnan(own.diameter_mm), KINDS["breaks"].colour, "Not segmented"),
+        (width, np.isnan(own.diameter_mm), KINDS["breaks"].colour, "No centreline"),
     ):
         if missing[along_mm <= along_mm[-1] - TIP_EROSION_MM].any():
             widened = np.convolve(missing, [1, 1, 1])[1:-1] > 0  # up to the points on either side
