@@ -74,7 +74,10 @@ class CoronaryTopologyWidget(ScriptedLoadableModuleWidget):
         self.panel.exit()
 
     def cleanup(self) -> None:
+        from CoronaryTopologyUI.worker import Worker
+
         self.panel.close()
+        Worker.stop_shared()
 
 
 class CoronaryTopologyTest(ScriptedLoadableModuleTest):

@@ -5,7 +5,6 @@ import sys
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import get_args
 
 import slicer
 
@@ -18,18 +17,19 @@ from CoronaryTopologyLib.evaluation.cohort.scoring import Scoring
 from CoronaryTopologyLib.evaluation.cohort.store import result_folder
 from CoronaryTopologyLib.outputs import staged_file
 from CoronaryTopologyLib.segmentation.checkpoint import read_checkpoint_info
-from CoronaryTopologyLib.settings import RANGES, Alignment, FlowModel, Solver
+from CoronaryTopologyLib.settings import SETTINGS
 from CoronaryTopologyLib.volumes.reading import read_cta, read_mask
 
 from . import install
-from .case import Case
 from .child import cohort_tasks
 from .child.tasks import Reader
 from .logic import Logic
+from .scene import views
+from .scene.case import SceneCase
 from .work import Work
 
 BAD_INPUT = 2
-CHOICES = {"flow_model": get_args(FlowModel), "solver": get_args(Solver), "align": get_args(Alignment)}
+OPTIONS = {name: setting for name, setting in SETTINGS.items() if not setting.of_one_case}
 
 
 def main(arguments: list[str]) -> int:
@@ -66,10 +66,15 @@ def _parser() -> argparse.ArgumentParser:
         add(f"{prefix}label", type=int, action="append", default=[], help=f"a label of the {whose} to use; repeatable")
         add(f"{prefix}segment", help=f"the {whose} segment to use, by name")
     settings = parser.add_argument_group("settings, as in `coronary-topology evaluate`")
-    for name in (*CHOICES, *RANGES):
-        default = getattr(Settings, name)
-        kind = str if name in CHOICES else int if isinstance(default, int) else float
-        settings.add_argument(f"--{name.replace('_', '-')}", type=kind, choices=CHOICES.get(name), default=default)
+    for name, setting in OPTIONS.items():
+        settings.add_argument(
+            setting.flag or f"--{name.replace('_', '-')}",
+            dest=name,
+            type=str if setting.choices else type(setting.limits[0]),
+            choices=setting.choices or None,
+            default=getattr(Settings, name),
+            help=setting.help.replace("%", "%%"),
+        )
     return parser
 
 
@@ -81,7 +86,7 @@ def _consent(allowed: bool, requirements: list[str]) -> bool:
 
 def _run(options: argparse.Namespace, logic: Logic) -> list[Outcome]:
     scoring = Scoring(
-        settings=Settings(**{name: getattr(options, name) for name in (*CHOICES, *RANGES)}),
+        settings=Settings(**{name: getattr(options, name) for name in OPTIONS}),
         labels=tuple(options.label),
         segment=options.segment,
         reference_labels=tuple(options.reference_label),
@@ -126,7 +131,7 @@ def _segment(ctas: dict[str, Path], options: argparse.Namespace, logic: Logic) -
     for case, cta in ctas.items():
         try:
             task = partial(cohort_tasks.segment_file, cta, options.checkpoint, masks[case])
-            print(*logic.work.run(f"Segmenting case {case}", task), sep="\n")
+            print(*logic.work.run(f"Segmenting case {case}", task, alone=True), sep="\n")
         except InputError as error:
             problems[masks[case]] = str(error)
     pairs = [replace(pair, problem=problems.get(pair.prediction, pair.problem)) for pair in pairing.pairs]
@@ -138,8 +143,9 @@ def _with_scene(outcome: Outcome, cta: Path | None, scoring: Scoring, out: Path,
     if outcome.status != "ok":
         return outcome
     slicer.mrmlScene.Clear()
-    for name in (*CHOICES, *RANGES):
-        Case.now().set_setting(name, getattr(scoring.settings, name))
+    views.add_missing_views()
+    for name in OPTIONS:
+        SceneCase.now().set_setting(name, getattr(scoring.settings, name))
     try:
         logic.open_files(_readers(outcome.pair, cta, scoring))
         logic.work.wait()

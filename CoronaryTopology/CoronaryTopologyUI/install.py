@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import platform
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import metadata
@@ -13,6 +14,8 @@ import slicer
 from packaging.requirements import Requirement
 
 from CoronaryTopologyLib import InputError, Settings
+
+from .worker import Worker
 
 SCORING = ("jinja2>=3.1", "matplotlib>=3.8", "nibabel>=5.2")
 SVZEROD = ("svzerod>=3.0",)
@@ -30,10 +33,27 @@ def scoring_needs(settings: Settings) -> tuple[str, ...]:
 
 def ask_user(requirements: list[str]) -> bool:
     size = "\n\nPyTorch is a download of up to several GB." if TORCH in requirements else ""
+    if TORCH in requirements and (version := _installed_version("torch")):
+        size += f" It replaces torch {version}, which other extensions may use."
     return slicer.util.confirmOkCancelDisplay(
         f"CoronaryTopology needs to add these to Slicer's Python, once:\n\n{', '.join(requirements)}{size}\n\n"
-        "Slicer's own packages stay as they are. Install now?",
+        f"{', '.join(SLICERS_OWN)} keep their versions. Other packages, pip among them, may be upgraded. Install now?",
         "Install Python packages",
+    )
+
+
+def refuse(requirements: list[str]) -> bool:
+    raise InputError(f"This needs {', '.join(requirements)}. Press Update the results to install it.")
+
+
+def why_no_torch() -> str:
+    """Slicer for macOS is an Intel program, even on Apple silicon, and torch for those ended at 2.2."""
+    if (platform.system(), platform.machine()) != ("Darwin", "x86_64") or not _missing([TORCH]):
+        return ""
+    return (
+        f"Segmenting needs {TORCH}, and Slicer on a Mac can have only 2.2. Segment outside Slicer, with "
+        "`coronary-topology segment CTA --checkpoint FILE --out MASK` on Apple silicon, Linux or Windows, and open "
+        "that mask here. Evaluating works."
     )
 
 
@@ -42,6 +62,8 @@ def ensure(requirements: Sequence[str], consent: Consent) -> None:
     wanted = _missing(requirements)
     if not wanted:
         return
+    if TORCH in wanted and (reason := why_no_torch()):
+        raise InputError(reason)
     if TORCH in wanted and not hasattr(slicer.modules, "pytorchutils"):
         raise InputError(
             "Segmenting needs the PyTorch extension. Install it in View > Extensions Manager, restart Slicer and try "
@@ -49,6 +71,7 @@ def ensure(requirements: Sequence[str], consent: Consent) -> None:
         )
     if not consent(wanted):
         raise InputError(f"Nothing was installed. This step needs {', '.join(wanted)}.")
+    Worker.stop_shared()  # it has the old versions loaded, and on Windows locks their files
     try:
         if TORCH in wanted:
             _install_torch()

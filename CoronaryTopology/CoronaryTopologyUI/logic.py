@@ -1,5 +1,6 @@
 """What the module can do. The panel, the batch script and the self-test all act through this."""
 
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
@@ -9,31 +10,38 @@ from CoronaryTopologyLib.report.export import OPTIONAL_FILES
 from CoronaryTopologyLib.segmentation.checkpoint import read_checkpoint_info
 
 from . import install
-from .case import Case
 from .child import tasks
 from .child.snapshot import Snapshot
 from .overlays import territories
 from .overlays.display import Display
-from .scene import records, views, volumes
+from .scene import corrections, records, views, volumes
+from .scene.case import SceneCase
+from .scene.guess import Guesser
 from .scene.sources import Source
-from .work import Work
+from .work import Apply, Work
+from .worker import Task
 
 PHANTOM_ATTRIBUTE = f"{records.MODULE}.phantom"
 
 
 class Logic:
-    """Each action starts a job and returns; `work.wait()` waits for it."""
+    """Each action starts a task and returns; `work.wait()` waits for it."""
 
     def __init__(self, work: Work, consent: install.Consent = install.ask_user) -> None:
         self.work, self._consent = work, consent
         self.display = Display()
+        self._guesser = Guesser()
 
     def choose(self, role: str, source: Source | None) -> None:
-        records.choices().set_source(role, source)
-        if source and role == "cta":
-            views.show_volume(source)
-        if source and role == "prediction":
-            volumes.show_alone(source)
+        self._guesser.confirm(role)
+        _set_input(role, source)
+
+    def guess_inputs(self) -> None:
+        guesses = self._guesser.guesses(SceneCase.now())
+        for role, source in guesses.items():
+            _set_input(role, source)
+        if guesses and (cta := records.choices().source("cta")):
+            views.show_volume(cta)  # a mask that is opened as a volume has taken its place
 
     def load_phantom(self) -> None:
         def apply(snapshots: dict[str, Snapshot]) -> str:
@@ -61,36 +69,64 @@ class Logic:
         assert cta is not None
 
         def apply(snapshot: Snapshot) -> str:
-            _check_still_there([cta])
+            check_still_there([cta])
             self.choose("prediction", added := volumes.add_segmented(snapshot, cta))
             return " ".join([f"Added the segment {added.parts()[added.part]}.", *snapshot.notes])
 
-        name = f"{info.backbone} {info.loss} seed {info.seed}"
-        self.work.start(f"Segmenting {cta.name}", partial(tasks.segment, cta.volume(), checkpoint, name), apply)
+        task = partial(tasks.segment, cta.volume(), checkpoint, f"{info.backbone} {info.loss} seed {info.seed}")
+        self.work.start(f"Segmenting {cta.name}", task, apply, alone=True)
 
     def evaluate(self) -> None:
-        self.require(install.scoring_needs(Case.now().settings))
-        case = Case.now()
-        masks, frame = case.masks, case.choices.frame
+        self.require(install.scoring_needs(SceneCase.now().settings))
+        self.work.start("Evaluating", *self._evaluation(SceneCase.now()))
+
+    def renew(self, case: SceneCase) -> None:
+        """As `evaluate`, but it asks nothing and keeps no one waiting."""
+        install.ensure(install.scoring_needs(case.settings), install.refuse)
+        self.work.renew(*self._evaluation(case))
+
+    def storing(self, case: SceneCase) -> Callable[[tasks.Evaluated], None]:
+        """What stores and shows the result of the case as it is now."""
+        inputs, frame, settings = case.inputs, case.frame, case.changed_settings
         assert frame is not None
-        snapshots = {role: source.snapshot(frame) for role, source in masks.items()}
-        evaluated = records.fingerprints(masks, frame)
+        evaluated = records.fingerprints(inputs, frame)
 
-        def apply(outcome: tuple[str, Snapshot | None]) -> None:
-            _check_still_there(list(masks.values()))
-            first = not case.comparable_runs()
-            run = records.store_run(masks, evaluated, case.changed_settings, outcome[0])
-            territories.store(run, outcome[1])
-            self.display.show(Case.now())
+        def apply(outcome: tasks.Evaluated) -> None:
+            check_still_there(inputs.values())
+            first = not case.comparable_results()
+            stored = records.store_result(inputs, evaluated, settings, outcome.json)
+            territories.store(stored, outcome.territories)
+            self.display.show(SceneCase.now())
             if first:
-                self.display.show_whole_tree(run)
+                views.clear_the_stage()
+                self.display.show_whole_tree(stored)
 
-        self.work.start("Evaluating", partial(tasks.evaluate, snapshots, case.settings), apply)
+        return apply
+
+    def with_editable_prediction(self, then: Callable[[], object]) -> None:
+        """Only a segment can be edited, so a volume is first copied into one, which takes over its result."""
+        before = SceneCase.now().inputs["prediction"]
+        if before.is_segmentation:
+            then()
+            return
+
+        def apply(snapshot: Snapshot) -> str:
+            check_still_there([before])
+            copy = volumes.add_mask(snapshot, "prediction")
+            copy.node.SetAndObserveTransformNodeID(before.node.GetTransformNodeID())
+            records.hand_over(before, copy)
+            corrections.hand_over(before, copy)
+            self.choose("prediction", copy)
+            then()
+            return f"The prediction is now the segmentation {copy.name}, a copy of the volume."
+
+        self.require(install.SCORING)
+        self.work.start("Copying the prediction", partial(tasks.as_segment, before.packed()), apply)
 
     def export(self, folder: Path) -> None:
         self.require(install.SCORING)
-        run = Case.now().run
-        assert run is not None
+        stored = SceneCase.now().stored
+        assert stored is not None
 
         def apply(files: dict[str, bytes]) -> str:
             with staged_folder(folder) as scratch:
@@ -100,8 +136,12 @@ class Logic:
                 (folder / name).unlink(missing_ok=True)
             return f"Wrote {', '.join(sorted(files))} to {folder}."
 
-        task = partial(tasks.export, run.json, run.territories.snapshot() if run.territories else None)
-        self.work.start("Exporting", task, apply)
+        evaluated = tasks.Evaluated(stored.json, stored.territories.packed() if stored.territories else None)
+        self.work.start("Exporting", partial(tasks.export, evaluated), apply)
+
+    def _evaluation(self, case: SceneCase) -> tuple[Task, Apply]:
+        packed = {role: source.packed(case.frame) for role, source in case.inputs.items()}
+        return partial(tasks.evaluate, packed, case.settings), self.storing(case)
 
     def _add(self, snapshots: dict[str, Snapshot]) -> dict[str, Source]:
         added = {
@@ -113,6 +153,18 @@ class Logic:
         return added
 
 
-def _check_still_there(sources: list[Source]) -> None:
+def check_still_there(sources: Iterable[Source]) -> None:
     if not all(source.exists for source in sources):
         raise InputError("An input was deleted while the work ran, so its outcome is dropped.")
+
+
+def _set_input(role: str, source: Source | None) -> None:
+    choices = records.choices()
+    before = choices.source(role)
+    choices.set_source(role, source)
+    if source == before:
+        return
+    if source and role == "cta":
+        views.show_volume(source)
+    if role == "prediction":
+        volumes.show_instead(before, source, list(choices.inputs.values()))

@@ -1,11 +1,11 @@
-"""The self-test behind "Reload and Test" and ctest: the phantom's cut tree, from the scene to the child and back."""
+"""The self-test behind "Reload and Test" and ctest: the phantom's cut tree, from the scene to the worker and back."""
 
 import numpy as np
 import slicer
 
-from .case import Case
 from .logic import Logic
-from .overlays import nodes
+from .scene import nodes
+from .scene.case import SceneCase
 from .work import Work
 
 
@@ -15,7 +15,7 @@ def check_phantom() -> None:
     for action in (logic.load_phantom, logic.evaluate):
         action()
         logic.work.wait()
-    case = Case.now()
+    case = SceneCase.now()
     result = case.result
     assert result is not None
     predicted, reference = (_voxels_ras_mm(case, role) for role in ("prediction", "reference"))
@@ -34,6 +34,6 @@ def check_phantom() -> None:
     assert not case.changes, case.changes
 
 
-def _voxels_ras_mm(case: Case, role: str) -> np.ndarray:
-    snapshot = case.masks[role].snapshot()
+def _voxels_ras_mm(case: SceneCase, role: str) -> np.ndarray:
+    snapshot = case.inputs[role].packed().unpacked()
     return np.argwhere(snapshot.array) @ snapshot.affine[:3, :3].T + snapshot.affine[:3, 3]

@@ -20,7 +20,10 @@ def desktop(tmp_path_factory):
     started = application.start(tmp_path_factory.mktemp("slicer"))
     started.views = standard_views((200, 200))
     started.module = application.load_module()
-    return started
+    yield started
+    from CoronaryTopologyUI.worker import Worker
+
+    Worker.stop_shared()
 
 
 @pytest.fixture(autouse=True)
@@ -36,6 +39,13 @@ def _clean_scene(desktop):
 @pytest.fixture
 def user(desktop):
     acting = User(desktop.module)
+    yield acting
+    acting.leave()
+
+
+@pytest.fixture
+def live_user(desktop):
+    acting = User(desktop.module, live=True)
     yield acting
     acting.leave()
 

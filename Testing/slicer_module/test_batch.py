@@ -50,7 +50,7 @@ def test_ctas_are_segmented_first_and_each_case_gets_a_scene(desktop, heart, tmp
     assert scene.named("Coronary: Centreline by FFR").GetDisplayVisibility()  # before the module is ever opened
     user = User(desktop.module)
     assert not user.out_of_date
-    assert user.panel.segmenting.cta.currentNode().GetName() == "good.img"
+    assert user.panel.inputs.cta.currentNode().GetName() == "good.img"
     assert user.panel.advanced.choices["flow_model"].box.currentText == "physiological"
     (dice,) = user.read(user.results.metrics)["Dice"].values()
     assert float(dice) == pytest.approx(float(rows["good"]["dice"]), abs=1e-3)

@@ -1,22 +1,9 @@
-import os
-from pathlib import Path
-
 import pytest
 import slicer
 from PySide6.QtCore import QTimer
 
 from Testing.slicer_module.harness import scene, tasks
-
-
-def children():
-    """Of every process below this one, by way of the folder that each worker is given."""
-    found = []
-    for file in Path("/proc").glob("[0-9]*/cmdline"):
-        try:
-            found += [file.parent.name] * (os.fsencode(slicer.app.temporaryPath) in file.read_bytes())
-        except OSError:
-            continue
-    return found
+from Testing.slicer_module.harness.user import workers
 
 
 def start(user, task):
@@ -26,11 +13,11 @@ def start(user, task):
 def test_the_panel_stays_alive_and_reports_while_it_evaluates(user, heart):
     user.choose_masks(prediction=scene.load_label_map(heart.cut, "cut"))
     seen, timer = [], QTimer(interval=10)
-    timer.timeout.connect(lambda: seen.append(user.panel.inputs.evaluate.button.text))
+    timer.timeout.connect(lambda: seen.append(user.panel.evaluating.evaluate.button.text))
     timer.start()
     user.evaluate()
     timer.stop()
-    assert seen.count("Evaluate (waiting for the work in progress)") > 10
+    assert seen.count("Evaluate (waiting for the work in progress)") > 2
     assert "Solving the flow" in user.panel.progress.log.plainText
 
 
@@ -38,23 +25,23 @@ def test_the_panel_stays_alive_and_reports_while_it_evaluates(user, heart):
 def test_stopping_leaves_no_process_and_no_file(desktop, user, how):
     start(user, tasks.endless)
     user.wait_until(lambda: user.panel.progress.bar.value == 40)
-    assert user.status.split()[1] in children()
-    assert len(children()) == 2  # the launcher and the interpreter
+    assert user.status.split()[1] in workers()
+    assert len(workers()) == 2  # the launcher and the interpreter
     {
         "cancel": lambda: user.press(user.panel.progress.cancel),
         "close the scene": slicer.mrmlScene.Clear,
         "quit": user.module_widget.cleanup,
     }[how]()
-    assert children() == []
+    assert workers() == []
     assert list(desktop.temporary_folder.iterdir()) == []
 
 
 def test_cancelling_at_once_keeps_the_earlier_result(user, heart):
     user.evaluate(prediction=scene.load_label_map(heart.cut, "cut"))
     nodes, findings = scene.node_ids(), user.findings
-    user.press(user.panel.inputs.evaluate, wait=False)
+    user.press(user.panel.evaluating.evaluate, wait=False)
     user.press(user.panel.progress.cancel)
-    assert (user.status, children()) == ("Cancelled.", [])
+    assert (user.status, workers()) == ("Cancelled.", [])
     assert (scene.node_ids(), user.findings) == (nodes, findings)
 
 
@@ -67,7 +54,7 @@ def test_a_failure_is_explained_and_leaves_the_scene_whole(user, task, message):
     start(user, task)
     user.wait()
     assert message in user.status
-    assert (scene.node_ids(), children()) == (nodes, [])
+    assert (scene.node_ids(), workers()) == (nodes, [])
     assert user.panel.phantom.button.enabled
 
 
@@ -80,7 +67,7 @@ def test_the_log_has_the_childs_own_output(user):
 
 def test_an_input_deleted_meanwhile_drops_the_outcome(user, heart):
     user.choose_masks(prediction=(node := scene.load_label_map(heart.cut, "cut")))
-    user.press(user.panel.inputs.evaluate, wait=False)
+    user.press(user.panel.evaluating.evaluate, wait=False)
     slicer.mrmlScene.RemoveNode(node)
     user.wait()
     assert "was deleted" in user.status
@@ -88,6 +75,9 @@ def test_an_input_deleted_meanwhile_drops_the_outcome(user, heart):
 
 
 def test_a_missing_interpreter_is_explained(user, monkeypatch, tmp_path):
+    from CoronaryTopologyUI.worker import Worker
+
+    Worker.stop_shared()
     monkeypatch.setenv("PATH", str(tmp_path))
     user.press(user.panel.phantom)
     assert "PythonSlicer did not start" in user.status

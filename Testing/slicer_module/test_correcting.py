@@ -9,9 +9,9 @@ POINTS = "Coronary ostia and names"
 
 @pytest.fixture
 def result():
-    from CoronaryTopologyUI.case import Case
+    from CoronaryTopologyUI.scene.case import SceneCase
 
-    return lambda: Case.now().result
+    return lambda: SceneCase.now().result
 
 
 def click_in_a_view(position):
@@ -33,7 +33,7 @@ def test_dragging_an_ostium_outdates_the_results_and_one_click_renews_them_in_pl
 
     points.SetNthControlPointPositionWorld(right, heart.site)
     assert user.out_of_date
-    assert user.panel.inputs.evaluate.button.text == "Update the results"
+    assert user.panel.evaluating.evaluate.button.text == "Update the results"
     assert user.results.export.button.text == "Export… (waiting for up-to-date results)"
     user.evaluate()
     assert not user.out_of_date
@@ -98,11 +98,27 @@ def test_only_an_edit_of_the_evaluated_voxels_outdates_the_results(user, heart):
     assert "the reference changed" in user.results.notice.text
 
 
-def test_edit_opens_the_prediction_in_segment_editor(desktop, user, heart):
-    editor = slicer.vtkMRMLSegmentEditorNode()  # as Segment Editor makes it, when it is entered
-    editor.SetSingletonTag("SegmentEditor")
-    editor = slicer.mrmlScene.AddNode(editor)
-    user.choose(user.panel.segmenting.cta, (cta := scene.load_volume(heart.cta, "CTA")).GetName())
+@pytest.fixture
+def editor():
+    node = slicer.vtkMRMLSegmentEditorNode()  # as Segment Editor makes it, when it is entered
+    node.SetSingletonTag("SegmentEditor")
+    return slicer.mrmlScene.AddNode(node)
+
+
+def test_a_volume_is_edited_as_a_copy_and_with_no_cta_on_a_blank(user, heart, editor):
+    user.evaluate(prediction=(volume := scene.load_label_map(heart.cut, "cut")))
+    findings = user.findings
+    user.press(user.results.correcting.edit)
+    copy, blank = editor.GetSegmentationNode(), editor.GetSourceVolumeNode()
+    assert user.panel.inputs.rows["prediction"].node.currentNode() is copy
+    assert not user.out_of_date
+    assert (user.findings, user.panel.inputs.cta.currentNode()) == (findings, None)
+    on_blank = slicer.util.arrayFromSegmentBinaryLabelmap(copy, editor.GetSelectedSegmentID(), blank)
+    assert np.array_equal(on_blank, slicer.util.arrayFromVolume(volume))
+
+
+def test_edit_opens_the_prediction_in_segment_editor(desktop, user, heart, editor):
+    user.choose(user.panel.inputs.cta, (cta := scene.load_volume(heart.cta, "CTA")).GetName())
     user.evaluate(prediction=(segmentation := scene.load_segmentation(heart.cut, "prediction")))
     user.press(user.results.correcting.edit)
     assert desktop.selected_modules[-1] == "SegmentEditor"

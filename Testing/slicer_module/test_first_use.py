@@ -73,7 +73,7 @@ print(acting.findings[0], desktop.problems())
 
 
 def test_disabled_buttons_say_what_they_wait_for(user, heart):
-    segment, evaluate = user.panel.segmenting.segment.button, user.panel.inputs.evaluate.button
+    segment, evaluate = user.panel.segmenting.segment.button, user.panel.evaluating.evaluate.button
     assert (segment.enabled, segment.text) == (False, "Segment (waiting for a CTA)")
     assert (evaluate.enabled, evaluate.text) == (False, "Evaluate (waiting for a prediction)")
     user.choose_masks(prediction=scene.load_label_map(heart.cut, "cut"))
@@ -90,7 +90,7 @@ def test_first_evaluation_asks_then_installs_without_torch_and_pins_slicers_own(
     user.evaluate()
     pins = [f"{name}=={version}" for name, version in SLICERS_OWN.items()]
     assert pip.calls == [(tool, ["jinja2", "matplotlib", "nibabel"], pins)]
-    user.press(user.panel.inputs.evaluate, wait=False)
+    user.press(user.panel.evaluating.evaluate, wait=False)
     assert len(pip.questions) == len(pip.calls) == 1
     assert "constraints.txt" not in os.environ["PIP_CONSTRAINT"]
 
@@ -105,7 +105,7 @@ def test_a_declined_or_failed_install_is_explained(user, heart, pip, agree, mess
 
 
 def test_torch_comes_from_the_pytorch_extension_at_the_first_segmentation(user, heart, pip, monkeypatch):
-    user.choose(user.panel.segmenting.cta, scene.load_volume(heart.cta, "CTA").GetName())
+    user.choose(user.panel.inputs.cta, scene.load_volume(heart.cta, "CTA").GetName())
     user.press(user.panel.segmenting.segment)
     assert "needs the PyTorch extension" in user.status
     assert pip.calls == []
@@ -117,6 +117,25 @@ def test_torch_comes_from_the_pytorch_extension_at_the_first_segmentation(user, 
     assert "numpy==2.0.2" in first_pins
     assert "monai" in second
     assert {"numpy==2.0.2", "torch==2.6"} <= set(second_pins)
+
+
+def test_on_a_mac_segmenting_offers_the_command_line_and_installs_nothing(user, heart, pip, monkeypatch):
+    monkeypatch.setattr("platform.system", lambda: "Darwin")
+    monkeypatch.setattr("platform.machine", lambda: "x86_64")
+    pip.installed["torch"] = "2.2.2"
+    user.choose(user.panel.inputs.cta, scene.load_volume(heart.cta, "CTA").GetName())
+    assert "coronary-topology segment" in user.panel.segmenting.warning.text
+    user.press(user.panel.segmenting.segment)
+    assert user.status == user.panel.segmenting.warning.text
+    assert pip.questions == pip.calls == []
+
+
+def test_the_question_says_what_may_change(user, heart, pip, monkeypatch):
+    monkeypatch.setattr(slicer.modules, "pytorchutils", object(), raising=False)
+    pip.installed["torch"], pip.agree = "2.4.1", False
+    user.choose(user.panel.inputs.cta, scene.load_volume(heart.cta, "CTA").GetName())
+    user.press(user.panel.segmenting.segment)
+    assert all(words in pip.questions[0] for words in ("replaces torch 2.4.1", "pip among them, may be upgraded"))
 
 
 def test_the_module_installs_the_versions_that_the_package_declares():
@@ -139,9 +158,9 @@ def test_sample_data_lists_the_phantom_and_loads_it_ready_to_evaluate(desktop, u
     monkeypatch.setattr(slicer.util, "getModuleWidget", {"CoronaryTopology": user.module_widget}.get)
     load(object())
     user.wait()
-    assert user.panel.segmenting.cta.currentNode() is scene.named("Phantom CTA")
+    assert user.panel.inputs.cta.currentNode() is scene.named("Phantom CTA")
     assert user.panel.inputs.rows["reference"].node.currentNode() is scene.named("Phantom reference")
-    assert user.panel.inputs.evaluate.button.enabled
+    assert user.panel.evaluating.evaluate.button.enabled
     assert not user.sees(user.panel.segmenting.warning)
     lumen = slicer.util.arrayFromSegmentBinaryLabelmap(
         scene.named("Phantom reference"),

@@ -40,9 +40,9 @@ def saved(heart, tmp_path):
 
 
 def result():
-    from CoronaryTopologyUI.case import Case
+    from CoronaryTopologyUI.scene.case import SceneCase
 
-    return json.loads(Case.now().run.json)
+    return json.loads(SceneCase.now().stored.json)
 
 
 def check_same(clean, keys=("metrics", "breaks", "flow")):
@@ -52,7 +52,7 @@ def check_same(clean, keys=("metrics", "breaks", "flow")):
 
 def refusal(user, **nodes):
     user.choose_masks(**nodes)
-    user.press(user.panel.inputs.evaluate)
+    user.press(user.panel.evaluating.evaluate)
     assert not user.sees(user.results.widget)
     return user.status
 

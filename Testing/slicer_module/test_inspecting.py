@@ -50,15 +50,16 @@ def test_findings_are_listed_worst_first_and_the_keys_walk_through_them(user, he
     fork = np.array(heart.phantom.junctions_ras_mm[1])
     scene.erase_ball(prediction, fork, 5)
     user.evaluate(prediction=prediction, reference=scene.load_label_map(heart.reference, "reference"))
-    titles = [text.splitlines()[0] for text in user.findings]
-    assert titles[0] == "LAD gap"
-    assert {"LAD broken junction", "RCA lesion"} < set(titles)
+    titles = [text.split(":")[0] for text in user.findings]
+    assert user.lists_first("Gap", "LAD")
+    assert "Broken junction" in titles
+    assert any("stenosis" in text.lower() and "RCA" in text for text in user.findings)
     assert np.linalg.norm(scene.world_points(scene.named("Coronary broken junctions")) - fork) < 6
     assert np.linalg.norm(scene.world_points(scene.named("Coronary lesions")) - heart.site) < 6
     user.click_finding(0)
     for title in titles[1:]:
         QTest.keyClick(unwrap(user.results.findings.list), Qt.Key_Down)
-        wanted = heart.site if "lesion" in title else fork
+        wanted = heart.site if "stenosis" in title.lower() else fork
         assert np.linalg.norm(scene.view_centres() - wanted, axis=1).max() < 8
     user.press(user.results.switches.whole_tree)
     middle = heart.phantom.mask.grid.corners_ras_mm.mean(axis=0)
@@ -79,7 +80,7 @@ def test_a_false_join_is_listed_and_marked(user, heart, tmp_path):
 
 def test_with_no_reference_a_gap_is_suspected_and_junctions_have_no_state(user, heart):
     evaluate_files(user, prediction=heart.cut)
-    assert user.findings[0].startswith("RCA suspected gap")
+    assert user.lists_first("Suspected gap", "RCA")
     assert scene.named("Coronary junctions").GetNumberOfControlPoints() > 0
     assert scene.named("Coronary preserved junctions") is None
     assert list(user.read(user.results.findings.flow)["RCA"]) == ["Prediction"]
@@ -98,7 +99,7 @@ def test_ffr_and_its_pullback_are_shown_beside_the_references(user, heart):
         "Prediction": wording.format_territory(flow.prediction.territories["RCA"]),
         "Reference": wording.format_territory(flow.reference.territories["RCA"]),
     }
-    assert "grey zone is 0.76 to 0.80" in tab.flow_note.text
+    assert "0.76 to 0.80" in tab.flow_note.text
 
     user.choose(tab.artery.box, "RCA")
     curves = plotted()
@@ -168,14 +169,16 @@ def test_every_metric_has_its_value_and_its_tooltip(user, heart):
 
 
 def test_advanced_settings_reach_the_evaluation(user, heart):
-    from CoronaryTopologyUI.case import Case
+    from CoronaryTopologyUI.scene.case import SceneCase
 
     advanced = user.panel.advanced
     user.choose(advanced.choices["solver"].box, "svzerod")
     QTest.keyClick(user.reach(advanced.numbers["delta"]), Qt.Key_Down)
     QTest.keyClick(user.reach(advanced.numbers["stub_length"]), Qt.Key_Up)
     evaluate_files(user, prediction=heart.cut, reference=heart.reference)
-    assert Case.now().result.settings == Settings(flow_model="calibrated", solver="svzerod", delta=2, stub_length=9)
+    assert SceneCase.now().result.settings == Settings(
+        flow_model="calibrated", solver="svzerod", delta=2, stub_length=9
+    )
     user.press(advanced.defaults)
     assert (advanced.numbers["delta"].value, advanced.choices["solver"].box.currentText) == (3, "kirchhoff")
     assert user.out_of_date

@@ -47,11 +47,11 @@ def test_a_saved_scene_reopens_with_inputs_settings_and_results(user, heart, tmp
 
 
 def test_reopening_leaves_the_views_where_they_were(user, heart, tmp_path):
-    user.choose(user.panel.segmenting.cta, scene.load_volume(heart.cta, "CTA").GetName())
+    user.choose(user.panel.inputs.cta, scene.load_volume(heart.cta, "CTA").GetName())
     slicer.modules.markups.logic().JumpSlicesToLocation(*heart.site, True)
     centres = scene.view_centres()
     user.save_and_reopen(tmp_path / "case.mrb")
-    assert user.panel.segmenting.cta.currentNode() is scene.named("CTA")
+    assert user.panel.inputs.cta.currentNode() is scene.named("CTA")
     assert np.allclose(scene.view_centres(), centres, atol=0.01)
 
 
@@ -67,7 +67,7 @@ def test_a_scene_of_format_1_opens_even_on_top_of_another_case(user, heart):
     user.evaluate(prediction=scene.load_segmentation(heart.narrowed, "earlier case"))
     assert slicer.mrmlScene.ReadFromMRB(str(ROOT / "Testing" / "stored" / "scene-format-1.mrb"), False)
     assert not user.out_of_date
-    assert user.findings[0].startswith("RCA gap")
+    assert user.lists_first("Gap", "RCA")
     assert user.read(user.results.metrics)["β0"] == {"cut": "3"}
     assert user.panel.advanced.numbers["delta"].value == 2
     assert np.linalg.norm(scene.world_points(scene.named("Coronary breaks")) - heart.site) < 6
@@ -82,11 +82,11 @@ def test_a_scene_of_a_newer_format_is_refused_and_left_alone(user, heart):
     node.SetParameter("format", "2")
     user.pause()
     assert "saved by a newer CoronaryTopology" in user.panel.refusal.text
-    assert not user.sees(user.panel.inputs.evaluate.button)
+    assert not user.sees(user.panel.evaluating.evaluate.button)
     assert scene.node_ids() == nodes
     slicer.mrmlScene.Clear()
     user.pause()
-    assert user.sees(user.panel.inputs.evaluate.button)
+    assert user.sees(user.panel.evaluating.evaluate.button)
 
 
 def test_export_from_a_reopened_scene_writes_what_the_command_line_does(user, heart, command_line, tmp_path):

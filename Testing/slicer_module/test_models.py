@@ -51,7 +51,7 @@ def test_two_files_of_one_run_can_be_told_apart(user, folder):
 
 def test_the_phantom_checkpoint_warns_on_any_other_cta(user, heart, folder):
     section = user.panel.segmenting
-    user.choose(section.cta, scene.load_volume(heart.cta, "patient").GetName())
+    user.choose(user.panel.inputs.cta, scene.load_volume(heart.cta, "patient").GetName())
     assert user.sees(section.warning)
     assert "unfit for patients" in section.warning.text
     user.press_and_pick(section.browse, folder)
@@ -62,7 +62,7 @@ def test_two_losses_become_two_segments_and_two_columns(user, heart, folder):
     cta, reference = scene.load_volume(heart.cta, "CTA"), scene.load_label_map(heart.reference, "reference")
     transform = scene.put_under(scene.rigid(20, (5, 6, 7)), cta, reference)
     section = user.panel.segmenting
-    user.choose(section.cta, "CTA")
+    user.choose(user.panel.inputs.cta, "CTA")
     user.press_and_pick(section.browse, folder)
     for loss in ("cldice", "soft-bcs"):
         user.choose(section.selectors["loss"].box, loss)
@@ -88,6 +88,6 @@ def test_two_losses_become_two_segments_and_two_columns(user, heart, folder):
 
 
 def test_a_mask_given_as_the_cta_is_refused(user, heart):
-    user.choose(user.panel.segmenting.cta, scene.load_volume(heart.reference, "labels").GetName())
+    user.choose(user.panel.inputs.cta, scene.load_volume(heart.reference, "labels").GetName())
     user.press(user.panel.segmenting.segment)
     assert user.status.startswith("labels has only a few distinct values")

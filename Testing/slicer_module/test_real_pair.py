@@ -26,7 +26,7 @@ def pair(data):
 
 def test_the_gap_comes_first_a_click_goes_there_and_filling_it_removes_it(user, pair):
     user.evaluate(**pair)
-    assert user.findings[0].startswith("RCA gap")
+    assert user.lists_first("Gap", "RCA")
     site = imagecas_expected(1)["edits"]["cut-rca"]["site_ras_mm"]
     assert np.linalg.norm(scene.view_centres() - site, axis=1).min() > 6
     user.click_finding(0)
@@ -39,12 +39,12 @@ def test_the_gap_comes_first_a_click_goes_there_and_filling_it_removes_it(user, 
     user.module_widget.enter()
     assert user.out_of_date
     user.evaluate()
-    assert not [text for text in user.findings if "gap" in text]
+    assert not [text for text in user.findings if "gap" in text.lower()]
     assert scene.named("Coronary breaks") is None
 
 
 def test_panel_batch_and_command_line_agree_also_when_moved_and_reopened(user, pair, command_line, tmp_path):
-    from CoronaryTopologyUI.case import Case
+    from CoronaryTopologyUI.scene.case import SceneCase
 
     files = imagecas_path(1, "cut-rca"), imagecas_path(1)
     _, expected = command_line(files[0], "--reference", files[1], "--no-report")
@@ -60,17 +60,17 @@ def test_panel_batch_and_command_line_agree_also_when_moved_and_reopened(user, p
     check(json.loads((tmp_path / "results" / row["case"] / "result.json").read_text()))
 
     user.evaluate(**pair)
-    check(json.loads(Case.now().run.json))
+    check(json.loads(SceneCase.now().stored.json))
     matrix = scene.rigid(20, (25, -40, 15))
     scene.put_under(matrix, *pair.values())
     user.evaluate()
-    check(json.loads(Case.now().run.json))
+    check(json.loads(SceneCase.now().stored.json))
 
     user.save_and_reopen(tmp_path / "case.mrb")
     assert not user.out_of_date
-    check(json.loads(Case.now().run.json))
+    check(json.loads(SceneCase.now().stored.json))
     user.evaluate()
-    check(json.loads(Case.now().run.json))
+    check(json.loads(SceneCase.now().stored.json))
     user.click_finding(0)
     assert np.linalg.norm(scene.view_centres() - (matrix @ [*edit["site_ras_mm"], 1])[:3], axis=1).max() < 6
 

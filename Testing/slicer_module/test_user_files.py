@@ -1,4 +1,4 @@
-"""Every kind of file that users bring, by way of Open and the scene. The child's tasks run here, to save time."""
+"""Every kind of file that users bring, by way of Open and the scene. The worker's tasks run here, to save time."""
 
 import json
 from functools import cache, partial
@@ -22,8 +22,8 @@ def through_the_scene(prediction, reference):
 
     readers = {"prediction": partial(read_mask, prediction), "reference": partial(read_mask, reference)}
     added = {role: add_mask(each, role) for role, each in tasks.read_files(readers, progress=silent).items()}
-    snapshots = {role: source.snapshot(added["reference"]) for role, source in added.items()}
-    return json.loads(tasks.evaluate(snapshots, Settings(), progress=silent)[0])
+    packed = {role: source.packed(added["reference"]) for role, source in added.items()}
+    return json.loads(tasks.evaluate(packed, Settings(), progress=silent).json)
 
 
 @pytest.mark.parametrize("kind", SAME)

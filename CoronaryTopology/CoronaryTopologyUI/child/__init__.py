@@ -1,1 +1,1 @@
-"""Long work in a child process. All but `job` runs there, and so does not import Slicer."""
+"""What runs in the worker process, and so does not import Slicer."""

@@ -2,7 +2,9 @@
 
 from collections import deque
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +14,9 @@ from CoronaryTopologyLib.volumes.grid import Grid
 from CoronaryTopologyLib.volumes.image import Image
 from CoronaryTopologyLib.volumes.mask import Mask
 from CoronaryTopologyLib.volumes.reading import open_volume
+
+if TYPE_CHECKING:
+    from CoronaryTopologyLib.volumes.label_map import LabelMap
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,11 +54,10 @@ class Snapshot:
         mask = replace(mask, notes=self.notes + self._checked_file() + mask.notes)
         return on_full_grid(mask, self.full_grid) if self.cropped else mask
 
-    def to_labelled_mask(self) -> tuple[Mask, np.ndarray]:
-        """The mask, and the value at each of its voxels."""
-        mask = self.to_mask()
-        at = Grid(self.array.shape, self.affine).to_index(mask.grid.to_ras(mask.voxels.indices))
-        return mask, self.array[tuple(np.rint(at).astype(int).T)]
+    def to_label_map(self) -> "LabelMap":
+        from CoronaryTopologyLib.volumes.label_map import LabelMap
+
+        return replace(LabelMap.from_array(self.array, self.affine), mask=self.to_mask())
 
     def to_image(self) -> Image:
         return replace(Image.from_array(self.array, self.affine, name=self.name), notes=self._checked_file())
@@ -83,16 +87,21 @@ class Snapshot:
         return replace(self, array=np.asfortranarray(box), affine=affine, cropped=True, full_grid=full_grid)
 
     def _checked_file(self) -> tuple[str, ...]:
-        """Slicer loads half of a truncated NIfTI file without a word, so the library reads it through once more."""
         if not (self.file and self.file.is_file() and volume_ending(self.file) in (".nii", ".nii.gz")):
             return ()
-        volume = open_volume(self.file)
-        deque(volume.slabs(), maxlen=0)
-        doubt = (
-            f"The orientation in {self.file} is missing, or its sform and qform disagree. Slicer may have placed it by "
-            "the qform; Open and the command line use the sform."
-        )
-        return (doubt,) if volume.notes else ()
+        return _notes_on_nifti(self.file, self.file.stat().st_mtime_ns, self.file.stat().st_size)
+
+
+@lru_cache(maxsize=16)
+def _notes_on_nifti(file: Path, *version: int) -> tuple[str, ...]:
+    """Slicer loads half of a truncated NIfTI file without a word, so the library reads it through once more."""
+    volume = open_volume(file)
+    deque(volume.slabs(), maxlen=0)
+    doubt = (
+        f"The orientation in {file} is missing, or its sform and qform disagree. Slicer may have placed it by "
+        "the qform; Open and the command line use the sform."
+    )
+    return (doubt,) if volume.notes else ()
 
 
 def shifted(affine: np.ndarray, first_index: ArrayLike) -> np.ndarray:

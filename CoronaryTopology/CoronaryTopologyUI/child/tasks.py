@@ -1,9 +1,10 @@
-"""What the panel has the child process do. Each task imports its own libraries, which Slicer may not have yet."""
+"""What the panel has the worker do. Each task imports its own libraries, which Slicer may not have yet."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from CoronaryTopologyLib.volumes.formats import volume_ending
 from CoronaryTopologyLib.volumes.image import Image
 from CoronaryTopologyLib.volumes.mask import Mask
 
+from . import memory
+from .packed import Packed
 from .snapshot import Snapshot
 
 PHANTOM_SEED = 2026  # the shipped checkpoint has not seen it
@@ -21,6 +24,13 @@ PHANTOM_CUT_AT = 0.33
 PHANTOM_CUT_RADIUS_MM = 2.5
 
 Reader = Callable[[], Mask | Image]
+
+
+class Evaluated(NamedTuple):
+    """What the scene keeps of a result."""
+
+    json: str
+    territories: Packed | None
 
 
 def phantom(*, progress: Progress) -> dict[str, Snapshot]:
@@ -66,31 +76,44 @@ def segment(cta: Snapshot, checkpoint: Path, name: str, *, progress: Progress) -
     return Snapshot.of_mask(inference.segment(image, checkpoint, progress=progress), name)
 
 
-def evaluate(masks: dict[str, Snapshot], settings: Settings, *, progress: Progress) -> tuple[str, Snapshot | None]:
-    """The result's JSON, and the territories if there is a myocardium."""
+def as_segment(volume: Packed, *, progress: Progress) -> Snapshot:
+    return Snapshot.of_mask(volume.unpacked().to_mask(), f"{volume.values.name} edited")
+
+
+def evaluate(inputs: dict[str, Packed], settings: Settings, *, progress: Progress) -> Evaluated:
+    """A mask is traced again only if it has changed, and of a changed one only the edited pieces are thinned."""
     from CoronaryTopologyLib.evaluation import case
+    from CoronaryTopologyLib.evaluation.traced import TracedMask
+    from CoronaryTopologyLib.topology.piece_memory import remembering_pieces
 
-    given = {role: snapshot.to_mask() for role, snapshot in masks.items()}
-    result = case.evaluate(
-        given["prediction"],
-        given.get("reference"),
-        myocardium=given.get("myocardium"),
-        settings=settings,
-        progress=progress,
-    )
+    def traced(role: str) -> TracedMask:
+        return memory.recalled(role, inputs[role].key, lambda: TracedMask(inputs[role].unpacked().to_mask()))
+
+    masks = {role: traced(role) for role in inputs}
+    with remembering_pieces(memory.PIECES):
+        result = case.evaluate(
+            masks["prediction"],
+            masks.get("reference"),
+            myocardium=masks["myocardium"].mask if "myocardium" in masks else None,
+            settings=settings,
+            progress=progress,
+        )
     found = result.territory_map
-    return to_json(result), found and Snapshot.of_mask(found.mask, "Myocardial territories", found.labels)
+    return Evaluated(to_json(result), found and packed_territories(found.mask, found.labels))
 
 
-def export(result_json: str, territories: Snapshot | None, *, progress: Progress) -> dict[str, bytes]:
+def packed_territories(myocardium: Mask, labels: np.ndarray) -> Packed:
+    return Packed.of(Snapshot.of_mask(myocardium, "Myocardial territories", labels))
+
+
+def export(evaluated: Evaluated, *, progress: Progress) -> dict[str, bytes]:
     """The files by name. The parent writes them, so that cancelling leaves nothing in the user's folder."""
-    from CoronaryTopologyLib.anatomy.territories import TerritoryMap
     from CoronaryTopologyLib.report.export import write_result
 
     progress(0.3, "Writing the report")
-    result = from_json(result_json, "The result in this scene")
-    if territories:
-        result = replace(result, territory_map=TerritoryMap(*territories.to_labelled_mask()))
+    result = from_json(evaluated.json, "The result in this scene")
+    if evaluated.territories:
+        result = replace(result, territory_map=evaluated.territories.unpacked().to_label_map())
     with TemporaryDirectory() as folder:
         write_result(result, Path(folder))
         return {file.name: file.read_bytes() for file in Path(folder).iterdir()}

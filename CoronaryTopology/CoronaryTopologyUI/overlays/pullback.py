@@ -7,18 +7,19 @@ import slicer
 
 from CoronaryTopologyLib.evaluation.result import Centrelines
 from CoronaryTopologyLib.report import palette
+from CoronaryTopologyLib.report.kinds import KINDS
 from CoronaryTopologyLib.report.pullback import pullback
 from CoronaryTopologyLib.settings import POSITIVE_FFR, Artery
 
-from . import nodes
+from ..scene import nodes
 
 KEY = "pullback"
 QUANTITIES = {"ffr": "FFR", "diameter_mm": "Diameter (mm)"}
 THRESHOLD = f"FFR {POSITIVE_FFR:.2f}"
 SERIES = {
     "Predicted": (palette.PREDICTION_COLOUR, slicer.vtkMRMLPlotSeriesNode.LineStyleSolid),
-    "Reference": (palette.MARKER_COLOURS["preserved"], slicer.vtkMRMLPlotSeriesNode.LineStyleDash),
-    THRESHOLD: (palette.MARKER_COLOURS["broken"], slicer.vtkMRMLPlotSeriesNode.LineStyleDot),
+    "Reference": (KINDS["preserved"].colour, slicer.vtkMRMLPlotSeriesNode.LineStyleDash),
+    THRESHOLD: (KINDS["breaks"].colour, slicer.vtkMRMLPlotSeriesNode.LineStyleDot),
 }
 
 
@@ -38,6 +39,9 @@ def draw(centrelines: Centrelines, artery: Artery, quantity: str) -> Any:
     if curves and quantity == "ffr":
         length_mm = max(curve[-1, 0] for curve in curves.values())
         curves[THRESHOLD] = np.array([[0, POSITIVE_FFR], [length_mm, POSITIVE_FFR]])
+        # Left to itself, the axis ends at the lowest value, and hides the threshold's line if that is it.
+        chart.SetYAxisRange(min(curve[:, 1].min() for curve in curves.values()) - 0.05, 1.01)
+    chart.SetYAxisRangeAuto(THRESHOLD not in curves)
     chart.RemoveAllPlotSeriesNodeIDs()
     for name in SERIES:
         if name in curves:
@@ -47,8 +51,11 @@ def draw(centrelines: Centrelines, artery: Artery, quantity: str) -> Any:
     return chart
 
 
-def remove() -> None:
-    nodes.remove(KEY)
+def empty() -> None:
+    """The chart stays, as a plot view without one is black."""
+    if chart := nodes.find(KEY):
+        chart.RemoveAllPlotSeriesNodeIDs()
+        chart.SetTitle("This prediction is not evaluated yet")
     for name in SERIES:
         _remove_series(name)
 

@@ -13,7 +13,7 @@ from CoronaryTopologyLib.evaluation.result import Centreline, Centrelines
 from CoronaryTopologyLib.report import palette
 from CoronaryTopologyLib.report.polydata import centreline_polydata
 
-from . import nodes
+from ..scene import nodes
 
 TITLES = {"ffr": "Centreline by FFR", "unperfused": "Unperfused vessels", "reference": "Reference centreline"}
 RADIUS_SHARE = 0.75  # keeps a tube inside its lumen, whose own surface may be shown too

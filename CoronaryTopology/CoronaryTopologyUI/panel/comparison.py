@@ -6,7 +6,7 @@ from CoronaryTopologyLib import Result
 from CoronaryTopologyLib.metrics.table import METRICS, MetricInfo
 from CoronaryTopologyLib.report import wording
 
-from ..case import Case
+from ..scene.case import SceneCase
 from .controls import Table
 
 AGREEMENT = {True: "agrees", False: "disagrees", None: wording.UNDEFINED}
@@ -18,13 +18,13 @@ FLOW_TIPS = {
 HEADER_WIDTH = 16
 
 
-def show(table: Table, case: Case) -> None:
+def show(table: Table, case: SceneCase) -> None:
     titles, columns = [], []
-    for run in case.comparable_runs():
-        prediction = run.source("prediction")
+    for stored in case.comparable_results():
+        prediction = stored.source("prediction")
         name = textwrap.fill(prediction.name if prediction else "", HEADER_WIDTH, break_on_hyphens=False)
-        titles.append(name + "\n(out of date)" * bool(case.changes_since(run)))
-        columns.append(_cells(run.result))
+        titles.append(name + "\n(out of date)" * bool(case.changes_since(stored)))
+        columns.append(_cells(stored.result))
     rows = {label: [column[label] for column in columns] for label in columns[0]}
     tips = FLOW_TIPS | {info.label: _tip(info) for info in METRICS.values()}
     table.show(titles, {label: cells for label, cells in rows.items() if set(cells) != {wording.UNDEFINED}}, tips)

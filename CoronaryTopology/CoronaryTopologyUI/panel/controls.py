@@ -8,7 +8,7 @@ import qt
 import slicer
 
 Act = Callable[[Callable[..., object]], Callable[..., None]]
-"""Makes a slot of a user's action: it shows an `InputError` in the panel, and refreshes the panel afterwards."""
+"""Makes a slot of a user's action: it shows any error in the panel, and refreshes the panel afterwards."""
 
 # Translucent, so that they suit Slicer's light and dark themes.
 CAUTION = "background: rgba(230, 159, 0, 60); border-left: 4px solid rgb(230, 159, 0); padding: 6px;"
@@ -66,8 +66,12 @@ class Table:
         self.widget.alternatingRowColors = True
         self.widget.verticalScrollBarPolicy = qt.Qt.ScrollBarAlwaysOff
         self.widget.horizontalHeader().setSectionResizeMode(qt.QHeaderView.Stretch)
-        # Cells wrap, so the rows' heights follow the columns' widths.
-        self.widget.horizontalHeader().connect("sectionResized(int,int,int)", self._fit)
+        self.widget.verticalHeader().minimumSectionSize = 0
+        # Cells wrap, so the rows' heights follow the columns' widths, which are not all new until the signals end.
+        self._resized = qt.QTimer(self.widget)
+        self._resized.setSingleShot(True)
+        self._resized.connect("timeout()", self._fit)
+        self.widget.horizontalHeader().connect("sectionResized(int,int,int)", lambda: self._resized.start(0))
 
     def show(self, columns: Sequence[str], rows: dict[str, list[str]], tips: dict[str, str] | None = None) -> None:
         if (columns, rows) == self._shown:

@@ -1,11 +1,11 @@
 """Correcting the ostia, the artery names and the mask."""
 
 import qt
-import slicer
 
-from ..case import Case
 from ..logic import Logic
-from ..overlays import corrections
+from ..overlays import handles
+from ..scene import corrections, editor
+from ..scene.case import SceneCase
 from . import controls
 from .controls import Act, Action, Choice
 
@@ -22,39 +22,34 @@ class CorrectingTab:
         self.name.show({label: label for label in corrections.LABELS}, "LAD")
         self.place = Action("Place", act(self._place))
         self.reset = Action("Undo all corrections", act(self._reset))
-        self.edit = Action("Edit the prediction", act(_open_editor), "Opens it in Segment Editor.")
+        self.edit = Action(
+            "Edit the prediction",
+            act(lambda: logic.with_editable_prediction(_open_editor)),
+            "Opens it in Segment Editor.",
+        )
         self.widget = controls.column(
             controls.label(HOW),
             controls.row(self.name.box, self.place.button, stretch=(1, 1)),
             self.reset.button,
             qt.QLabel(),
-            controls.label("Fill a gap or trim a false join by hand, then come back and update the results."),
+            controls.label("Fill a gap or trim a false join by hand. With Live on, the results follow each stroke."),
             self.edit.button,
         )
 
-    def refresh(self, case: Case) -> None:
-        self.reset.wait_for(None if corrections.as_settings(case.choices.frame) else "a correction")
-        self.edit.wait_for(None if case.masks["prediction"].is_segmentation else "a segment, not a volume")
+    def refresh(self, case: SceneCase, running: str | None) -> None:
+        self.reset.wait_for(None if corrections.as_settings(case.frame) else "a correction")
+        self.edit.wait_for(running)
 
     def _place(self) -> None:
         self._logic.display.switch(corrections.KEY, True)
-        self._logic.display.redraw(Case.now())  # the user may have deleted the node
-        corrections.start_placing(self.name.value)
+        self._logic.display.redraw(SceneCase.now())  # the user may have deleted the node
+        handles.start_placing(self.name.value)
 
     def _reset(self) -> None:
-        corrections.clear()
-        self._logic.display.redraw(Case.now())
+        handles.clear()
+        self._logic.display.redraw(SceneCase.now())
 
 
 def _open_editor() -> None:
-    case = Case.now()
-    prediction, cta = case.masks["prediction"], case.choices.source("cta")
-    slicer.util.selectModule("SegmentEditor")
-    editor = slicer.mrmlScene.GetSingletonNode("SegmentEditor", "vtkMRMLSegmentEditorNode")
-    editor.SetAndObserveSegmentationNode(prediction.node)
-    if cta:
-        editor.SetAndObserveSourceVolumeNode(cta.node)
-    if prediction.part:
-        editor.SetSelectedSegmentID(prediction.part)
-    # By default, paint erases the other segments of the node, which are other models' runs or the reference.
-    editor.SetOverwriteMode(editor.OverwriteNone)
+    case = SceneCase.now()
+    editor.open_on(case.inputs["prediction"], case.choices.source("cta"))

@@ -5,35 +5,34 @@ from typing import Any
 import qt
 
 from CoronaryTopologyLib import Result
-from CoronaryTopologyLib.report import palette, wording
-from CoronaryTopologyLib.settings import ARTERIES, GREY_ZONE_FFR, POSITIVE_FFR
+from CoronaryTopologyLib.report import kinds, wording
+from CoronaryTopologyLib.report.findings import Finding
+from CoronaryTopologyLib.settings import ARTERIES
 
-from ..case import Case
 from ..logic import Logic
 from ..overlays import display, pullback
 from ..scene import views
+from ..scene.case import SceneCase
 from . import controls
 from .controls import Act, Action, Choice, Table
 
-MARKER_OF_FINDING = {"broken junction": "broken", "lesion": "lesion", "false join": "false join"}
 ROWS_IN_VIEW = 4
-LINES_IN_A_ROW = 3
-THRESHOLDS = f"Positive at {POSITIVE_FFR:.2f} or less; the grey zone is {GREY_ZONE_FFR:.2f} to {POSITIVE_FFR:.2f}."
 
 
 class FindingsTab:
     def __init__(self, logic: Logic, act: Act) -> None:
         self._logic = logic
-        self._findings: list[wording.Finding] = []
+        self._findings: list[Finding] = []
         self.list = qt.QListWidget()
         self.list.toolTip = "Click a finding to centre the views on it."
-        self.list.wordWrap = self.list.alternatingRowColors = True
+        self.list.alternatingRowColors = True
         self.list.horizontalScrollBarPolicy = qt.Qt.ScrollBarAlwaysOff
         # The arrow keys move the current row; a second click on that row does not.
         for signal in ("currentRowChanged(int)", "itemClicked(QListWidgetItem*)"):
-            self.list.connect(signal, self._centre)
-        self.none = controls.label("No break, broken junction or lesion was found.")
-        self.flow_title = controls.label(style="font-weight: bold; padding-top: 4px;")
+            self.list.connect(signal, act(lambda _: self._centre()))
+        self.none = controls.label(kinds.NOTHING_FOUND)
+        self.detail = controls.label()
+        self.flow_title = controls.label(style="font-weight: bold;")
         self.flow, self.regions = Table(), Table()
         self.flow_note = controls.label(style=controls.QUIET)
         self.artery = Choice(act(self._plot), "The artery to plot.")
@@ -42,6 +41,7 @@ class FindingsTab:
         self.widget = controls.column(
             self.list,
             self.none,
+            self.detail,
             self.flow_title,
             self.flow.widget,
             self.flow_note,
@@ -49,29 +49,36 @@ class FindingsTab:
             controls.row(self.artery.box, self.quantity.box, self.plot.button, stretch=(2, 3, 4)),
         )
 
-    def refresh(self, case: Case, result: Result) -> None:
-        if (findings := wording.findings(result)) != self._findings:
+    def refresh(self, case: SceneCase, result: Result) -> None:
+        if (findings := kinds.listed(result)) != self._findings:
             self._list(findings)
+        self._describe()
         self.list.visible, self.none.visible = bool(findings), not findings
         (self.flow_title.text, *columns), *rows = wording.ffr_table(result)
         self.flow.show(columns, {title: cells for title, *cells in rows})
-        self.flow_note.text = f"{THRESHOLDS} {wording.flow_note(result)}"
+        self.flow_note.text = wording.flow_note(result)
         self._show_regions(result)
         artery, quantity = case.choices.value("pullback", display.DEFAULT_PULLBACK)
         self.artery.show({each: each for each in ARTERIES[1:]}, artery)
         self.quantity.show(pullback.QUANTITIES, quantity)
 
-    def _list(self, findings: list[wording.Finding]) -> None:
+    @property
+    def chosen(self) -> Finding | None:
+        return self._findings[self.list.currentRow] if self.list.currentRow in range(len(self._findings)) else None
+
+    def _list(self, findings: list[Finding]) -> None:
         self._findings = []  # so that clearing the list centres nothing
         self.list.clear()
         for finding in findings:
-            colour = palette.MARKER_COLOURS[MARKER_OF_FINDING.get(finding.kind, "break")]
-            kind = "suspected gap" if finding.kind == "suspected" else finding.kind
-            title = f"{finding.territory} {kind}" if finding.territory else kind.capitalize()
-            self.list.addItem(qt.QListWidgetItem(controls.swatch(colour), f"{title}\n{finding.text}"))
+            item = qt.QListWidgetItem(controls.swatch(kinds.KINDS[finding.kind].colour), finding.heading)
+            item.setToolTip(f"{finding.heading}\n{finding.text}")
+            self.list.addItem(item)
         self._findings = findings
-        lines = LINES_IN_A_ROW * min(len(findings), ROWS_IN_VIEW)
-        self.list.setFixedHeight(lines * (self.list.fontMetrics().lineSpacing() + 2) + 2 * self.list.frameWidth)
+        rows = min(len(findings), ROWS_IN_VIEW + 0.5)  # half a row shows that there are more
+        self.list.setFixedHeight(int(rows * max(self.list.sizeHintForRow(0), 0)) + 2 * self.list.frameWidth + 2)
+
+    def _describe(self) -> None:
+        controls.say(self.detail, self.chosen.text if self.chosen else "")
 
     def _show_regions(self, result: Result) -> None:
         columns = [
@@ -92,9 +99,9 @@ class FindingsTab:
         self.regions.widget.visible = bool(rows)
 
     def _centre(self) -> None:
-        run = Case.now().run
-        if run and run.frame and self.list.currentRow in range(len(self._findings)):
-            views.centre_on(self._findings[self.list.currentRow].position_ras_mm, run.frame)
+        stored = SceneCase.now().stored
+        if stored and stored.frame and self.chosen:
+            views.centre_on(self.chosen.position_ras_mm, stored.frame)
 
     def _plot(self, *_: Any) -> None:
         self._logic.display.show_pullback(self.artery.value, self.quantity.value)

@@ -1,4 +1,4 @@
-"""Choosing the masks, and evaluating."""
+"""Choosing the CTA and the masks."""
 
 from functools import partial
 from typing import Any
@@ -8,12 +8,13 @@ import qt
 from CoronaryTopologyLib.volumes.formats import FORMATS
 from CoronaryTopologyLib.volumes.reading import read_mask
 
-from ..case import Case
 from ..logic import Logic
+from ..scene.case import SceneCase
 from ..scene.sources import Source
 from . import controls
 from .controls import Act, Action, Choice
 
+TITLE_WIDTH = 52
 MASK_TYPES = ["vtkMRMLSegmentationNode", "vtkMRMLLabelMapVolumeNode", "vtkMRMLScalarVolumeNode"]
 ROLES = {
     "prediction": ("Choose a segmentation", "The tree to check: a segmentation, a label map or a probability map."),
@@ -37,11 +38,8 @@ class MaskRow:
         self.part.box.visible = len(parts) > 1
 
     def _choose_node(self, node: Any) -> None:
-        before = Case.now().masks.get(self._role)
-        if not (before and before.node is node):
-            source = node and Source(node)
-            segments = list(source.parts()) if source and source.is_segmentation else []
-            self._logic.choose(self._role, Source(node, segments[0]) if len(segments) == 1 else source)
+        before = SceneCase.now().inputs.get(self._role)
+        self._logic.choose(self._role, before if before and before.node is node else node and Source.whole(node))
 
     def _choose_part(self, part: str) -> None:
         self._logic.choose(self._role, Source(self.node.currentNode(), part))
@@ -54,21 +52,27 @@ class MaskRow:
 
 class InputSection:
     def __init__(self, logic: Logic, act: Act) -> None:
+        self.phantom = Action("Load the phantom example", act(logic.load_phantom), "A synthetic CTA with its masks.")
+        self.cta = controls.node_selector(
+            ["vtkMRMLScalarVolumeNode"],
+            "None",
+            "A CT angiogram in Hounsfield units.",
+            act(lambda node: logic.choose("cta", node and Source(node))),
+        )
         self.rows = {role: MaskRow(role, logic, act) for role in ROLES}
-        self.evaluate = Action("Evaluate", act(logic.evaluate), "Finds breaks and lesions, computes FFR, and scores.")
-        self.evaluate.button.styleSheet = "font-weight: bold;"
-        self.evaluate.button.minimumHeight = 32
-        self.widget, form = controls.section("Evaluate a segmentation")
+        self.widget, form = controls.section("Inputs")
+        form.addRow(self.phantom.button)
+        form.addRow("CTA:", self.cta)
         for role, row in self.rows.items():
             form.addRow(f"{role.capitalize()}:", row.widget)
-        form.addRow(self.evaluate.button)
 
-    def refresh(self, case: Case, running: str | None) -> None:
+    def refresh(self, case: SceneCase, running: str | None) -> None:
+        self.phantom.wait_for(running)
+        cta = case.choices.source("cta")
+        controls.select(self.cta, cta and cta.node)
         for role, row in self.rows.items():
-            row.refresh(case.masks.get(role))
-        missing = None
-        if "prediction" not in case.masks:
-            missing = "a prediction"
-        elif "reference" not in case.masks and case.changed_settings.get("flow_model") == "calibrated":
-            missing = "a reference to calibrate on"
-        self.evaluate.wait_for(running or missing, "Update the results" if case.changes else None)
+            row.refresh(case.inputs.get(role))
+        # The section is closed while there is a result, and its title then says whose that is.
+        names = [case.inputs[role].name for role in ("prediction", "reference") if role in case.inputs]
+        title = f"Inputs: {' against '.join(names)}" if case.stored else "Inputs"
+        self.widget.text = (title if len(title) <= TITLE_WIDTH else f"{title[:TITLE_WIDTH]}…").replace("&", "&&")

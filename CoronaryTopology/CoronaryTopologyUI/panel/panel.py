@@ -3,18 +3,22 @@
 from collections.abc import Callable
 from typing import Any
 
+import qt
 import slicer
 
 from CoronaryTopologyLib import InputError
 from CoronaryTopologyLib.report.wording import DISCLAIMER
 
-from ..case import Case
+from ..live import Live
 from ..logic import Logic
-from ..overlays import corrections, nodes
+from ..scene import corrections, editor, nodes, records
+from ..scene.case import SceneCase
 from ..scene.watch import Watch
+from ..worker import Worker
 from . import controls
 from .advanced import AdvancedSection
-from .controls import Action
+from .banner import Banner
+from .evaluating import EvaluateRow
 from .inputs import InputSection
 from .progress import ProgressSection
 from .results import ResultSection
@@ -25,38 +29,44 @@ class Panel:
     def __init__(self) -> None:
         self.progress = ProgressSection(self._on_work)
         self.logic = Logic(self.progress.work)
+        self._live = Live(self.logic)
         self.load_phantom = self.act(self.logic.load_phantom)
-        self.phantom = Action("Load the phantom example", self.load_phantom, "A synthetic CTA with its masks.")
         self.refusal = controls.label(style=controls.FAILURE)
-        self.segmenting = SegmentSection(self.logic, self.act)
         self.inputs = InputSection(self.logic, self.act)
+        self.phantom = self.inputs.phantom
+        self.evaluating = EvaluateRow(self._evaluate, self._live, self.act)
         self.results = ResultSection(self.logic, self.act)
+        self.segmenting = SegmentSection(self.logic, self.act)
         self.advanced = AdvancedSection(self.act)
-        self._sections = (self.segmenting, self.inputs, self.results, self.advanced)
+        self.banner = Banner(self.logic.work, self._live, self.act)
+        self._sections = (self.inputs, self.evaluating, self.results, self.segmenting, self.advanced)
         self._body = controls.column(
-            self.phantom.button,
-            self.segmenting.widget,
             self.inputs.widget,
+            self.evaluating.widget,
             self.progress.running,
             self.progress.status,
             self.results.widget,
+            self.segmenting.widget,
             self.advanced.widget,
             self.progress.log_box,
             controls.label(DISCLAIMER, controls.QUIET),
             margin=0,
         )
         self.widget = controls.column(self.refusal, self._body, margin=0)
-        self._was_busy, self._entered = False, True
+        # Slicer would otherwise squeeze it when the module is entered again, and its sections would overlap.
+        self.widget.setSizePolicy(qt.QSizePolicy.Preferred, qt.QSizePolicy.Minimum)
+        self._entered, self._folded, self._refreshing = True, False, False
+        self._work_state: object = None
         self._watch = Watch(self.refresh)
+        if selector := slicer.util.mainWindow() and slicer.util.moduleSelector():
+            selector.connect("moduleSelected(QString)", self._watch.postpone)
         self._closing = slicer.mrmlScene.AddObserver(slicer.mrmlScene.StartCloseEvent, self._on_scene_closing)
         self.refresh()
 
     def act(self, action: Callable[..., object]) -> Callable[..., None]:
         def slot(*arguments: Any) -> None:
-            try:
+            with self.logic.work.reporting_errors():
                 action(*arguments)
-            except InputError as error:
-                self.logic.work.report(str(error), failed=True)
             self.refresh()
 
         return slot
@@ -71,35 +81,62 @@ class Panel:
 
     def close(self) -> None:
         self.logic.work.cancel()
-        self._watch.observe([])
+        self._watch.close()
         slicer.mrmlScene.RemoveObserver(self._closing)
+        self.banner.widget.deleteLater()
 
     def refresh(self) -> None:
-        if slicer.mrmlScene.IsBatchProcessing():  # its end is an event, and brings another refresh
+        # The end of batch processing is an event, and brings another refresh.
+        if self._refreshing or slicer.mrmlScene.IsBatchProcessing():
             return
+        self._refreshing, watched, refusal = True, [], ""
         try:
-            watched, refusal = self._show(Case.now()), ""
-        except InputError as error:  # a newer release saved the scene
-            watched, refusal = [], str(error)
+            with self.logic.work.reporting_errors():
+                try:
+                    watched = self._show()
+                except InputError as error:  # a newer release saved the scene
+                    refusal = str(error)
+        finally:
+            self._refreshing = False
         controls.say(self.refusal, refusal)
         self._body.visible = not refusal
         self.progress.refresh()
+        self._work_state = self._state_of_work()
         self._watch.observe([slicer.mrmlScene, *watched])
 
-    def _show(self, case: Case) -> list[Any]:
+    def _show(self) -> list[Any]:
         """Returns the nodes that what is shown depends on."""
-        running = "the work in progress" if self.logic.work.busy else None
+        if self._entered:
+            self.logic.guess_inputs()
+        case = SceneCase.now()
         self.logic.display.show(case)
-        self.phantom.wait_for(running)
-        # While the user is in Segment Editor, checking the voxels after each stroke would slow the brush.
-        for section in self._sections if self._entered else ():
-            section.refresh(case, running)
-        sources = [*case.masks.values(), *(run.source("prediction") for run in case.comparable_runs())]
+        self._live.follow(case)
+        if self._entered:
+            for section in self._sections:
+                section.refresh(case, "the work in progress" if self.logic.work.busy else None)
+            self._fold(case.stored is not None)
+        if not self._entered and editor.is_open():
+            self.banner.refresh(case)
+        else:
+            self.banner.hide()
+        sources = [*case.inputs.values(), *(each.source("prediction") for each in case.comparable_results())]
         return list(filter(None, {case.choices.node, nodes.find(corrections.KEY), *(s and s.node for s in sources)}))
 
+    def _evaluate(self) -> None:
+        self.logic.evaluate()
+        self._folded = False  # so that the inputs make way again, if the user has opened them
+
+    def _fold(self, for_results: bool) -> None:
+        """Only when a result comes or goes: otherwise the sections are the user's to open."""
+        if for_results != self._folded:
+            self._folded = self.inputs.widget.collapsed = self.segmenting.widget.collapsed = for_results
+
+    def _state_of_work(self) -> object:
+        work = self.logic.work
+        return work.busy, work.renewing, work.failed
+
     def _on_work(self) -> None:
-        was_busy, self._was_busy = self._was_busy, self.logic.work.busy
-        if was_busy == self._was_busy:
+        if self._state_of_work() == self._work_state:
             self.progress.refresh()
         else:
             self.refresh()
@@ -107,3 +144,5 @@ class Panel:
     def _on_scene_closing(self, *_: object) -> None:
         self.logic.work.cancel()
         self.logic.work.report("")
+        Worker.empty_shared()
+        records.forget()

@@ -6,8 +6,8 @@ import qt
 
 from CoronaryTopologyLib.report import wording
 
-from ..case import Case
 from ..logic import Logic
+from ..scene.case import SceneCase
 from . import comparison, controls
 from .controls import Act, Action, Table
 from .correcting import CorrectingTab
@@ -39,23 +39,24 @@ class ResultSection:
             self.tabs.addTab(controls.column(page, margin=0), title)
         self.tabs.connect("currentChanged(int)", self._fit_tabs)
         self._fit_tabs(0)
-        self.widget, form = controls.section("Results")
-        for widget in (self.notice, self.headline, self.tabs, self.warnings, self.export.button):
-            form.addRow(widget)
+        self.widget = controls.column(
+            self.notice, self.headline, self.tabs, self.warnings, self.export.button, margin=0
+        )
 
-    def refresh(self, case: Case, running: str | None) -> None:
+    def refresh(self, case: SceneCase, running: str | None) -> None:
         result = case.result
         self.widget.visible = result is not None
         if result is None:
             return
         changes = " and the ".join(case.changes)
-        controls.say(self.notice, changes and f"Out of date: the {changes} changed. Press Update the results.")
+        stale = f"Out of date: the {changes} changed. Press Update the results."
+        controls.say(self.notice, stale if changes and not self._logic.work.renewing else "")
         self.headline.text = wording.headline(result)
-        self.headline.styleSheet = f"font-weight: bold; padding: 4px 0; {controls.QUIET if changes else ''}"
+        self.headline.styleSheet = f"font-weight: bold; padding: 0 4px; {controls.QUIET if changes else ''}"
         controls.say(self.warnings, "\n\n".join(result.warnings))
         self.findings.refresh(case, result)
         comparison.show(self.metrics, case)
-        self.correcting.refresh(case)
+        self.correcting.refresh(case, running)
         self.switches.refresh(case)
         self.export.wait_for(running or ("up-to-date results" if changes else None))
 

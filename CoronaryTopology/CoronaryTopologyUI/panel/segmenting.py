@@ -1,15 +1,13 @@
-"""Choosing a CTA and a checkpoint, and segmenting."""
+"""Choosing a checkpoint, and segmenting."""
 
 from functools import partial
-from typing import Any
 
 import qt
 
-from .. import checkpoints
-from ..case import Case
+from .. import checkpoints, install
 from ..checkpoints import Checkpoint
 from ..logic import PHANTOM_ATTRIBUTE, Logic
-from ..scene.sources import Source
+from ..scene.case import SceneCase
 from . import controls
 from .controls import Act, Action, Choice
 
@@ -21,9 +19,6 @@ class SegmentSection:
     def __init__(self, logic: Logic, act: Act) -> None:
         self._logic = logic
         self._found, self._problems = checkpoints.find()
-        self.cta = controls.node_selector(
-            ["vtkMRMLScalarVolumeNode"], "Choose a CTA", "A CT angiogram in Hounsfield units.", act(self._choose_cta)
-        )
         self.folder = qt.QLineEdit()
         self.folder.readOnly = True
         self.folder.placeholderText = "Only the phantom checkpoint"
@@ -33,8 +28,7 @@ class SegmentSection:
         self.warning = controls.label(style=controls.CAUTION)
         self.segment = Action("Segment", act(self._segment), "Adds a segment, and makes it the prediction.")
 
-        self.widget, form = controls.section("Segment a CTA")
-        form.addRow("CTA:", self.cta)
+        self.widget, form = controls.section("Segment the CTA")
         form.addRow("Checkpoints:", controls.row(self.folder, self.browse.button))
         form.addRow("Model:", controls.row(*(each.box for each in self.selectors.values()), stretch=(1, 1, 1)))
         for widget in (self.origin, self.warning, self.segment.button):
@@ -43,9 +37,8 @@ class SegmentSection:
     def rescan(self) -> None:
         self._found, self._problems = checkpoints.find()
 
-    def refresh(self, case: Case, running: str | None) -> None:
+    def refresh(self, case: SceneCase, running: str | None) -> None:
         cta, chosen = case.choices.source("cta"), self._chosen(case)
-        controls.select(self.cta, cta and cta.node)
         self.folder.text = checkpoints.folder()
         warnings = self._problems[:1] + [f"{len(self._problems) - 1} more cannot be used."] * (len(self._problems) > 1)
         if chosen:
@@ -53,10 +46,10 @@ class SegmentSection:
             self.origin.text = f"Trained on {chosen.info.trained_on}."
             if chosen.info.phantom_only and cta and not cta.node.GetAttribute(PHANTOM_ATTRIBUTE):
                 warnings.insert(0, UNFIT)
-        controls.say(self.warning, "\n".join(warnings))
+        controls.say(self.warning, install.why_no_torch() or "\n".join(warnings))
         self.segment.wait_for(running or ("a CTA" if not cta else None) or ("a checkpoint" if not chosen else None))
 
-    def _chosen(self, case: Case) -> Checkpoint | None:
+    def _chosen(self, case: SceneCase) -> Checkpoint | None:
         path = case.choices.value("checkpoint")
         return next((each for each in self._found if str(each.path) == path), next(iter(self._found), None))
 
@@ -80,7 +73,7 @@ class SegmentSection:
 
     def _pick(self, field: str, value: str) -> None:
         """Keeps the loss and the seed where it can, so that one click swaps one thing."""
-        case = Case.now()
+        case = SceneCase.now()
         before = self._chosen(case)
         assert before is not None
         matching = [each for each in self._candidates(field, before) if _key(each, field) == value]
@@ -89,17 +82,14 @@ class SegmentSection:
         )
         case.choices.set_value("checkpoint", str(picked.path))
 
-    def _choose_cta(self, node: Any) -> None:
-        self._logic.choose("cta", node and Source(node))
-
     def _browse(self) -> None:
         if folder := qt.QFileDialog.getExistingDirectory(self.widget, "Folder of checkpoints", checkpoints.folder()):
             checkpoints.remember(folder)
-            Case.now().choices.set_value("checkpoint", None)
+            SceneCase.now().choices.set_value("checkpoint", None)
             self.rescan()
 
     def _segment(self) -> None:
-        if chosen := self._chosen(Case.now()):
+        if chosen := self._chosen(SceneCase.now()):
             self._logic.segment(chosen.path)
 
 

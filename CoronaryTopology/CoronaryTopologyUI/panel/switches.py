@@ -4,9 +4,9 @@ from functools import partial
 
 import qt
 
-from ..case import Case
 from ..logic import Logic
 from ..overlays import display
+from ..scene.case import SceneCase
 from . import controls
 from .controls import Act, Action
 
@@ -22,11 +22,11 @@ class SwitchesTab:
         self.whole_tree = Action("Show the whole tree", act(self._show_whole_tree))
         self.widget = controls.column(*self.boxes.values(), self.whole_tree.button)
 
-    def refresh(self, case: Case) -> None:
+    def refresh(self, case: SceneCase) -> None:
         for key, box in self.boxes.items():
             box.visible = bool(display.overlay(key, case))
             box.checked = key not in display.hidden(case)
 
     def _show_whole_tree(self) -> None:
-        if run := Case.now().run:
-            self._logic.display.show_whole_tree(run)
+        if stored := SceneCase.now().stored:
+            self._logic.display.show_whole_tree(stored)

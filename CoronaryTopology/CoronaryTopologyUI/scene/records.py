@@ -10,13 +10,13 @@ import slicer
 from CoronaryTopologyLib import InputError, Result
 from CoronaryTopologyLib.evaluation.result_json import from_json
 
-from .sources import Source
+from .sources import Source, forget_measures
 
 SCENE_FORMAT = 1
 MODULE = "CoronaryTopology"
 NODE_CLASS = "vtkMRMLScriptedModuleNode"
-RUN_ATTRIBUTE = f"{MODULE}.run"
-MASK_ROLES = ("prediction", "reference", "myocardium")
+RESULT_ATTRIBUTE = f"{MODULE}.run"
+INPUT_ROLES = ("prediction", "reference", "myocardium")
 SAME_PLACE_MM = 1e-3  # files round the geometry
 
 
@@ -47,8 +47,9 @@ class Record:
         self.node.SetNodeReferenceID(role, source and source.node.GetID())
         self.set_value(f"{role}_part", source.part if source else "")
 
-    def masks(self) -> dict[str, Source]:
-        return {role: source for role in MASK_ROLES if (source := self.source(role))}
+    @property
+    def inputs(self) -> dict[str, Source]:
+        return {role: source for role in INPUT_ROLES if (source := self.source(role))}
 
     @property
     def frame(self) -> Source | None:
@@ -56,7 +57,7 @@ class Record:
         return self.source("reference") or self.source("prediction")
 
 
-class Run(Record):
+class StoredResult(Record):
     """The result of one prediction, with what it was computed from."""
 
     @property
@@ -75,19 +76,19 @@ class Run(Record):
         if self.territories:
             slicer.mrmlScene.RemoveNode(self.territories.node)
 
-    def differences(self, masks: dict[str, Source], frame: Source) -> list[str]:
+    def differences(self, inputs: dict[str, Source], frame: Source) -> list[str]:
         """The roles whose voxels are not those that were evaluated."""
-        then, now = self.value("fingerprints"), fingerprints(masks, frame)
+        then, now = self.value("fingerprints"), fingerprints(inputs, frame)
         return [
             role
-            for role in MASK_ROLES
+            for role in INPUT_ROLES
             if (role in then) != (role in now)
             or (role in then and not np.allclose(then[role], now[role], rtol=0, atol=SAME_PLACE_MM))
         ]
 
 
-def fingerprints(masks: dict[str, Source], frame: Source) -> dict[str, list[float]]:
-    return {role: source.fingerprint(frame) for role, source in masks.items()}
+def fingerprints(inputs: dict[str, Source], frame: Source) -> dict[str, list[float]]:
+    return {role: source.fingerprint(frame) for role, source in inputs.items()}
 
 
 def choices() -> Record:
@@ -101,29 +102,52 @@ def choices() -> Record:
     return Record(node)
 
 
-def runs() -> list[Run]:
-    return [Run(node) for node in slicer.util.getNodesByClass(NODE_CLASS) if node.GetAttribute(RUN_ATTRIBUTE)]
+def stored_results() -> list[StoredResult]:
+    found = slicer.util.getNodesByClass(NODE_CLASS)
+    return [StoredResult(node) for node in found if node.GetAttribute(RESULT_ATTRIBUTE)]
 
 
-def run_of(prediction: Source | None) -> Run | None:
-    return next((run for run in runs() if prediction and run.source("prediction") == prediction), None)
+def result_of(prediction: Source | None) -> StoredResult | None:
+    return next((each for each in stored_results() if prediction and each.source("prediction") == prediction), None)
 
 
-def store_run(masks: dict[str, Source], evaluated: dict[str, list[float]], settings: dict, result_json: str) -> Run:
+def store_result(
+    inputs: dict[str, Source], evaluated: dict[str, list[float]], settings: dict, result_json: str
+) -> StoredResult:
     """Replaces the prediction's earlier result, and drops those of predictions that have been deleted."""
-    for orphan in (run for run in runs() if run.source("prediction") is None):
+    for orphan in (each for each in stored_results() if each.source("prediction") is None):
         orphan.drop_territories()
         slicer.mrmlScene.RemoveNode(orphan.node)
-    run = run_of(masks["prediction"]) or Run(slicer.mrmlScene.AddNewNodeByClass(NODE_CLASS, f"{MODULE} result"))
-    run.node.SetAttribute(RUN_ATTRIBUTE, "true")
-    run.node.SetParameter("result", result_json)
-    run.set_value("fingerprints", evaluated)
-    run.set_value("settings", settings)
-    for role in MASK_ROLES:
-        run.set_source(role, masks.get(role))
-    return run
+    stored = result_of(inputs["prediction"])
+    stored = stored or StoredResult(slicer.mrmlScene.AddNewNodeByClass(NODE_CLASS, f"{MODULE} result"))
+    stored.node.SetAttribute(RESULT_ATTRIBUTE, "true")
+    stored.node.SetParameter("result", result_json)
+    stored.set_value("fingerprints", evaluated)
+    stored.set_value("settings", settings)
+    for role in INPUT_ROLES:
+        stored.set_source(role, inputs.get(role))
+    return stored
 
 
-@lru_cache(maxsize=16)
+def hand_over(prediction: Source, copy: Source) -> None:
+    """A prediction's result goes to a copy of its voxels, and is as up to date there."""
+    if not (stored := result_of(prediction)):
+        return
+    reference = stored.source("reference")
+    was_current = "prediction" not in stored.differences({"prediction": prediction}, reference or prediction)
+    stored.set_source("prediction", copy)
+    if was_current:
+        stored.set_value(
+            "fingerprints", stored.value("fingerprints") | fingerprints({"prediction": copy}, reference or copy)
+        )
+
+
+def forget() -> None:
+    """Frees what was kept of a scene that is closing."""
+    _parsed.cache_clear()
+    forget_measures()
+
+
+@lru_cache(maxsize=8)
 def _parsed(text: str) -> Result:
     return from_json(text, "The result in this scene")

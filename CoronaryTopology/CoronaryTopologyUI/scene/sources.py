@@ -1,7 +1,6 @@
 """The inputs: a volume or a segmentation, or one label or segment of it."""
 
 import json
-import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,6 +16,7 @@ from CoronaryTopologyLib.volumes.grid import Grid
 from CoronaryTopologyLib.volumes.limits import MAX_LABELS
 from CoronaryTopologyLib.volumes.stored import checked_grid
 
+from ..child.packed import Packed
 from ..child.snapshot import Snapshot, shifted
 
 LABELMAP = slicer.vtkSegmentationConverter.GetSegmentationBinaryLabelmapRepresentationName()
@@ -30,6 +30,12 @@ class Source:
     node: Any
     part: str = ""
     """A segment's ID or a label's value; empty for all of them."""
+
+    @classmethod
+    def whole(cls, node: Any) -> "Source":
+        """A lone segment is named, so that one added later does not join it."""
+        segments = list(cls(node).parts()) if cls(node).is_segmentation else []
+        return cls(node, segments[0] if len(segments) == 1 else "")
 
     @property
     def is_segmentation(self) -> bool:
@@ -55,11 +61,12 @@ class Source:
             return {str(label): f"Label {label}" for label in self._remembered(_labels)}
         return {}
 
-    def snapshot(self, frame: "Source | None" = None) -> Snapshot:
+    def packed(self, frame: "Source | None" = None) -> Packed:
         """As a mask, in the coordinates of `frame` or its own. Nothing is resampled for a transform."""
-        snapshot = (self._segments() if self.is_segmentation else self.volume()).trimmed()
+        packed = self._remembered(_packed)
         notes = tuple(json.loads(self.node.GetAttribute(NOTES + self.part) or "[]"))
-        return replace(snapshot, notes=notes, file=self._file).with_k_ascending().moved(self._matrix_to(frame or self))
+        values = replace(packed.values, name=self.name, notes=notes, file=self._file)
+        return replace(packed, values=values.moved(self._matrix_to(frame or self)))
 
     def volume(self) -> Snapshot:
         if self.node.GetImageData() is None:
@@ -78,8 +85,9 @@ class Source:
 
     def fingerprint(self, frame: "Source") -> list[float]:
         """Numbers that change when the voxels, or their place in `frame`, do."""
-        checksum, affine = self._remembered(_fingerprint)
-        return [checksum, *(self._matrix_to(frame) @ affine).ravel().tolist()]
+        packed = self._remembered(_packed)
+        affine = packed.values.affine if len(packed.values.array) else np.eye(4)
+        return [packed.checksum, *(self._matrix_to(frame) @ affine).ravel().tolist()]
 
     @property
     def _file(self) -> Path | None:
@@ -95,6 +103,8 @@ class Source:
             stores = [self.node, self.node.GetImageData()]
         key, version = (measure, self.node.GetID(), self.part), [each.GetMTime() for each in stores if each]
         if key not in _MEASURED or _MEASURED[key][0] != version:
+            for deleted in [each for each in _MEASURED if not slicer.mrmlScene.GetNodeByID(each[1])]:
+                del _MEASURED[deleted]
             _MEASURED[key] = version, measure(self)
         return _MEASURED[key][1]
 
@@ -128,15 +138,18 @@ class Source:
         return slicer.util.arrayFromVTKMatrix(linear.GetMatrix())
 
 
+def forget_measures() -> None:
+    _MEASURED.clear()
+
+
 def _labels(source: Source) -> list[int]:
     array = slicer.util.arrayFromVolume(source.node)
     return np.unique(array[array > 0].astype(int)).tolist()[:MAX_LABELS]
 
 
-def _fingerprint(source: Source) -> tuple[int, np.ndarray]:
-    """A checksum of the foreground's box, and that box's affine: the same however Slicer crops or saves it."""
-    snapshot = source.snapshot()
-    return zlib.crc32(snapshot.array.tobytes("F")), snapshot.affine if snapshot.array.any() else np.eye(4)
+def _packed(source: Source) -> Packed:
+    """The foreground's box, whose checksum is the same however Slicer crops or saves it."""
+    return Packed.of((source._segments() if source.is_segmentation else source.volume()).trimmed().with_k_ascending())
 
 
 def _grid_of(image: Any) -> Grid:

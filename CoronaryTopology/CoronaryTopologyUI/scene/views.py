@@ -10,18 +10,39 @@ from .sources import Source
 
 CLOSE_UP_MM = 90.0
 SLICE_CLOSE_UP_MM = 50.0
-MARGIN = 1.15
+MARGIN = 1.12
+WIDTH_FOR_TREE = 0.75  # of the 3D view; the legend and the labels need the rest
+BACKGROUND = (0.11, 0.12, 0.15)
+SLICES = {"Red": "Axial", "Green": "Coronal", "Yellow": "Sagittal"}
 
 
 def centre_on(position_mm: ArrayLike, frame: Source) -> None:
     """A close-up in every view of a position in the frame's own coordinates."""
-    _look_at(_to_world(position_mm, frame), CLOSE_UP_MM, SLICE_CLOSE_UP_MM)
+    (world_mm,) = to_world(np.atleast_2d(position_mm), frame)
+    _zoom_slices(SLICE_CLOSE_UP_MM)
+    jump_slices(world_mm)
+    for camera in _cameras():
+        _aim(camera, world_mm, CLOSE_UP_MM)
 
 
 def show_all(points_mm: ArrayLike, frame: Source) -> None:
-    low, high = np.min(points_mm, axis=0), np.max(points_mm, axis=0)
-    height_mm = max(MARGIN * float(np.max(high - low)), CLOSE_UP_MM)
-    _look_at(_to_world((low + high) / 2, frame), height_mm, height_mm)
+    world_mm = to_world(points_mm, frame)
+    low, high = world_mm.min(axis=0), world_mm.max(axis=0)
+    _zoom_slices(max(MARGIN * float(np.max(high - low)), CLOSE_UP_MM))
+    jump_slices((low + high) / 2)
+    for camera in _cameras():
+        _aim(camera, (low + high) / 2, _height_to_hold(world_mm - (low + high) / 2, camera.GetCamera()))
+
+
+def clear_the_stage() -> None:
+    """White labels and a pale FFR colour are lost on Slicer's default blue. A user's own background stays."""
+    default = slicer.vtkMRMLViewNode()
+    for view in slicer.util.getNodesByClass("vtkMRMLViewNode"):
+        view.SetBoxVisible(False)
+        view.SetAxisLabelsVisible(False)
+        if np.allclose(view.GetBackgroundColor(), default.GetBackgroundColor(), atol=0.01):
+            view.SetBackgroundColor(BACKGROUND)
+            view.SetBackgroundColor2(BACKGROUND)
 
 
 def show_volume(volume: Source) -> None:
@@ -30,19 +51,62 @@ def show_volume(volume: Source) -> None:
     application.PropagateBackgroundVolumeSelection(1)  # 1 fits the views to it
 
 
-def _to_world(position_mm: ArrayLike, frame: Source) -> np.ndarray:
-    world = [0.0, 0.0, 0.0]
-    frame.node.TransformPointToWorld(np.asarray(position_mm, float).tolist(), world)
-    return np.array(world)
+def jump_slices(world_mm: np.ndarray) -> None:
+    slicer.modules.markups.logic().JumpSlicesToLocation(*world_mm, True, 0)  # 0 is the ordinary views' group
 
 
-def _look_at(world_mm: np.ndarray, height_mm: float, slice_height_mm: float) -> None:
+def add_missing_views() -> None:
+    """With no main window nothing makes them, and a scene saved there would open blank and out of frame."""
+    scene = slicer.mrmlScene
+    for name, orientation in SLICES.items():
+        if scene.GetSingletonNode(name, "vtkMRMLSliceNode") is None:
+            view = _added("vtkMRMLSliceNode", name)
+            view.SetName(name)
+            view.SetLayoutLabel(name[0])
+            view.SetLayoutColor(getattr(view, f"Get{name}Color")())
+            view.SetDefaultOrientation(orientation)
+            view.SetOrientation(orientation)
+            _added("vtkMRMLSliceCompositeNode", name)
+    if scene.GetSingletonNode("1", "vtkMRMLViewNode") is None:
+        _added("vtkMRMLViewNode", "1").SetLayoutLabel("1")
+    if not _cameras():
+        _added("vtkMRMLCameraNode", "1")
+
+
+def to_world(points_mm: ArrayLike, frame: Source) -> np.ndarray:
+    world_mm = np.array(points_mm, float)
+    if frame.node.GetParentTransformNode():
+        for point in world_mm:
+            frame.node.TransformPointToWorld(point.tolist(), point)
+    return world_mm
+
+
+def _added(node_class: str, layout_name: str) -> Any:
+    node = slicer.mrmlScene.CreateNodeByClass(node_class)  # with the scene's orientation presets
+    node.UnRegister(None)
+    node.SetLayoutName(layout_name)
+    return slicer.mrmlScene.AddNode(node)
+
+
+def _cameras() -> list[Any]:
+    return slicer.util.getNodesByClass("vtkMRMLCameraNode")
+
+
+def _zoom_slices(height_mm: float) -> None:
     for view in slicer.util.getNodesByClass("vtkMRMLSliceNode"):
-        width, height, depth = view.GetFieldOfView()
-        view.SetFieldOfView(slice_height_mm * width / height, slice_height_mm, depth)
-    slicer.modules.markups.logic().JumpSlicesToLocation(*world_mm, True)
-    for camera in slicer.util.getNodesByClass("vtkMRMLCameraNode"):
-        _aim(camera, world_mm, height_mm)
+        if view.GetViewGroup() == 0:
+            width, height, depth = view.GetFieldOfView()
+            view.SetFieldOfView(height_mm * width / height, height_mm, depth)
+
+
+def _height_to_hold(offsets_mm: np.ndarray, camera: Any) -> float:
+    """Of a square view, at its focal point. A point nearer the camera looks farther out."""
+    ahead = np.array(camera.GetDirectionOfProjection())
+    right = np.cross(ahead, camera.GetViewUp())
+    right /= np.linalg.norm(right)
+    out_mm = np.maximum(np.abs(offsets_mm @ np.cross(right, ahead)), np.abs(offsets_mm @ right) / WIDTH_FOR_TREE)
+    slope = 0 if camera.GetParallelProjection() else np.tan(np.radians(camera.GetViewAngle() / 2))
+    return max(2 * float(np.max(MARGIN * out_mm - slope * (offsets_mm @ ahead))), CLOSE_UP_MM)
 
 
 def _aim(camera: Any, world_mm: np.ndarray, height_mm: float) -> None:

@@ -1,6 +1,6 @@
 """Putting volumes and segments into the scene."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -64,18 +64,24 @@ def add_segmented(snapshot: Snapshot, cta: Source) -> Source:
     return Source(node, segment).keep_notes(snapshot.notes)
 
 
-def show_alone(source: Source) -> None:
-    """Runs on one CTA overlap, so only the chosen one is shown."""
-    if source.part and source.node.GetNodeReference(SEGMENTED_FROM):
-        for segment in source.parts():
-            source.node.GetDisplayNode().SetSegmentVisibility(segment, segment == source.part)
+def show_instead(before: Source | None, prediction: Source | None, in_use: list[Source]) -> None:
+    """An earlier prediction would fill the new one's gaps, in the same colour."""
+    for source, shown in ((before, False), (prediction, True)):
+        if not (source and source.is_segmentation and (display := source.node.GetDisplayNode())):
+            continue
+        sharing = [each for each in in_use if each.node is source.node]
+        display.SetVisibility(bool(sharing))
+        if source.part and sharing and (shown or all(each.part not in ("", source.part) for each in sharing)):
+            display.SetSegmentVisibility(source.part, shown)
+        elif shown:
+            display.SetAllSegmentsVisibility(True)
 
 
 def add_segmentation(name: str) -> Any:
     return _add_node("vtkMRMLSegmentationNode", name)
 
 
-def add_segments(node: Any, snapshot: Snapshot, colours: dict[str, Colour]) -> list[str]:
+def add_segments(node: Any, snapshot: Snapshot, colours: Mapping[str, Colour]) -> list[str]:
     """A new layer, whose n-th segment is the snapshot's value n. Returns the segments' IDs."""
     assert snapshot.full_grid is not None
     segmentation, matrix = node.GetSegmentation(), slicer.util.vtkMatrixFromArray(snapshot.full_grid.affine)

@@ -1,6 +1,7 @@
 """What only the desktop application has, stood in for around the real scene."""
 
 import importlib.util
+import logging
 import os
 import sys
 import unittest
@@ -55,7 +56,7 @@ class Desktop:
     log: core.VtkLog
     temporary_folder: Path
     samples: list = field(default_factory=list)
-    selected_modules: list = field(default_factory=list)
+    selected_modules: list = field(default_factory=lambda: ["CoronaryTopology"])
 
     def problems(self):
         """VTK's errors and warnings, and the exceptions in slots, since the last call."""
@@ -70,6 +71,9 @@ def start(home):
     os.environ.setdefault("VTK_DEFAULT_OPENGL_WINDOW", "vtkEGLRenderWindow")  # needs no display
     qt_application = QApplication([])
     sys.excepthook = _record_exception
+    logging.getLogger("CoronaryTopology").addFilter(
+        lambda record: pythonqt.slot_errors.append(repr(record.exc_info)) or 1
+    )
     desktop = Desktop(core.VtkLog(), home / "temporary files")
     desktop.temporary_folder.mkdir()
     settings = QSettings(str(home / "Slicer.ini"), QSettings.IniFormat)
@@ -81,7 +85,11 @@ def start(home):
         if callable(value) and getattr(slicer, name, None) is value:
             delattr(slicer, name)
     slicer.util.mainWindow = lambda: None
-    slicer.util.selectModule = desktop.selected_modules.append
+    selector = widgets.qSlicerModuleSelectorToolBar()
+    selector.moduleSelected.connect(desktop.selected_modules.append)
+    slicer.util.selectModule = selector.moduleSelected.emit
+    slicer.util.selectedModule = lambda: desktop.selected_modules[-1]
+    slicer.util.moduleSelector = lambda: wrap(selector)
 
     class SampleDataLogic:
         @staticmethod

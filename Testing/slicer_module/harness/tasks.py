@@ -6,6 +6,14 @@ import sys
 import tempfile
 import time
 
+HOARD_BYTES = 100_000_000
+
+
+def hoarding(*, progress):
+    from CoronaryTopologyUI.child import memory
+
+    memory.recalled("prediction", "a key", lambda: b"x" * HOARD_BYTES)
+
 
 def endless(*, progress):
     tempfile.mkstemp()

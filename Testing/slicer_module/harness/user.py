@@ -3,6 +3,7 @@
 import time
 from unittest.mock import patch
 
+import psutil
 import slicer
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
@@ -14,8 +15,15 @@ from .widgets import ctkCollapsibleButton
 PATIENCE_S = 180
 
 
+def workers():
+    """The process IDs of each launcher and then its interpreter."""
+    found = (each for each in psutil.Process().children(recursive=True) if each.status() != psutil.STATUS_ZOMBIE)
+    return [str(each.pid) for each in found if "serve.py" in str(each.cmdline())]
+
+
 class User:
-    def __init__(self, module):
+    def __init__(self, module, *, live=False):
+        slicer.app.userSettings().setValue("CoronaryTopology/Live", None if live else "off")
         holder = QWidget()
         QVBoxLayout(holder)
         self.window = QScrollArea(widgetResizable=True)
@@ -29,21 +37,22 @@ class User:
         self.results = self.panel.results
 
     def leave(self):
-        self.module_widget.cleanup()
+        """The worker stays for the next test, as it does for the next case."""
+        self.panel.close()
         self.window.close()
 
     def pause(self):
         """Long enough for the panel to notice a change in the scene."""
-        QTest.qWait(220)
+        QTest.qWait(130)
 
     def wait_until(self, condition):
         deadline = time.monotonic() + PATIENCE_S
         while not condition():
             assert time.monotonic() < deadline, "the work did not end"
-            QTest.qWait(20)
+            QTest.qWait(10)
 
     def wait(self):
-        self.wait_until(lambda: not self.sees(self.panel.progress.bar))
+        self.wait_until(lambda: not (self.sees(self.panel.progress.bar) or self.panel.logic.work.renewing))
 
     def sees(self, widget):
         return unwrap(widget).isVisible()
@@ -101,7 +110,7 @@ class User:
 
     def evaluate(self, **nodes):
         self.choose_masks(**nodes)
-        self.press(self.panel.inputs.evaluate)
+        self.press(self.panel.evaluating.evaluate)
         assert self.status == "", self.panel.progress.log.plainText + "".join(slot_errors)
 
     @property
@@ -117,6 +126,9 @@ class User:
     def findings(self):
         listed = unwrap(self.results.findings.list)
         return [listed.item(row).text() for row in range(listed.count())]
+
+    def lists_first(self, title, artery):
+        return self.findings[0].startswith(title) and artery in self.findings[0]
 
     def click_finding(self, row):
         listed = self.reach(self.results.findings.list)

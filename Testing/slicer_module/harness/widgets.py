@@ -9,6 +9,7 @@ from PySide6.QtWidgets import (
     QStyle,
     QStyleOptionButton,
     QStylePainter,
+    QToolBar,
     QWidget,
 )
 
@@ -112,6 +113,10 @@ class qSlicerApplication(QObject):
         self._application.processEvents()
 
 
+class qSlicerModuleSelectorToolBar(QToolBar):
+    moduleSelected = Signal(str)
+
+
 class qSlicerScriptedLoadableModule(QObject):
     title = _stored(str, "title", "")
     helpText = _stored(str, "helpText", "")
@@ -122,4 +127,10 @@ class qSlicerScriptedLoadableModule(QObject):
     icon = _stored(QIcon, "icon", QIcon())
 
 
-STAND_INS = (qMRMLNodeComboBox, ctkCollapsibleButton, qSlicerApplication, qSlicerScriptedLoadableModule)
+STAND_INS = (
+    qMRMLNodeComboBox,
+    ctkCollapsibleButton,
+    qSlicerApplication,
+    qSlicerModuleSelectorToolBar,
+    qSlicerScriptedLoadableModule,
+)

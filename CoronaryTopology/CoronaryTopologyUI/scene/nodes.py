@@ -1,4 +1,4 @@
-"""The nodes that the overlays own. Each is found by its key, so that a new result renews it in place."""
+"""The nodes that the module owns. Each is found by its key, so that a new result renews it in place."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,18 +7,22 @@ import slicer
 
 from CoronaryTopologyLib.report.palette import rgb
 
-from ..scene.records import MODULE
+from .records import MODULE
 
 KEY_ATTRIBUTE = f"{MODULE}.overlay"
 
 
 def find(key: str) -> Any:
-    return next(iter(_with_key(key)), None)
+    return next(iter(find_all(key)), None)
+
+
+def find_all(*keys: str) -> list[Any]:
+    return [node for node in slicer.mrmlScene.GetNodes() if node.GetAttribute(KEY_ATTRIBUTE) in keys]
 
 
 def obtain(key: str, node_class: str, name: str, style: Callable[[Any], None] = lambda node: None) -> Any:
     """A new node is styled once; after that its look is the user's to change."""
-    node, *copies = _with_key(key) or [None]
+    node, *copies = find_all(key) or [None]
     for copy in copies:  # from a scene that was added to this one
         slicer.mrmlScene.RemoveNode(copy)
     if node is None:
@@ -31,11 +35,13 @@ def obtain(key: str, node_class: str, name: str, style: Callable[[Any], None] = 
 
 
 def remove(key: str) -> None:
-    for node in _with_key(key):
-        if node.IsA("vtkMRMLDisplayableNode"):
-            for number in reversed(range(node.GetNumberOfDisplayNodes())):  # a legend goes before its subject
-                slicer.mrmlScene.RemoveNode(node.GetNthDisplayNode(number))
-        slicer.mrmlScene.RemoveNode(node)
+    for node in find_all(key):
+        count = node.GetNumberOfDisplayNodes() if node.IsA("vtkMRMLDisplayableNode") else 0
+        displays = [node.GetNthDisplayNode(number) for number in range(count)]
+        # Slicer logs an error if a legend outlives its subject, or a node its own display.
+        for each in (*displays[1:], node, *displays[:1]):
+            if slicer.mrmlScene.IsNodePresent(each):
+                slicer.mrmlScene.RemoveNode(each)
 
 
 def style_model(node: Any, colour: str) -> None:
@@ -43,7 +49,3 @@ def style_model(node: Any, colour: str) -> None:
     display.SetColor(rgb(colour))
     display.SetAmbient(0.25)
     display.SetDiffuse(0.75)
-
-
-def _with_key(key: str) -> list[Any]:
-    return [node for node in slicer.mrmlScene.GetNodes() if node.GetAttribute(KEY_ATTRIBUTE) == key]

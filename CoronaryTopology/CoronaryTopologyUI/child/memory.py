@@ -1,0 +1,23 @@
+"""What the worker keeps from one task to the next: the last input of each role, and the thinned pieces of masks."""
+
+import gc
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+Kept = TypeVar("Kept")
+PIECES: dict[Any, Any] = {}
+_BY_ROLE: dict[str, tuple[Hashable, Any]] = {}
+
+
+def recalled(role: str, key: Hashable, make: Callable[[], Kept]) -> Kept:
+    """What `make` gave the last time, unless `key` has changed since."""
+    if role not in _BY_ROLE or _BY_ROLE[role][0] != key:
+        _BY_ROLE.pop(role, None)  # so that the old and the new are not held at once
+        _BY_ROLE[role] = key, make()
+    return _BY_ROLE[role][1]
+
+
+def forget() -> None:
+    _BY_ROLE.clear()
+    PIECES.clear()
+    gc.collect()

@@ -1,0 +1,37 @@
+"""A mask without its background: small enough to keep, and to send with every evaluation."""
+
+import zlib
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .snapshot import Snapshot
+
+
+@dataclass(frozen=True, eq=False)
+class Packed:
+    values: Snapshot
+    """Its array holds only the values at `positions`."""
+    shape: tuple[int, ...]
+    positions: np.ndarray | slice
+    checksum: int
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> "Packed":
+        """A volume that is not cropped, such as a probability map, stays whole."""
+        flat = snapshot.array.ravel("F")
+        positions = np.flatnonzero(flat != 0).astype(np.uint32) if snapshot.cropped else slice(None)
+        return cls(replace(snapshot, array=flat[positions]), snapshot.array.shape, positions, zlib.crc32(flat.data))
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for two that give the same mask."""
+        of, grid = self.values, self.values.full_grid
+        place = of.affine.tobytes(), grid and (grid.shape, grid.affine.tobytes())
+        return self.checksum, self.shape, of.array.dtype, place, of.name, of.notes, of.file
+
+    def unpacked(self) -> Snapshot:
+        flat = np.zeros(np.prod(self.shape), self.values.array.dtype)
+        flat[self.positions] = self.values.array
+        return replace(self.values, array=flat.reshape(self.shape, order="F"))

@@ -1,0 +1,48 @@
+"""The points with which the user corrects the anatomy."""
+
+from functools import partial
+
+import slicer
+
+from CoronaryTopologyLib import Result
+from CoronaryTopologyLib.volumes.grid import as_position
+
+from ..scene import nodes
+from ..scene.corrections import FRAME_ROLE, KEY, OSTIA, Point, as_settings, found_at, placed_points
+from ..scene.sources import Source
+from .markers import style_points
+
+
+def draw(result: Result, frame: Source) -> None:
+    """The user's points, and the ostia that were found where the user has set none."""
+    style = partial(style_points, colour="#ffffff", size_mm=4.5, labelled=True)
+    node = nodes.obtain(KEY, "vtkMRMLMarkupsFiducialNode", "Coronary ostia and names", style)
+    same_case = node.GetNodeReference(FRAME_ROLE) is frame.node
+    kept = as_settings(frame) if same_case else vars(result.settings)
+    found = (result.flow.reference or result.flow.prediction).ostia_ras_mm
+    points: list[Point] = []
+    for label, side in OSTIA.items():
+        if position := kept.get(f"{side}_ostium_ras_mm"):
+            points.append((label, as_position(position), ""))
+        elif position := getattr(found, side):
+            points.append((label, as_position(position), found_at(position)))
+    points += [(name, as_position(position), "") for name, position in kept.get("artery_names", ())]
+    if same_case and [each[:2] for each in points] == [each[:2] for each in placed_points(node)]:
+        return  # the user may be dragging one
+    with slicer.util.NodeModify(node):
+        node.SetNodeReferenceID(FRAME_ROLE, frame.node.GetID())
+        node.RemoveAllControlPoints()
+        for label, position, description in points:
+            node.SetNthControlPointDescription(node.AddControlPoint(position, label), description)
+
+
+def start_placing(label: str) -> None:
+    """The user's next click in a view adds a point with this label."""
+    node, markups = nodes.find(KEY), slicer.modules.markups.logic()
+    node.SetControlPointLabelFormat(label)
+    markups.SetActiveList(node)
+    markups.StartPlaceMode(False)
+
+
+def clear() -> None:
+    nodes.find(KEY).RemoveAllControlPoints()

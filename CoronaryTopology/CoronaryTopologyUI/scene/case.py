@@ -1,0 +1,80 @@
+"""The case as the scene has it now: its inputs, its settings, its result, and whether that still holds."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from CoronaryTopologyLib import InputError, Result, Settings
+
+from . import corrections, records
+from .records import Record, StoredResult
+from .sources import Source
+
+
+@dataclass(frozen=True)
+class SceneCase:
+    """Make a new one after the scene has changed."""
+
+    choices: Record
+
+    @classmethod
+    def now(cls) -> "SceneCase":
+        return cls(records.choices())
+
+    @cached_property
+    def inputs(self) -> dict[str, Source]:
+        return self.choices.inputs
+
+    @property
+    def frame(self) -> Source | None:
+        return self.choices.frame
+
+    @cached_property
+    def stored(self) -> StoredResult | None:
+        return records.result_of(self.inputs.get("prediction"))
+
+    @property
+    def result(self) -> Result | None:
+        return self.stored.result if self.stored else None
+
+    @cached_property
+    def changed_settings(self) -> dict[str, Any]:
+        """Those that differ from their defaults, with the user's corrections, as JSON values."""
+        return self.choices.value("settings", {}) | corrections.as_settings(self.frame)
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(**self.changed_settings)
+
+    def set_setting(self, name: str, value: object) -> None:
+        chosen = self.choices.value("settings", {}) | {name: value}
+        self.choices.set_value(
+            "settings", {key: each for key, each in chosen.items() if each != getattr(Settings, key)}
+        )
+
+    @cached_property
+    def changes(self) -> list[str]:
+        """What has changed since the result was computed."""
+        return self.changes_since(self.stored) if self.stored else []
+
+    def changes_since(self, stored: StoredResult) -> list[str]:
+        prediction = stored.source("prediction")
+        assert prediction is not None
+        inputs = self.inputs | {"prediction": prediction}
+        try:
+            roles = stored.differences(inputs, inputs.get("reference", prediction))
+        except InputError:  # the inputs can no longer be evaluated; trying says why
+            roles = ["inputs"]
+        return roles + ["settings or corrections"] * (stored.value("settings") != self.changed_settings)
+
+    def comparable_results(self) -> list[StoredResult]:
+        """The results against this reference; with none, those of this prediction's segmentation."""
+
+        def comparable(stored: StoredResult) -> bool:
+            if self.stored and stored.node is self.stored.node:
+                return True
+            if stored.source("prediction") is None or stored.source("reference") != self.inputs.get("reference"):
+                return False
+            return bool(stored.frame and self.frame and stored.frame.node is self.frame.node)
+
+        return list(filter(comparable, records.stored_results()))
