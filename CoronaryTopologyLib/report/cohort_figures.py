@@ -11,9 +11,10 @@ from matplotlib.ticker import MaxNLocator
 from ..evaluation.cohort.outcome import Outcome, defined
 from ..metrics.table import METRICS
 from ..settings import POSITIVE_FFR
-from .palette import MARKER_COLOURS, UNPERFUSED_COLOUR
+from .kinds import KINDS
+from .palette import UNPERFUSED_COLOUR
 
-AGREES, DISAGREES = MARKER_COLOURS["preserved"], MARKER_COLOURS["break"]
+AGREES, DISAGREES = KINDS["preserved"].colour, KINDS["breaks"].colour
 HISTOGRAMS = ("dice", "bcs", "perfused_fraction", "cldice", "hd95_mm", "betti0")
 BINS = 20
 

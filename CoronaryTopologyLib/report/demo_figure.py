@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Circle
+from matplotlib.patches import Circle, Patch
 
 from ..evaluation.result import Result
 from ..lumen.straightening import Frames
@@ -42,7 +42,7 @@ def demo_figure(title: str, stages: Sequence[Stage], site_ras_mm: Position) -> F
     box = bounds(view, truth.centrelines.prediction.points_ras_mm, margin_mm=4)
     figure = Figure(figsize=(COLUMN_IN * len(stages) + SCALE_IN, HEIGHT_IN))
     figure.suptitle(title, y=0.985, fontsize=14, weight="bold")
-    greys = {}
+    greys: dict[object, Patch] = {}
     for column, stage in enumerate(stages):
         result, scan, left = stage.result, Scan.of(stage.result), 0.2 + COLUMN_IN * column
         assert result.centrelines is not None

@@ -1,16 +1,7 @@
-"""Colours for the report and for Slicer. The markers' are Okabe and Ito's, which colour-blind readers tell apart."""
+"""Colours for the report and for Slicer. Those of the findings are in `kinds`."""
 
 from ..settings import GREY_ZONE_FFR, POSITIVE_FFR, Artery
 
-MARKER_COLOURS = {
-    "preserved": "#0072B2",
-    "broken": "#E69F00",
-    "junction": "#999999",
-    "break": "#D55E00",
-    "lesion": "#CC79A7",
-    "false join": "#F0E442",
-    "ostium": "#009E73",
-}
 OSTIUM_COLOUR = "#009E73"
 ARTERY_COLOURS: dict[Artery, str] = {"LM": "#F0E442", "LAD": "#56B4E9", "LCx": "#009E73", "RCA": "#CC79A7"}
 PREDICTION_COLOUR = "#333333"

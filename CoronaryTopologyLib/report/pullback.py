@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..evaluation.result import Centreline
+from ..lumen.lines import arc_mm
 from ..settings import Artery
 
 
@@ -13,6 +14,7 @@ class Pullback:
     distance_mm: np.ndarray
     """From the ostium."""
     ffr: np.ndarray
+    """NaN where the vessel is too small to read, so that it never falls below the stated minimum."""
     diameter_mm: np.ndarray
 
 
@@ -21,7 +23,9 @@ def pullback(centreline: Centreline, artery: Artery) -> Pullback:
     path = centreline.main_paths.get(artery, [])
     points = np.array([centreline.points_ras_mm[node] for node in path]).reshape(-1, 3)
     return Pullback(
-        np.cumsum(np.linalg.norm(np.diff(points, axis=0, prepend=points[:1]), axis=1)),
-        np.array([centreline.ffr[node] for node in path], float),
+        arc_mm(points)[: len(path)],
+        np.array(
+            [centreline.ffr[node] if not centreline.read or centreline.read[node] else None for node in path], float
+        ),
         np.array([2 * centreline.radius_mm[node] for node in path], float),
     )
