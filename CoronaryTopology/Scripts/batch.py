@@ -18,7 +18,7 @@ def run() -> int:
         # An installed extension has the library in the module's folder; a checkout has it one folder up.
         module = Path(__file__).resolve().parents[1]
         sys.path[:0] = [str(module), str(module if (module / "CoronaryTopologyLib").is_dir() else module.parent)]
-        from CoronaryTopologyUI.batch import main
+        from CoronaryTopologyUI.batch.command import main
 
         arguments = sys.argv[1:]
         return main(arguments[1:] if arguments[:1] == ["--"] else arguments)

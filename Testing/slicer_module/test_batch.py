@@ -1,13 +1,20 @@
 import shutil
+import sys
+from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import slicer
 from typer.testing import CliRunner
 
 from CoronaryTopologyLib.cli.main import app
+from CoronaryTopologyLib.evaluation.cohort.pairing import Pair
+from CoronaryTopologyLib.evaluation.cohort.runner import run_pairs
 from CoronaryTopologyLib.segmentation.checkpoint import PHANTOM_CHECKPOINT
-from Testing.slicer_module.harness import scene
+from Testing.slicer_module.harness import scene, tasks
 from Testing.slicer_module.harness.batch import read_cases, run_batch
+from Testing.slicer_module.harness.user import User, workers
 
 
 def folder_of(folder, **files):
@@ -21,8 +28,8 @@ def test_one_bad_case_is_recorded_and_the_table_is_the_cohort_commands(heart, tm
     predictions = folder_of(tmp_path / "predictions", a=heart.cut, b=heart.cut, c=heart.narrowed)
     references = folder_of(tmp_path / "references", **dict.fromkeys("abcd", heart.reference))
     (predictions / "b.nii.gz").write_text("not an image")
-    arguments = [str(predictions), "--references", str(references), "--delta", "2", "--out"]
-    assert run_batch(*arguments, tmp_path / "slicer") == 1
+    arguments = [str(predictions), "--references", str(references), "--delta", "2", "--sweep", "--out"]
+    assert run_batch(*arguments, tmp_path / "slicer", "--jobs", "2") == 1
     rows = read_cases(tmp_path / "slicer")
     assert {case: row["status"] for case, row in rows.items()} == {"a": "ok", "b": "error", "c": "ok", "d": "missing"}
     assert (tmp_path / "slicer" / "summary.html").is_file()
@@ -30,9 +37,7 @@ def test_one_bad_case_is_recorded_and_the_table_is_the_cohort_commands(heart, tm
     assert (tmp_path / "slicer" / "cases.csv").read_bytes() == (tmp_path / "command" / "cases.csv").read_bytes()
 
 
-def test_ctas_are_segmented_first_and_each_case_gets_a_scene(desktop, heart, tmp_path):
-    from Testing.slicer_module.harness.user import User
-
+def test_ctas_are_segmented_first_and_each_case_gets_a_scene(desktop, heart, tmp_path, capsys):
     ctas = folder_of(tmp_path / "ctas", good=heart.cta, swapped=heart.reference)
     for path in ctas.iterdir():
         path.rename(path.with_name(path.name.replace(".nii", ".img.nii")))
@@ -45,6 +50,12 @@ def test_ctas_are_segmented_first_and_each_case_gets_a_scene(desktop, heart, tmp
     assert float(rows["good"]["dice"]) > 0.6
     assert "unfit for patients" in (out / "summary.html").read_text(encoding="utf-8")
 
+    assert "Tracing the arteries" not in capsys.readouterr().out  # the scene took the result that scoring kept
+    made = [out / "masks" / "good.nii.gz", *(out / "results" / "good").iterdir()]
+    times = [each.stat().st_mtime_ns for each in made]
+    assert run_batch(ctas, "--references", references, *options) == 1
+    assert ([each.stat().st_mtime_ns for each in made], read_cases(out)) == (times, rows)
+
     slicer.mrmlScene.Clear()
     assert slicer.mrmlScene.ReadFromMRB(str(out / "results" / "good" / "scene.mrb"))
     assert scene.named("Coronary: Centreline by FFR").GetDisplayVisibility()  # before the module is ever opened
@@ -55,6 +66,28 @@ def test_ctas_are_segmented_first_and_each_case_gets_a_scene(desktop, heart, tmp
     (dice,) = user.read(user.results.metrics)["Dice"].values()
     assert float(dice) == pytest.approx(float(rows["good"]["dice"]), abs=1e-3)
     user.leave()
+
+
+def test_a_mask_is_made_again_once_its_cta_has_changed(heart, tmp_path, monkeypatch):
+    from CoronaryTopologyUI.child.cohort_tasks import ResumingSegmenter
+
+    stand_in = SimpleNamespace(segment=lambda image, checkpoint: heart.masks["cut"])
+    monkeypatch.setitem(sys.modules, "CoronaryTopologyLib.segmentation.inference", stand_in)
+    pair = Pair("a", cta := Path(shutil.copy(heart.cta, tmp_path)))
+    segment = ResumingSegmenter(PHANTOM_CHECKPOINT, tmp_path, [pair])
+    assert [segment(pair).reused, segment(pair).reused] == [False, True]
+    cta.write_bytes(cta.read_bytes()[:-4] + bytes(4))
+    assert not segment(pair).reused
+
+
+def test_jobs_run_side_by_side_and_a_dead_worker_costs_one_case():
+    from CoronaryTopologyUI.batch.pool import in_workers
+
+    pairs = [Pair(case, Path(case), Path("one reference")) for case in "abcd"]
+    outcomes = run_pairs(pairs, tasks.fatal_for_b, executor=partial(in_workers, jobs=2))
+    assert [each.status for each in outcomes] == ["ok", "error", "ok", "ok"]
+    assert "The process died" in outcomes[1].message
+    assert len(workers()) <= 2  # at most the shared one, with its launcher
 
 
 def test_a_scene_that_cannot_be_saved_makes_its_case_an_error(heart, tmp_path):
@@ -69,6 +102,7 @@ def test_a_scene_that_cannot_be_saved_makes_its_case_an_error(heart, tmp_path):
         (["--", "--help"], 0, "--save-scenes"),
         (["no such folder"], 2, "required: --out"),
         (["no such folder", "--out", "unused"], 2, "no such folder does not exist"),
+        ([".", "--out", "unused", "--jobs", "-2"], 2, "not a number of processes"),
         ([".", "--out", "unused", "--delta", "99"], 2, "delta is 99"),
     ],
 )
@@ -78,7 +112,7 @@ def test_it_always_exits_with_a_code(capsys, arguments, code, message):
 
 
 def test_an_unexpected_error_still_exits(monkeypatch, capsys):
-    monkeypatch.setattr("CoronaryTopologyUI.batch.main", lambda arguments: 1 / 0)
+    monkeypatch.setattr("CoronaryTopologyUI.batch.command.main", lambda arguments: 1 / 0)
     assert run_batch() == 3
     assert "ZeroDivisionError" in capsys.readouterr().err
 

@@ -62,7 +62,7 @@ import slicer
 from Testing.slicer_module.harness import application, user
 desktop = application.start(pathlib.Path(sys.argv[1]))
 acting = user.User(application.load_module())
-import CoronaryTopologyUI.batch
+import CoronaryTopologyUI.batch.command
 slicer.mrmlScene.ReadFromMRB(sys.argv[1] + "/case.mrb")
 acting.pause()
 acting.press(acting.results.findings.plot)

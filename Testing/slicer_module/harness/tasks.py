@@ -15,6 +15,10 @@ def hoarding(*, progress):
     memory.recalled("prediction", "a key", lambda: b"x" * HOARD_BYTES)
 
 
+def idle(*, progress):
+    pass
+
+
 def endless(*, progress):
     tempfile.mkstemp()
     progress(0.4, f"process {os.getpid()}")
@@ -34,3 +38,10 @@ def buggy(*, progress):
     sys.stdout.buffer.write(b"half a line, caf\xe9")
     progress(0.5, "Halfway")
     raise KeyError("a slip")
+
+
+def fatal_for_b(pairs):
+    """A cohort's task."""
+    from CoronaryTopologyLib.evaluation.cohort.outcome import Outcome
+
+    return lambda pair: killed(progress=None) if pair.case == "b" else Outcome(pair, "ok", str(os.getpid()))

@@ -1,0 +1,104 @@
+"""The batch script, from its arguments to its exit code."""
+
+import argparse
+import sys
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from CoronaryTopologyLib import InputError
+from CoronaryTopologyLib.evaluation.cohort.claim import claimed
+from CoronaryTopologyLib.evaluation.cohort.files import case_name, find_images
+from CoronaryTopologyLib.evaluation.cohort.outcome import Outcome, count_line, exit_code
+from CoronaryTopologyLib.evaluation.cohort.pairing import Pair, Pairing, pair_cases, pair_files
+from CoronaryTopologyLib.evaluation.cohort.runner import run_cohort, run_pairs
+from CoronaryTopologyLib.segmentation.checkpoint import read_checkpoint_info
+
+from .. import install
+from ..child import cohort_tasks
+from ..logic import Logic
+from ..work import Work
+from .options import parser, scoring_of
+from .pool import in_workers
+from .scenes import with_scene
+
+BAD_INPUT = 2
+
+
+def main(arguments: list[str]) -> int:
+    options = parser().parse_args(arguments)
+    logic = Logic(Work(), partial(_consent, options.install))
+    try:
+        outcomes = _run(options, logic)
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return BAD_INPUT
+    finally:
+        logic.work.cancel()
+    for failed in (each for each in outcomes if each.status != "ok"):
+        print(f"Case {failed.pair}: {failed.message}", file=sys.stderr)
+    if reused := sum(each.reused for each in outcomes):
+        print(f"{reused:,} were kept from an earlier run.")
+    print(f"{count_line(outcomes)}. The table is {options.out / 'cases.csv'}. Research software, not a medical device.")
+    return exit_code(outcomes)
+
+
+def _consent(allowed: bool, requirements: list[str]) -> bool:
+    if not allowed:
+        raise InputError(f"Slicer's Python lacks {', '.join(requirements)}. Run again with --install.")
+    return True
+
+
+def _run(options: argparse.Namespace, logic: Logic) -> list[Outcome]:
+    scoring, out = scoring_of(options), options.out.absolute()
+    if options.input.resolve() == (out / "cases.csv").resolve():
+        raise InputError(f"The results would overwrite {options.input}. Choose another --out.")
+    if options.checkpoint:
+        description = read_checkpoint_info(options.checkpoint).description
+        logic.require(install.scoring_needs(scoring.settings) + install.SEGMENTING)
+        ctas = _find_ctas(options.input)
+        masks = {case: cohort_tasks.mask_path(out, case) for case in ctas}
+        pairing = pair_files(masks, options.references, options.myocardium)
+        pairing = replace(pairing, notes=(*pairing.notes, f"Segmented with {description}."))
+    else:
+        logic.require(install.scoring_needs(scoring.settings))
+        ctas, pairing = {}, pair_cases(options.input, options.references, options.myocardium)
+    with claimed(out):
+        if ctas:
+            pairing = _segmented(pairing, ctas, options.checkpoint.absolute(), out)
+        executor = partial(in_workers, jobs=options.jobs)
+        outcomes = run_cohort(pairing.pairs, out, scoring, executor=executor, progress=_print_step)
+        if options.save_scenes:
+            cta_of: dict[Path | None, Path] = {cohort_tasks.mask_path(out, case): cta for case, cta in ctas.items()}
+            outcomes = [with_scene(each, cta_of.get(each.pair.prediction), scoring, out, logic) for each in outcomes]
+        logic.work.run("Writing the summary", partial(cohort_tasks.summarise, outcomes, out, pairing.notes))
+    return outcomes
+
+
+def _find_ctas(path: Path) -> dict[str, Path]:
+    """A folder with no volume in it may be one CTA in DICOM."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Check the path.")
+    return (find_images(path) or {path.resolve().name: path}) if path.is_dir() else {case_name(path): path}
+
+
+def _segmented(pairing: Pairing, ctas: dict[str, Path], checkpoint: Path, out: Path) -> Pairing:
+    """One CTA at a time, as a network takes every core, or the GPU."""
+    outcomes = run_pairs(
+        [Pair(case, cta) for case, cta in ctas.items()],
+        partial(cohort_tasks.ResumingSegmenter, checkpoint, out),
+        executor=partial(in_workers, jobs=1, alone=True),
+        progress=lambda fraction, step: print(f"Segmenting. {step}"),
+    )
+    for each in outcomes:
+        if each.status == "ok" and each.message:
+            print(f"Case {each.pair}: {each.message}")
+    problems: dict[Path | None, str] = {
+        cohort_tasks.mask_path(out, each.pair.case): each.message for each in outcomes if each.status != "ok"
+    }
+    pairs = (replace(pair, problem=problems.get(pair.prediction, pair.problem)) for pair in pairing.pairs)
+    return replace(pairing, pairs=tuple(pairs))
+
+
+def _print_step(fraction: float, step: str) -> None:
+    print(f"Scoring. {step}")

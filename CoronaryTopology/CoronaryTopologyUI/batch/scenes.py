@@ -1,0 +1,58 @@
+"""A scene for each scored case, made by the panel's own logic so that it opens as if it had been made there."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import slicer
+
+from CoronaryTopologyLib import InputError
+from CoronaryTopologyLib.evaluation.cohort.outcome import Outcome
+from CoronaryTopologyLib.evaluation.cohort.pairing import Pair
+from CoronaryTopologyLib.evaluation.cohort.scoring import Scoring
+from CoronaryTopologyLib.evaluation.cohort.store import result_folder
+from CoronaryTopologyLib.outputs import staged_file
+from CoronaryTopologyLib.volumes.reading import read_cta, read_mask
+
+from ..child import cohort_tasks
+from ..child.tasks import Reader
+from ..logic import Logic
+from ..scene import views
+from ..scene.case import SceneCase
+from .options import OFFERED
+
+
+def with_scene(outcome: Outcome, cta: Path | None, scoring: Scoring, out: Path, logic: Logic) -> Outcome:
+    """It takes the result that scoring kept. An error if it cannot be saved."""
+    folder = result_folder(out, outcome.pair)
+    scene, result = folder / "scene.mrb", folder / "result.json"
+    if outcome.status != "ok" or (scene.is_file() and scene.stat().st_mtime > result.stat().st_mtime):
+        return outcome
+    slicer.mrmlScene.Clear()
+    views.add_missing_views()
+    for name in OFFERED:
+        SceneCase.now().set_setting(name, getattr(scoring.settings, name))
+    try:
+        logic.open_files(_readers(outcome.pair, cta, scoring))
+        logic.work.wait()
+        store = logic.storing(SceneCase.now())
+        store(logic.work.run(f"Saving the scene of case {outcome.pair}", partial(cohort_tasks.kept_result, folder)))
+        with staged_file(scene) as scratch:
+            if not slicer.mrmlScene.WriteToMRB(str(scratch)):
+                raise OSError("Slicer could not save the scene")
+    except InputError as error:
+        return replace(outcome, status="error", message=f"The case was scored, but has no scene. {error}")
+    return outcome
+
+
+def _readers(pair: Pair, cta: Path | None, scoring: Scoring) -> dict[str, Reader]:
+    files = {
+        "prediction": (pair.prediction, scoring.labels, scoring.segment),
+        "reference": (pair.reference, scoring.reference_labels, scoring.reference_segment),
+        "myocardium": (pair.myocardium, scoring.myocardium_labels, scoring.myocardium_segment),
+    }
+    readers: dict[str, Reader] = {"cta": partial(read_cta, cta)} if cta else {}
+    for role, (path, labels, segment) in files.items():
+        if path:
+            readers[role] = partial(read_mask, path, labels=labels, segment=segment)
+    return readers
