@@ -7,9 +7,11 @@ import numpy as np
 
 from ..errors import InputError
 from ..settings import Alignment
+from .doubts import has_default_header
 from .grid import Grid, as_position
 from .limits import check_foreground
 from .mask import Mask
+from .misfit import better_fit, in_fitting_space
 from .voxels import VoxelSet, keys_of
 
 # Headers round their numbers and carry slight shears; grids within these tolerances are the same.
@@ -20,8 +22,22 @@ ORIGIN_TOLERANCE_VOXELS = 0.05
 
 def aligned(mask: Mask, reference: Mask, align: Alignment = "world") -> Mask:
     """`mask` on the reference's grid. Foreground beyond that grid's edge is kept, with indices outside it."""
-    if align == "index":
-        return _by_index(mask, reference)
+    if mask.may_be_ras and align == "world":
+        mask = in_fitting_space(mask, reference)
+    misfit = better_fit(mask, reference, reference.stored if align == "index" else mask.stored)
+    try:
+        placed = _by_index(mask, reference) if align == "index" else _by_position(mask, reference)
+    except InputError as error:
+        if misfit is None:
+            raise
+        raise InputError(f"{error} {misfit}") from error
+    if misfit is None:
+        return placed
+    doubt = f"{mask.name} is misplaced, flipped or transposed against {reference.name}"
+    return replace(placed, notes=(misfit, *placed.notes), earlier_doubts=(doubt, *placed.earlier_doubts))
+
+
+def _by_position(mask: Mask, reference: Mask) -> Mask:
     grid = reference.grid
     if same_grid(mask.grid, grid):
         return replace(mask, stored=reference.stored)
@@ -101,6 +117,13 @@ def _by_index(mask: Mask, reference: Mask) -> Mask:
 def _check_origin_kept(mask: Mask, reference: Mask) -> None:
     """Resampling a mask whose origin was reset would give a plausible and wrong result."""
     first, second = mask.stored, reference.stored
+    if first.shape == second.shape and not _same_spacing(first, second):
+        for each, other in ((mask, reference), (reference, mask)):
+            if has_default_header(each.stored):
+                raise InputError(
+                    f"{each.name} has the shape of {other.name}, but an identity header: 1 mm voxels from the origin. "
+                    "If their voxels correspond one to one, use --align index."
+                )
     origins = as_position(first.affine[:3, 3]), as_position(second.affine[:3, 3])
     # Any corner, because Slicer reverses an axis of some files as it loads them.
     is_reset = any((np.abs(grid.corners_ras_mm) < 0.01).all(axis=1).any() for grid in (first, second))

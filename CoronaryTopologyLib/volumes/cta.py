@@ -12,6 +12,9 @@ SAMPLE_MM = 3.0
 FEWEST_INTENSITIES = 32
 CONTRAST_HU = (180, 1000)
 LEAST_BLOOD_POOL_ML = 3.0
+OFFSET_HU = 1024  # as scanners store it
+SOFT_TISSUE_HU = 150  # on either side of water
+AIR_TO_FAT_HU = (-1000, -80)
 
 
 def checked_cta(image: Image) -> Image:
@@ -26,9 +29,20 @@ def checked_cta(image: Image) -> Image:
             f"{image.name} has values from {low:.3g} to {high:.3g}, so it is already scaled and not in Hounsfield "
             "units. Give the original CTA."
         )
+    if _is_offset(sample):
+        raise InputError(
+            f"{image.name} has its soft tissue near {OFFSET_HU} and nothing as low as fat, so its values have an "
+            f"offset: the rescale intercept was not applied. Subtract {OFFSET_HU} to get Hounsfield units."
+        )
     # Erosion drops cortical bone and noise, and leaves the aorta and the chambers.
     pool = ndimage.binary_erosion((sample > CONTRAST_HU[0]) & (sample < CONTRAST_HU[1]))
     if np.count_nonzero(pool) * np.prod(steps) * image.grid.voxel_mm3 / 1000 >= LEAST_BLOOD_POOL_ML:
         return image
     note = f"{image.name} has no blood pool above {CONTRAST_HU[0]} HU. Without contrast, arteries cannot be segmented."
     return replace(image, notes=(*image.notes, note))
+
+
+def _is_offset(sample: np.ndarray) -> bool:
+    """Padding beyond the field of view may lie far below air, with or without the offset."""
+    air_to_fat = np.mean((sample > AIR_TO_FAT_HU[0]) & (sample < AIR_TO_FAT_HU[1]))
+    return bool(air_to_fat < 0.01 and np.mean(np.abs(sample - OFFSET_HU) < SOFT_TISSUE_HU) > 0.1)

@@ -1,20 +1,21 @@
 """What a mask's values mean: one label, several, or probabilities."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..errors import InputError
+from .channels import merged_channels
+from .hollow import lumen_of_shell
 from .image import Image
 from .limits import MAX_LABELS, MAX_MASK_VOXELS, check_foreground
+from .probabilities import THRESHOLD, as_probability, is_graded, not_a_mask
 from .stored import StoredVolume, check_finite
 from .voxels import VoxelSet, keys_of
 
 ROUNDING = 1e-3  # scaled integers read as 0.9999999998
 MOST_LISTED_LABELS = 30
-PROBABILITY_THRESHOLD = 0.5
-PROBABILITY_RANGE = (-0.5, 1.5)  # cubic interpolation overshoots 0 and 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,58 +28,99 @@ class Foreground:
 
 def find_foreground(volume: StoredVolume, labels: Collection[int] = ()) -> Foreground:
     """The voxels with one of `labels`, or with any label if none is given."""
-    found: set[int] = set()
-    pieces = [np.empty(0, np.int64)]
-    kept = [np.empty(0, np.uint8)]
+    if volume.channels > 1:
+        return _of_channels(volume, labels)
+    found = _of_labels(volume, labels)
+    return _of_probabilities(volume, labels) if found is None else _filled(found, volume)
+
+
+def _of_labels(volume: StoredVolume, labels: Collection[int]) -> Foreground | None:
+    """None as soon as the values turn out to be no labels."""
+    found: set[float] = set()
+    keys, kept = [np.empty(0, np.int64)], [np.empty(0, np.uint8)]
     start = count = 0
     for slab in volume.slabs():
         at = np.flatnonzero(~(np.abs(slab) <= ROUNDING) if slab.dtype.kind == "f" else slab != 0)
         if at.size:
             values = slab[at].astype(float)
             check_finite(values, volume.name)
-            whole = np.rint(values)
-            if np.abs(values - whole).max() > ROUNDING:
-                return _threshold(volume, labels)
-            found.update(np.unique(whole).astype(int).tolist())
-            if min(found) < 0 or len(found) > MAX_LABELS:
-                raise _not_a_mask(volume.name)
-            picked = np.isin(whole, list(labels)) if labels else slice(None)
-            indices = volume.unravel(start + at[picked])
-            kept.append(whole[picked].astype(np.min_scalar_type(max(found))))
-            pieces.append(keys_of(volume.grid.indices_to_las(indices)))
-            count += pieces[-1].size
+            values = np.where(np.abs(values - np.rint(values)) <= ROUNDING, np.rint(values), values)
+            found.update(np.unique(values).tolist())
+            if not _can_be_labels(found):
+                return None
+            values = np.where(values % 1 > 0, np.sign(values), values)
+            picked = np.isin(values, list(labels)) & (values > 0) if labels else values > 0
+            keys.append(keys_of(volume.grid.indices_to_las(volume.unravel(start + at[picked]))))
+            kept.append(values[picked].astype(np.min_scalar_type(int(max(1, *found)))))
+            count += keys[-1].size
             check_foreground(count, volume.name, MAX_MASK_VOXELS)
         start += slab.size
-    listed = ", ".join(map(str, sorted(found))) or "none"
-    if len(found) > MOST_LISTED_LABELS:
-        listed = f"{len(found)} values from {min(found)} to {max(found)}"
-    if labels and found and not found.intersection(labels):
-        raise InputError(f"{volume.name} has no label {' or '.join(map(str, labels))}. Its labels are: {listed}.")
-    merged = len(found) > 1 and not labels
-    note = f"{volume.name} has several labels ({listed}); all are taken as foreground."
-    if len(found) > MOST_LISTED_LABELS:
-        note += " If they are probabilities, scale them to run from 0 to 1."
-    notes = (note,) if merged else ()
-    keys = np.concatenate(pieces)
-    order = np.argsort(keys)
-    return Foreground(VoxelSet(keys[order]), np.concatenate(kept)[order], notes)
+    order = np.argsort(joined := np.concatenate(keys))
+    voxels, values = VoxelSet(joined[order]), np.concatenate(kept)[order]
+    if not labels and is_graded(voxels, values):
+        return None
+    return Foreground(voxels, values, _label_notes(found, labels, volume.name))
 
 
-def _threshold(volume: StoredVolume, labels: Collection[int]) -> Foreground:
-    probability = Image.of(volume)
-    if probability.values.min() < PROBABILITY_RANGE[0] or probability.values.max() > PROBABILITY_RANGE[1]:
-        raise _not_a_mask(volume.name)
+def _can_be_labels(found: set[float]) -> bool:
+    """Whole numbers, or a single value of any size. One negative value may mark what is outside or ignored."""
+    if len(found) > MAX_LABELS or max(found) >= 2**63:
+        return False
+    positive = [value for value in found if value > 0]
+    return len(found) - len(positive) <= 1 and (len(found) == 1 or all(value % 1 == 0 for value in found))
+
+
+def _label_notes(found: set[float], labels: Collection[int], name: str) -> tuple[str, ...]:
+    """Raises if the values leave nothing to read."""
+    notes = [f"{name} has voxels of {value:g}, which are taken as background." for value in found if value < 0]
+    present = sorted(value for value in found if value > 0)
+    if notes and not present:
+        raise InputError(f"{name} has no value but 0 and {min(found):g}. Save it with its foreground above zero.")
+    if present and present[0] % 1:
+        notes.append(f"{name} has the one value {present[0]:.4g}, which is taken as foreground, with the label 1.")
+        present = [1]
+    listed = ", ".join(f"{value:.0f}" for value in present)
+    if len(present) > MOST_LISTED_LABELS:
+        listed = f"{len(present)} values from {present[0]:.0f} to {present[-1]:.0f}"
+    if labels and present and not set(present).intersection(labels):
+        raise InputError(f"{name} has no label {' or '.join(map(str, labels))}. Its labels are: {listed}.")
+    if len(present) > 1 and not labels:
+        notes.append(f"{name} has several labels ({listed}); all are taken as foreground.")
+    return tuple(notes)
+
+
+def _of_probabilities(volume: StoredVolume, labels: Collection[int]) -> Foreground:
+    scaled = as_probability(Image.of(volume))
+    if scaled is None:
+        raise not_a_mask(volume.name)
     if set(labels) - {1}:
         raise InputError(f"{volume.name} is a probability map, so it has no labels to pick from.")
-    above = probability.values >= PROBABILITY_THRESHOLD
-    check_foreground(int(np.count_nonzero(above)), volume.name, MAX_MASK_VOXELS)
-    note = f"{volume.name} is a probability map; it is thresholded at {PROBABILITY_THRESHOLD}."
-    voxels = VoxelSet.of(np.argwhere(above))
+    probability, scale = scaled
+    voxels = _above_half(probability)
+    span = "" if scale == 1 else f" from 0 to {scale}"
+    note = f"{volume.name} is a probability map{span}; it is thresholded at {THRESHOLD * scale:g}."
     return Foreground(voxels, np.ones(len(voxels), np.uint8), (note,), probability)
 
 
-def _not_a_mask(name: str) -> InputError:
-    return InputError(
-        f"{name} is not a mask: its values are neither labels nor probabilities, so it looks like a CT or another "
-        "image. Give its segmentation instead; a probability map must run from 0 to 1."
-    )
+def _of_channels(volume: StoredVolume, labels: Collection[int]) -> Foreground:
+    merged = merged_channels(volume, labels)
+    voxels = _above_half(merged.probability)
+    found = merged.likeliest[tuple(voxels.indices.T)]
+    return Foreground(voxels, found, (merged.note,), None if merged.is_one_hot else merged.probability)
+
+
+def _above_half(probability: Image) -> VoxelSet:
+    above = probability.values >= THRESHOLD
+    check_foreground(int(np.count_nonzero(above)), probability.name, MAX_MASK_VOXELS)
+    return VoxelSet.of(np.argwhere(above))
+
+
+def _filled(found: Foreground, volume: StoredVolume) -> Foreground:
+    lumen = lumen_of_shell(found.voxels, volume.grid.las.spacing_mm)
+    if lumen is None:
+        return found
+    voxels = found.voxels | lumen
+    # In key order, the last voxel of the wall before a voxel of the lumen is the wall beside it.
+    labels = found.labels[np.searchsorted(found.voxels.keys, voxels.keys, "right") - 1]
+    note = f"{volume.name} was hollow, like a surface that is voxelised without filling. Its lumen is filled."
+    return replace(found, voxels=voxels, labels=labels, notes=(*found.notes, note))

@@ -15,6 +15,20 @@ FORMATS = {
     ".mha": "MetaImageIO",
     ".mhd": "MetaImageIO",
 }
+SURFACES = (".stl", ".vtp")
+MASKS_ONLY = (".dcm", *SURFACES)
+"""Masks are read from these too. So they are from nnU-Net's .npz, which is no case of its own in a folder."""
+
+
+def is_dicom(path: Path) -> bool:
+    """Scanners give their files any name, and so go by content."""
+    if volume_ending(path) or not path.is_file():
+        return False
+    try:
+        with path.open("rb") as file:
+            return path.suffix.lower() == ".dcm" or file.read(132)[128:] == b"DICM"
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
 
 
 def volume_ending(path: Path) -> str | None:

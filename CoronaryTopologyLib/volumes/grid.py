@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from ..settings import Position
 
 LAS_SIGNS = np.array([-1, 1, 1])
+LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])  # and back
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""NRRD, MetaImage and DICOM, through SimpleITK."""
+"""NRRD, MetaImage and DICOM slices, through SimpleITK."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,10 +9,8 @@ import numpy as np
 import SimpleITK as sitk
 
 from ..errors import InputError
-from .grid import Grid
+from .grid import LPS_TO_RAS, Grid
 from .stored import StoredVolume, checked_grid
-
-LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 
 
 class ItkFile:
@@ -30,41 +28,21 @@ class ItkFile:
     def volume(self) -> StoredVolume:
         channels = self._reader.GetNumberOfComponents()
         shape = self._reader.GetSize() + ((channels,) if channels > 1 else ())
-        checked_grid(shape, _affine(self._reader), str(self.path))
-        grid, (array, *_) = self.layers()
-        return StoredVolume.of_array(array, grid.affine, str(self.path))
+        grid = checked_grid(shape, _affine(self._reader), str(self.path), channels=True)
+        array = self.pixels()
+        return StoredVolume.of_array(
+            np.moveaxis(array.T, 0, -1) if channels > 1 else array.T, grid.affine, str(self.path)
+        )
+
+    def pixels(self) -> np.ndarray:
+        """Indexed k, j, i, and then by component if there are several."""
+        with _explained(self.path):
+            return sitk.GetArrayFromImage(self._reader.Execute())
 
     def layers(self) -> tuple[Grid, list[np.ndarray]]:
         """The grid, and one array on it for each component."""
         grid = checked_grid(self._reader.GetSize(), _affine(self._reader), str(self.path), cropped=True)
-        with _explained(self.path):
-            array = sitk.GetArrayFromImage(self._reader.Execute())
-        return grid, list(array.reshape(*grid.shape[::-1], -1).T)
-
-
-def open_dicom(folder: Path, series: str | None) -> StoredVolume:
-    """One series of a folder, picked by its number, description or UID."""
-    reader = sitk.ImageSeriesReader()
-    with _explained(folder):
-        files = {uid: reader.GetGDCMSeriesFileNames(str(folder), uid) for uid in reader.GetGDCMSeriesIDs(str(folder))}
-    if not files:
-        raise InputError(f"{folder} is a folder with no DICOM images directly in it. Give a file or a series' folder.")
-    tags = {uid: ItkFile(Path(names[0]), "GDCMImageIO").metadata for uid, names in files.items()}
-    titles = {uid: [tags[uid].get(tag, "").strip() for tag in ("0020|0011", "0008|103e")] for uid in files}
-    picked = [uid for uid in files if series in (None, uid, *titles[uid])]
-    if len(picked) != 1:
-        listing = "".join(f"\n  {' '.join(titles[uid])} ({len(files[uid])} slices, UID {uid})" for uid in files)
-        raise InputError(f"{folder} holds these series; pick one with --series and its number or UID:{listing}")
-    reader.SetFileNames(files[picked[0]])
-    reader.MetaDataDictionaryArrayUpdateOn()
-    with _explained(folder):
-        image = reader.Execute()
-        positions = [reader.GetMetaData(plane, "0020|0032").split("\\") for plane in range(len(files[picked[0]]))]
-    steps_mm = np.linalg.norm(np.diff(np.array(positions, float), axis=0), axis=1)
-    if steps_mm.size and np.ptp(steps_mm) >= 0.25 * steps_mm.max():  # ITK would space the slices evenly anyway
-        raise InputError(f"{folder} has missing slices or several phases in one series. Export one whole phase.")
-    checked_grid((*image.GetSize(), image.GetNumberOfComponentsPerPixel()), _affine(image), str(folder))
-    return StoredVolume.of_array(sitk.GetArrayFromImage(image).T, _affine(image), str(folder))
+        return grid, list(self.pixels().reshape(*grid.shape[::-1], -1).T)
 
 
 def write_itk(array: np.ndarray, grid: Grid, path: Path, image_io: str, metadata: dict[str, str]) -> None:

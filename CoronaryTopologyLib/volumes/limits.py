@@ -1,6 +1,8 @@
 """The largest inputs that we take. Past them we refuse at once instead of running out of memory."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -38,3 +40,15 @@ def check_foreground(voxel_count: float, name: str, limit: int = MAX_FOREGROUND_
             f"{name} has more than {limit:,} foreground voxels, the limit, so it holds more than it should. "
             "If it has several labels, pick the right ones with --label."
         )
+
+
+@contextmanager
+def within_memory(name: str) -> Iterator[None]:
+    """For an input that is within the limits, on a machine that cannot hold it."""
+    try:
+        yield
+    except MemoryError:
+        raise InputError(
+            f"There is not enough memory for {name}. If it holds more than it should, pick labels with --label or "
+            "crop it to the heart; otherwise allow more memory."
+        ) from None

@@ -26,7 +26,9 @@ class Mask:
     notes: tuple[str, ...] = ()
     probability: Image | None = None
     earlier_doubts: tuple[str, ...] = ()
-    """The `doubts` that it had on the grid from which it was resampled."""
+    """The `doubts` that `stored` does not show, such as those of the grid from which it was resampled."""
+    may_be_ras: bool = False
+    """Its file is a surface that does not name its coordinates, and was read as LPS."""
 
     @property
     def doubts(self) -> tuple[str, ...]:

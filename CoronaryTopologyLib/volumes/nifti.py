@@ -5,6 +5,7 @@ import math
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -30,15 +31,17 @@ def open_nifti(path: Path) -> StoredVolume:
         image: Any = version.from_stream(stream)
         header, data = image.header, image.dataobj
         to_mm = np.diag([MM_PER_UNIT_CODE.get(int(header["xyzt_units"]) % 8, 1.0)] * 3 + [1.0])
-        grid = checked_grid(image.shape, to_mm @ image.affine, str(path))
+        grid = checked_grid(image.shape, to_mm @ image.affine, str(path), channels=True)
         notes = _placement_notes(header, grid, to_mm, path)
     check_dtype(data.dtype, str(path))
+
+    channels = math.prod(image.shape[3:])
 
     def slabs() -> Iterator[np.ndarray]:
         total = math.prod(grid.shape)
         with _opened(path) as stream:
             stream.seek(data.offset)
-            for start in range(0, total, SLAB_VOXELS):
+            for _, start in product(range(channels), range(0, total, SLAB_VOXELS)):
                 size = min(SLAB_VOXELS, total - start) * data.dtype.itemsize
                 raw = stream.read(size)
                 if len(raw) < size:
@@ -47,7 +50,7 @@ def open_nifti(path: Path) -> StoredVolume:
                 yield slab if (data.slope, data.inter) == (1, 0) else _scaled(slab, data.slope, data.inter)
             stream.read(1)  # gzip checks its checksum only at the end
 
-    return StoredVolume(str(path), grid, slabs, notes=notes)
+    return StoredVolume(str(path), grid, slabs, notes=notes, channels=channels)
 
 
 def write_nifti(array: np.ndarray, grid: Grid, path: Path) -> None:

@@ -4,53 +4,82 @@ from collections.abc import Collection
 from os import PathLike
 from pathlib import Path
 
-from ..errors import InputError
-from .formats import NIFTI, format_of
+from ..errors import InputError, require_extra
+from .formats import NIFTI, SURFACES, format_of, is_dicom
 from .image import Image
 from .label_map import LabelMap
+from .limits import within_memory
 from .mask import Mask
 from .stored import StoredVolume
 
 
 def read_mask(path: str | PathLike[str], *, labels: Collection[int] = (), segment: str | None = None) -> Mask:
-    """Read a label map or a probability map from NIfTI, NRRD or MetaImage.
+    """Read a label map or a probability map from NIfTI, NRRD, MetaImage, DICOM SEG or nnU-Net's .npz, or a closed
+    surface from STL or VTP.
 
     By default every voxel that is not zero is foreground. `labels` picks label values, and `segment` picks a
-    segment of a Slicer .seg.nrrd by name. Raises `InputError` if the file is not a readable 3D mask.
+    segment of a Slicer .seg.nrrd or a SEG by name. Raises `InputError` if the file is not a readable 3D mask.
     """
     return read_label_map(path, labels=labels, segment=segment).mask
 
 
 def read_label_map(path: str | PathLike[str], *, labels: Collection[int] = (), segment: str | None = None) -> LabelMap:
     """As `read_mask`, with each voxel's label and the names that the file gives them."""
-    path = _existing(path)
-    if format_of(path) != NIFTI:
+    with within_memory(str(path)):
+        return _read_label_map(_existing(path), labels, segment)
+
+
+def _read_label_map(path: Path, labels: Collection[int], segment: str | None) -> LabelMap:
+    ending = path.suffix.lower()
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the mask's own file.")
+    if is_dicom(path):
+        require_extra("dicom", "pydicom", "highdicom")
+        from .dicom.seg import read_seg
+
+        return read_seg(path, labels, segment)
+    if ending not in (*SURFACES, ".npz") and format_of(path) != NIFTI:
         from .itk import ItkFile
         from .segments import is_segmentation, read_segments
 
         if is_segmentation(file := ItkFile(path, format_of(path))):
             return read_segments(file, labels, segment)
     if segment is not None:
-        raise InputError(f"{path} has no named segments; only a .seg.nrrd does. Pick by value with --label.")
+        raise InputError(
+            f"{path} has no named segments; only a .seg.nrrd or a DICOM SEG does. Pick by value with --label."
+        )
+    if ending in SURFACES:
+        from .surfaces import read_surface
+
+        return read_surface(path, labels)
+    if ending == ".npz":
+        from .nnunet import mask_beside, read_probabilities
+
+        return read_probabilities(path, read_mask(mask_beside(path)), labels)
     return LabelMap.of(open_volume(path), labels)
 
 
 def read_cta(path: str | PathLike[str], *, series: str | None = None) -> Image:
-    """Read a CT angiogram in HU from a file or a DICOM folder, in which `series` picks one of several."""
+    """Read a CT angiogram in HU from a file or a DICOM folder, in which `series` picks one of several, or a phase."""
     from .cta import checked_cta
 
-    return checked_cta(Image.of(open_volume(path, series=series)))
+    with within_memory(str(path)):
+        return checked_cta(Image.of(open_volume(path, series=series)))
 
 
 def open_volume(path: str | PathLike[str], *, series: str | None = None) -> StoredVolume:
     path = _existing(path)
-    if not path.is_dir() and format_of(path) == NIFTI:
+    if path.is_dir() or is_dicom(path):
+        from .dicom.series import find_series
+
+        return find_series(path, series).volume()
+    if format_of(path) == NIFTI:
         from .nifti import open_nifti
 
         return open_nifti(path)
-    from .itk import ItkFile, open_dicom
+    from .itk import ItkFile
 
-    return open_dicom(path, series) if path.is_dir() else ItkFile(path, format_of(path)).volume()
+    return ItkFile(path, format_of(path)).volume()
 
 
 def _existing(path: str | PathLike[str]) -> Path:

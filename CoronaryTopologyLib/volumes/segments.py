@@ -36,27 +36,39 @@ def read_segments(file: ItkFile, labels: Collection[int], segment: str | None) -
         segments, full_grid = _segments(file.metadata), _recorded_grid(file.metadata)
     except ValueError as error:
         raise InputError(f"{name} has a damaged list of segments ({error}). Save it again in Slicer.") from error
-    listed = ", ".join(each.name for each in segments)
-    picked = [each for each in segments if segment in (None, each.name) and (not labels or each.label in labels)]
-    if not picked and (labels or segment):
-        raise InputError(f"{name} has no segment {segment or 'with that label'}. Its segments are: {listed}.")
     numbered = _numbered(segments)
-    if labels or segment is not None or len(layers) > 1:
-        array = np.zeros_like(layers[0], np.min_scalar_type(max(numbered.values(), default=1)))
-        for each in (each for each in picked if each.layer < len(layers)):
+    # Layers may share a label, and then that label picks them all.
+    numbers = [numbered[each] for each in segments if each.label in labels] or labels
+    names = picked_segments({numbered[each]: each.name for each in segments}, numbers, segment, name)
+    chosen = bool(labels) or segment is not None
+    array = np.zeros_like(layers[0], np.min_scalar_type(max(names, default=1)))
+    for each in segments if chosen or len(layers) > 1 else ():
+        if numbered[each] in names and each.layer < len(layers):
             array[layers[each.layer] == each.label] = numbered[each]
-        if not labels and segment is None:
-            array = np.where(array, array, reduce(np.maximum, layers))
-    else:
+    if not chosen:
         # The voxels decide and not the list, which another program may have copied from another file.
-        array = layers[0]
-    found = LabelMap.from_array(array, grid.affine, name=name)
-    mask = found.mask
-    if labels or segment is not None:
-        mask = replace(mask, notes=())
-    elif len(segments) > 1:
-        mask = replace(mask, notes=(f"{name} has several segments ({listed}); all are taken as foreground.",))
-    return LabelMap(on_full_grid(mask, full_grid), found.labels, {numbered[each]: each.name for each in picked})
+        array = np.where(array, array, reduce(np.maximum, layers))
+    found = LabelMap.from_array(array, grid.affine, name=name, labels=names if chosen else ())
+    return LabelMap(on_full_grid(with_segment_notes(found.mask, names, chosen), full_grid), found.labels, names)
+
+
+def picked_segments(names: dict[int, str], labels: Collection[int], segment: str | None, name: str) -> dict[int, str]:
+    picked = {
+        label: each for label, each in names.items() if segment in (None, each) and (not labels or label in labels)
+    }
+    if not picked and (labels or segment):
+        listed = ", ".join(names.values())
+        raise InputError(f"{name} has no segment {segment or 'with that label'}. Its segments are: {listed}.")
+    return picked
+
+
+def with_segment_notes(mask: Mask, names: dict[int, str], chosen: bool) -> Mask:
+    """Names say more than the note on several labels does, and a choice needs neither."""
+    if len(names) < 2:
+        return mask
+    several = f"{mask.name} has several segments ({', '.join(names.values())}); all are taken as foreground."
+    others = tuple(note for note in mask.notes if not note.startswith(f"{mask.name} has several labels"))
+    return replace(mask, notes=others if chosen else (several, *others))
 
 
 def segment_metadata(label_map: LabelMap) -> dict[str, str]:

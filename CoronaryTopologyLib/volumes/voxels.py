@@ -36,8 +36,8 @@ class VoxelSet:
     def __len__(self) -> int:
         return len(self.keys)
 
-    def __getitem__(self, selection: np.ndarray) -> "VoxelSet":
-        """The voxels picked by a boolean array or by ascending positions."""
+    def __getitem__(self, selection: np.ndarray | slice) -> "VoxelSet":
+        """The voxels picked by a boolean array, a slice or by ascending positions."""
         return VoxelSet(self.keys[selection])
 
     def __or__(self, other: "VoxelSet") -> "VoxelSet":

@@ -1,0 +1,60 @@
+"""Multi-frame files, which keep each frame's tags in functional groups."""
+
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pydicom
+from pydicom.errors import BytesLengthException, InvalidDicomError
+from pydicom.multival import MultiValue
+from pydicom.pixels import pixel_array
+
+from ...errors import InputError
+from .slices import TAGS, Slice
+
+
+def frames_of(file: Path, tags: dict[str, str]) -> list[Slice]:
+    with explained(file):
+        dataset = pydicom.dcmread(file, defer_size="1 MB")
+        frames = []
+        for index, values in enumerate(frame_values(dataset)):
+            own = {keyword: _text(values[keyword]) for keyword in TAGS if keyword in values}
+            rescale = float(values.get("RescaleSlope", 1)), float(values.get("RescaleIntercept", 0))
+            frames.append(Slice(file, tags | own, partial(_pixels, file, dataset, index, *rescale), index + 1))
+        return frames
+
+
+def frame_values(dataset: pydicom.Dataset) -> Iterator[dict[str, Any]]:
+    """For each frame, the values in the shared groups and in its own, by keyword."""
+    shared = (
+        _flattened(dataset.SharedFunctionalGroupsSequence[0]) if dataset.get("SharedFunctionalGroupsSequence") else {}
+    )
+    return (shared | _flattened(groups) for groups in dataset.PerFrameFunctionalGroupsSequence)
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """pydicom and highdicom parse lazily, and report a damaged file by any of these."""
+    damage = (OSError, EOFError, ValueError, TypeError, LookupError, AttributeError, RuntimeError, struct.error)
+    try:
+        yield
+    except (*damage, InvalidDicomError, BytesLengthException) as error:
+        raise InputError(f"{path} is truncated or damaged, or cannot be decoded ({error}). Export it again.") from error
+
+
+def _flattened(groups: pydicom.Dataset) -> dict[str, Any]:
+    items = (group.value[0] for group in groups if group.VR == "SQ" and group.value)
+    return {element.keyword: element.value for item in items for element in item if not element.is_empty}
+
+
+def _text(value: Any) -> str:
+    return "\\".join(map(str, value)) if isinstance(value, MultiValue) else str(value)
+
+
+def _pixels(file: Path, dataset: pydicom.Dataset, index: int, slope: float, intercept: float) -> np.ndarray:
+    with explained(file):
+        return pixel_array(dataset, index=index) * np.float32(slope) + np.float32(intercept)

@@ -1,0 +1,81 @@
+"""The lumen inside a mask that is only a wall. Such a tube is open at its ends, but closed in cross-section."""
+
+from itertools import combinations
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from .voxels import FACE_STEPS, STRIDES, VoxelSet, keys_of
+
+MOST_WALL_VOXELS = 2_000_000
+WIDEST_MM = 12.0  # a left main, cut obliquely; a ventricle's cavity is wider
+LEAST_BORDER_SHARE = 0.75  # of a wall's voxels, before filling
+LEAST_OUTSIDE_SHARE = 0.5  # and after; filled noise has hardly any
+LEAST_FACE_NEIGHBOURS = 1.5  # a wall has 2 to 4, and sparse noise next to none
+MOST_EXPOSED = 0.3  # of a piece of lumen, which meets the background only at open ends
+LEAST_LUMEN_SHARE = 0.1
+LEAST_LUMEN_MM3 = 10.0  # in one piece
+
+
+def lumen_of_shell(wall: VoxelSet, spacing_mm: np.ndarray) -> VoxelSet | None:
+    """None for any mask that is not hollow."""
+    if not 0 < len(wall) <= MOST_WALL_VOXELS or len(wall.border) < LEAST_BORDER_SHARE * len(wall):
+        return None
+    if 2 * wall.contains(wall.keys + STRIDES[:, None]).sum() < LEAST_FACE_NEIGHBOURS * len(wall):
+        return None
+    between = [_between_walls(wall, axis, WIDEST_MM / spacing_mm[axis]) for axis in range(3)]
+    lumen = _enclosed_in_a_plane(wall, between)
+    lumen = _without_sheets(lumen, wall)
+    sizes = np.bincount(_pieces(lumen, STRIDES))
+    if sizes[sizes * np.prod(spacing_mm) >= LEAST_LUMEN_MM3].sum() < LEAST_LUMEN_SHARE * len(wall):
+        return None
+    lumen = _up_to_open_ends(lumen, between)
+    outside = ~(wall | lumen).contains(wall.keys + FACE_STEPS[:, None]).all(axis=0)
+    return lumen if outside.mean() >= LEAST_OUTSIDE_SHARE else None
+
+
+def _without_sheets(lumen: VoxelSet, wall: VoxelSet) -> VoxelSet:
+    """A plane that grazes the outside of a bend or a fork encloses some background, which is open on one side."""
+    filled = wall | lumen
+    exposed = ~filled.contains(lumen.keys + FACE_STEPS[:, None]).all(axis=0)
+    pieces = _pieces(lumen, STRIDES)
+    return lumen[(np.bincount(pieces, exposed) < MOST_EXPOSED * np.bincount(pieces))[pieces]]
+
+
+def _enclosed_in_a_plane(wall: VoxelSet, between: list[VoxelSet]) -> VoxelSet:
+    enclosed = []
+    for first, second in combinations(range(3), 2):
+        inside = between[first][between[second].contains(between[first].keys)]
+        steps = STRIDES[[first, second]]
+        around = inside.keys + np.concatenate([steps, -steps])[:, None]
+        leaks = ~(inside.contains(around) | wall.contains(around)).all(axis=0)
+        pieces = _pieces(inside, steps)
+        enclosed.append(inside.keys[~np.isin(pieces, pieces[leaks])])
+    return VoxelSet.of_keys(np.concatenate(enclosed))
+
+
+def _up_to_open_ends(lumen: VoxelSet, between: list[VoxelSet]) -> VoxelSet:
+    """No plane is closed at an open end. There, a row from wall to wall that touches the lumen is lumen too."""
+    for step, rows in 2 * list(zip(STRIDES, between, strict=True)):
+        pieces = _pieces(rows, step[None])
+        inside = np.bincount(pieces, lumen.contains(rows.keys)) > 0
+        lumen |= rows[inside[pieces]]
+    return lumen
+
+
+def _between_walls(wall: VoxelSet, axis: int, widest: float) -> VoxelSet:
+    """The background that has wall on both sides along `axis`."""
+    along_rows = keys_of(np.roll(wall.indices, 2 - axis, axis=1))
+    order = np.argsort(along_rows)
+    gaps = np.diff(along_rows[order]) - 1
+    gaps[gaps > widest] = 0
+    steps = np.arange(gaps.sum()) - np.repeat(np.cumsum(gaps) - gaps, gaps) + 1
+    return VoxelSet.of_keys(np.repeat(wall.keys[order[:-1]], gaps) + steps * STRIDES[axis])
+
+
+def _pieces(voxels: VoxelSet, steps: np.ndarray) -> np.ndarray:
+    neighbours = voxels.find(voxels.keys + steps[:, None])
+    pairs = np.nonzero(neighbours >= 0)[1], neighbours[neighbours >= 0]
+    graph = coo_array((np.ones(len(pairs[0]), bool), pairs), shape=(len(voxels), len(voxels)))
+    return connected_components(graph, directed=False)[1]
