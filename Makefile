@@ -8,7 +8,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # One thread for each of the two test processes.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest
 
-.PHONY: demo test test-library test-slicer test-slow lint benchmark checkpoint system-packages
+.PHONY: demo test test-library test-slicer test-desktop test-slow lint benchmark checkpoint system-packages
 
 demo: .venv/.demo
 	$(BIN)/coronary-topology demo --out demo
@@ -20,6 +20,9 @@ test-library: .venv/.dev system-packages
 
 test-slicer: .venv/.dev system-packages
 	$(PYTEST) -n 2 Testing/slicer_module $(ARGS)
+
+test-desktop:
+	$(PYTHON) -m Testing.desktop "$(SLICER)" $(ARGS)
 
 test-slow: .venv/.dev
 	$(BIN)/python -m pytest -m slow --ignore Testing/slicer_module $(ARGS)

@@ -58,7 +58,10 @@ class Live:
 
 
 def _content(case: SceneCase) -> Any:
+    if case.frame is None:
+        return None
     try:
-        return case.frame and records.fingerprints(case.inputs, case.frame), case.changed_settings
+        cta = records.cta_fingerprint(case.cta, case.frame)
+        return records.fingerprints(case.inputs, case.frame), cta, case.changed_settings
     except InputError as error:  # renewing says it in the panel
         return str(error)

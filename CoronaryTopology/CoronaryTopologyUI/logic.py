@@ -11,6 +11,7 @@ from CoronaryTopologyLib.segmentation.checkpoint import read_checkpoint_info
 
 from . import install
 from .child import tasks
+from .child.packed import Packed
 from .child.snapshot import Snapshot
 from .overlays import territories
 from .overlays.display import Display
@@ -19,7 +20,7 @@ from .scene.case import SceneCase
 from .scene.guess import Guesser
 from .scene.sources import Source
 from .work import Apply, Work
-from .worker import Task
+from .worker import Listener, Task, Worker
 
 PHANTOM_ATTRIBUTE = f"{records.MODULE}.phantom"
 
@@ -85,11 +86,23 @@ class Logic:
         install.ensure(install.scoring_needs(case.settings), install.refuse)
         self.work.renew(*self._evaluation(case))
 
-    def storing(self, case: SceneCase) -> Callable[[tasks.Evaluated], None]:
+    def send_cta(self, case: SceneCase) -> bool:
+        """Tasks then find it in `tasks.held_cta`, in the frame's coordinates. Returns whether there is one."""
+        assert case.frame is not None
+        worker, cta = Worker.shared(), case.cta
+        key = (cta.name, *cta.cta_fingerprint(case.frame)) if cta else None
+        if key != worker.cta_key:
+            worker.submit(partial(tasks.hold_cta, cta.as_cta(case.frame) if cta else None), Listener())
+            worker.cta_key = key
+        return cta is not None
+
+    def storing(self, case: SceneCase, *, read_on_cta: bool = True) -> Callable[[tasks.Evaluated], None]:
         """What stores and shows the result of the case as it is now."""
         inputs, frame, settings = case.inputs, case.frame, case.changed_settings
         assert frame is not None
         evaluated = records.fingerprints(inputs, frame)
+        if read_on_cta:
+            evaluated["cta"] = records.cta_fingerprint(case.cta, frame)
 
         def apply(outcome: tasks.Evaluated) -> None:
             check_still_there(inputs.values())
@@ -124,9 +137,9 @@ class Logic:
         self.work.start("Copying the prediction", partial(tasks.as_segment, before.packed()), apply)
 
     def export(self, folder: Path) -> None:
-        self.require(install.SCORING)
-        stored = SceneCase.now().stored
-        assert stored is not None
+        case = SceneCase.now()
+        assert case.stored is not None
+        self.require(install.scoring_needs(case.settings))
 
         def apply(files: dict[str, bytes]) -> str:
             with staged_folder(folder) as scratch:
@@ -136,12 +149,16 @@ class Logic:
                 (folder / name).unlink(missing_ok=True)
             return f"Wrote {', '.join(sorted(files))} to {folder}."
 
-        evaluated = tasks.Evaluated(stored.json, stored.territories.packed() if stored.territories else None)
-        self.work.start("Exporting", partial(tasks.export, evaluated), apply)
+        self.work.start("Exporting", partial(tasks.export, case.stored.json, self._sent(case), case.settings), apply)
 
     def _evaluation(self, case: SceneCase) -> tuple[Task, Apply]:
+        return partial(tasks.evaluate, self._sent(case), case.settings), self.storing(case)
+
+    def _sent(self, case: SceneCase) -> dict[str, Packed]:
+        """The masks, to go with a task. The CTA goes ahead of it."""
         packed = {role: source.packed(case.frame) for role, source in case.inputs.items()}
-        return partial(tasks.evaluate, packed, case.settings), self.storing(case)
+        self.send_cta(case)
+        return packed
 
     def _add(self, snapshots: dict[str, Snapshot]) -> dict[str, Source]:
         added = {

@@ -6,7 +6,7 @@ import pickle
 import shutil
 import signal
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -56,6 +56,8 @@ class Worker:
         self._pid: int | None = None
         self._unread = b""
         self.alive = True
+        self.cta_key: Hashable = None
+        """Of the CTA that it holds, which is too large to send with each task."""
         self._process = qt.QProcess(slicer.app)  # owned by Qt, as it must not be destroyed while it is emitting
         self._process.setProcessChannelMode(qt.QProcess.MergedChannels)
         self._process.connect("readyReadStandardOutput()", self._read)
@@ -81,6 +83,7 @@ class Worker:
     def empty_shared(cls) -> None:
         """It drops its masks, and stays ready."""
         if cls._shared and cls._shared.alive:
+            cls._shared.cta_key = None
             cls._shared._send(None)
 
     def submit(self, task: Task, listener: Listener) -> Request:

@@ -18,7 +18,7 @@ from tempfile import TemporaryDirectory
 import psutil
 
 REPEATS, CASES = 5, 20
-STROKE_RADIUS_MM = 1.5
+BULGE_MM = 0.7
 
 
 def processes():
@@ -52,7 +52,7 @@ def first_release(module):
     return [cost(user.evaluate) for _ in range(REPEATS)]
 
 
-def stroke(prediction, centre_ras_mm):
+def stroke(prediction, centre_ras_mm, radius_mm):
     """Adds a ball to the segment, as the paint effect does."""
     import numpy as np
     import slicer
@@ -64,7 +64,7 @@ def stroke(prediction, centre_ras_mm):
     affine = slicer.util.arrayFromVTKMatrix(matrix)
     centre = np.rint(np.linalg.solve(affine, [*centre_ras_mm, 1])[:3]).astype(int)
     offsets = np.indices((21, 21, 21)).reshape(3, -1, order="F").T - 10
-    ball = np.linalg.norm(offsets @ affine[:3, :3].T, axis=1) < STROKE_RADIUS_MM
+    ball = np.linalg.norm(offsets @ affine[:3, :3].T, axis=1) < radius_mm
     brush.SetImageToWorldMatrix(matrix)
     brush.SetExtent(np.column_stack([centre - 10, centre + 10]).ravel().tolist())
     brush.GetPointData().SetScalars(numpy_to_vtk(ball.astype(np.uint8), True))
@@ -84,7 +84,7 @@ def today(module):
     tree, costs = SceneCase.now().result.centrelines.reference, {}
     for artery in ("LAD", "RCA"):
         for node in tree.main_paths[artery][-20::-25][:REPEATS]:
-            stroke(prediction, tree.points_ras_mm[node])
+            stroke(prediction, tree.points_ras_mm[node], tree.radius_mm[node] + BULGE_MM)
             spent = cost(lambda: (user.wait_until(lambda: user.panel.logic.work.renewing), user.wait()))
             costs.setdefault(artery, []).append(spent)
     renewed = SceneCase.now().stored.json

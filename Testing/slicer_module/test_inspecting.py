@@ -182,3 +182,17 @@ def test_advanced_settings_reach_the_evaluation(user, heart):
     user.press(advanced.defaults)
     assert (advanced.numbers["delta"].value, advanced.choices["solver"].box.currentText) == (3, "kirchhoff")
     assert user.out_of_date
+
+
+def test_a_predictions_own_settings_stay_with_it(user, heart):
+    from CoronaryTopologyUI.scene.case import SceneCase
+
+    evaluate_files(user, prediction=heart.reference)
+    SceneCase.now().set_own("guessed_ras_mm", [heart.site.tolist()])
+    assert user.out_of_date
+    user.evaluate()
+    assert SceneCase.now().result.flow.prediction.territories["RCA"].decision != "negative"
+    user.evaluate(prediction=scene.load_label_map(heart.narrowed, "another"))
+    assert SceneCase.now().result.settings.guessed_ras_mm == ()
+    user.choose_masks(prediction=scene.named("prediction"))
+    assert not user.out_of_date

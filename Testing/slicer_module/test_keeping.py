@@ -77,9 +77,9 @@ def test_a_scene_of_format_1_opens_even_on_top_of_another_case(user, heart):
 def test_a_scene_of_a_newer_format_is_refused_and_left_alone(user, heart):
     user.evaluate(prediction=scene.load_label_map(heart.cut, "cut"))
     node = slicer.mrmlScene.GetSingletonNode("CoronaryTopology", "vtkMRMLScriptedModuleNode")
-    assert node.GetParameter("format") == "1"
+    assert node.GetParameter("format") == "2"
     nodes = scene.node_ids()
-    node.SetParameter("format", "2")
+    node.SetParameter("format", "3")
     user.pause()
     assert "saved by a newer CoronaryTopology" in user.panel.refusal.text
     assert not user.sees(user.panel.evaluating.evaluate.button)

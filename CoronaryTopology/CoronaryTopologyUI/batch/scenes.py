@@ -35,7 +35,7 @@ def with_scene(outcome: Outcome, cta: Path | None, scoring: Scoring, out: Path, 
     try:
         logic.open_files(_readers(outcome.pair, cta, scoring))
         logic.work.wait()
-        store = logic.storing(SceneCase.now())
+        store = logic.storing(SceneCase.now(), read_on_cta=False)
         store(logic.work.run(f"Saving the scene of case {outcome.pair}", partial(cohort_tasks.kept_result, folder)))
         with staged_file(scene) as scratch:
             if not slicer.mrmlScene.WriteToMRB(str(scratch)):

@@ -17,6 +17,10 @@ def recalled(role: str, key: Hashable, make: Callable[[], Kept]) -> Kept:
     return _BY_ROLE[role][1]
 
 
+def latest(role: str) -> Any:
+    return _BY_ROLE[role][1] if role in _BY_ROLE else None
+
+
 def forget() -> None:
     _BY_ROLE.clear()
     PIECES.clear()

@@ -4,7 +4,6 @@ from collections import deque
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,9 +13,6 @@ from CoronaryTopologyLib.volumes.grid import Grid
 from CoronaryTopologyLib.volumes.image import Image
 from CoronaryTopologyLib.volumes.mask import Mask
 from CoronaryTopologyLib.volumes.reading import open_volume
-
-if TYPE_CHECKING:
-    from CoronaryTopologyLib.volumes.label_map import LabelMap
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,13 +50,10 @@ class Snapshot:
         mask = replace(mask, notes=self.notes + self._checked_file() + mask.notes)
         return on_full_grid(mask, self.full_grid) if self.cropped else mask
 
-    def to_label_map(self) -> "LabelMap":
-        from CoronaryTopologyLib.volumes.label_map import LabelMap
-
-        return replace(LabelMap.from_array(self.array, self.affine), mask=self.to_mask())
-
     def to_image(self) -> Image:
-        return replace(Image.from_array(self.array, self.affine, name=self.name), notes=self._checked_file())
+        return replace(
+            Image.from_array(self.array, self.affine, name=self.name), notes=self.notes + self._checked_file()
+        )
 
     def moved(self, matrix: np.ndarray) -> "Snapshot":
         """Under a linear transform, which changes the affine and no voxel."""

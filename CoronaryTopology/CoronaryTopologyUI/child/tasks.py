@@ -1,14 +1,15 @@
 """What the panel has the worker do. Each task imports its own libraries, which Slicer may not have yet."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import fields, replace
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from CoronaryTopologyLib import Settings
+from CoronaryTopologyLib import Result, Settings
 from CoronaryTopologyLib.evaluation.result_json import from_json, to_json
 from CoronaryTopologyLib.progress import Progress
 from CoronaryTopologyLib.volumes.formats import volume_ending
@@ -18,6 +19,9 @@ from CoronaryTopologyLib.volumes.mask import Mask
 from . import memory
 from .packed import Packed
 from .snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from CoronaryTopologyLib.evaluation.traced import TracedMask
 
 PHANTOM_SEED = 2026  # the shipped checkpoint has not seen it
 PHANTOM_CUT_AT = 0.33
@@ -67,9 +71,7 @@ def read_files(readers: dict[str, Reader], *, progress: Progress) -> dict[str, S
 
 
 def segment(cta: Snapshot, checkpoint: Path, name: str, *, progress: Progress) -> Snapshot:
-    from CoronaryTopologyLib.volumes.cta import checked_cta
-
-    image = checked_cta(cta.to_image())
+    image = _checked(cta)
     progress(0, "Loading PyTorch")
     from CoronaryTopologyLib.segmentation import inference
 
@@ -80,24 +82,46 @@ def as_segment(volume: Packed, *, progress: Progress) -> Snapshot:
     return Snapshot.of_mask(volume.unpacked().to_mask(), f"{volume.values.name} edited")
 
 
-def evaluate(inputs: dict[str, Packed], settings: Settings, *, progress: Progress) -> Evaluated:
+def hold_cta(cta: Snapshot | None, *, progress: Progress) -> None:
+    """Checked when a task first needs it, so that the error is that task's."""
+    memory.recalled("cta", object(), lambda: cache(lambda: cta and _checked(cta)))
+
+
+def held_cta() -> Image | None:
+    held = memory.latest("cta")
+    return held() if held else None
+
+
+def _checked(cta: Snapshot) -> Image:
+    from CoronaryTopologyLib.volumes.cta import checked_cta
+
+    return checked_cta(cta.to_image())
+
+
+def traced(role: str, packed: Packed) -> "TracedMask":
+    from CoronaryTopologyLib.evaluation.traced import TracedMask
+
+    return memory.recalled(role, packed.key, lambda: TracedMask(packed.unpacked().to_mask()))
+
+
+def result_of(inputs: dict[str, Packed], settings: Settings, progress: Progress) -> Result:
     """A mask is traced again only if it has changed, and of a changed one only the edited pieces are thinned."""
     from CoronaryTopologyLib.evaluation import case
-    from CoronaryTopologyLib.evaluation.traced import TracedMask
     from CoronaryTopologyLib.topology.piece_memory import remembering_pieces
 
-    def traced(role: str) -> TracedMask:
-        return memory.recalled(role, inputs[role].key, lambda: TracedMask(inputs[role].unpacked().to_mask()))
-
-    masks = {role: traced(role) for role in inputs}
+    masks = {role: traced(role, packed) for role, packed in inputs.items()}
     with remembering_pieces(memory.PIECES):
-        result = case.evaluate(
+        return case.evaluate(
             masks["prediction"],
             masks.get("reference"),
             myocardium=masks["myocardium"].mask if "myocardium" in masks else None,
             settings=settings,
             progress=progress,
         )
+
+
+def evaluate(inputs: dict[str, Packed], settings: Settings, *, progress: Progress) -> Evaluated:
+    result = result_of(inputs, settings, progress)
     found = result.territory_map
     return Evaluated(to_json(result), found and packed_territories(found.mask, found.labels))
 
@@ -106,14 +130,19 @@ def packed_territories(myocardium: Mask, labels: np.ndarray) -> Packed:
     return Packed.of(Snapshot.of_mask(myocardium, "Myocardial territories", labels))
 
 
-def export(evaluated: Evaluated, *, progress: Progress) -> dict[str, bytes]:
+def with_volumes(stored_json: str, inputs: dict[str, Packed], settings: Settings, progress: Progress) -> Result:
+    """The numbers that the panel shows, with the masks and the CTA that result.json does not hold."""
+    fresh = result_of(inputs, settings, progress)
+    volumes = {each.name: getattr(fresh, each.name) for each in fields(fresh) if not each.metadata.get("stored", True)}
+    return replace(from_json(stored_json, "The result in this scene"), **volumes)
+
+
+def export(stored_json: str, inputs: dict[str, Packed], settings: Settings, *, progress: Progress) -> dict[str, bytes]:
     """The files by name. The parent writes them, so that cancelling leaves nothing in the user's folder."""
     from CoronaryTopologyLib.report.export import write_result
 
-    progress(0.3, "Writing the report")
-    result = from_json(evaluated.json, "The result in this scene")
-    if evaluated.territories:
-        result = replace(result, territory_map=evaluated.territories.unpacked().to_label_map())
+    result = with_volumes(stored_json, inputs, settings, progress)
+    progress(0.9, "Writing the report")
     with TemporaryDirectory() as folder:
         write_result(result, Path(folder))
         return {file.name: file.read_bytes() for file in Path(folder).iterdir()}

@@ -56,7 +56,7 @@ class InputSection:
         self.cta = controls.node_selector(
             ["vtkMRMLScalarVolumeNode"],
             "None",
-            "A CT angiogram in Hounsfield units.",
+            "A CT angiogram in Hounsfield units. With it, each gap is read on the CT.",
             act(lambda node: logic.choose("cta", node and Source(node))),
         )
         self.rows = {role: MaskRow(role, logic, act) for role in ROLES}

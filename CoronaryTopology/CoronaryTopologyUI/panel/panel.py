@@ -119,8 +119,9 @@ class Panel:
             self.banner.refresh(case)
         else:
             self.banner.hide()
-        sources = [*case.inputs.values(), *(each.source("prediction") for each in case.comparable_results())]
-        return list(filter(None, {case.choices.node, nodes.find(corrections.KEY), *(s and s.node for s in sources)}))
+        sources = [case.cta, *case.inputs.values(), *(each.source("prediction") for each in case.comparable_results())]
+        watched = {each.node for each in (case.choices, case.stored, *sources) if each} | {nodes.find(corrections.KEY)}
+        return list(filter(None, watched))
 
     def _evaluate(self) -> None:
         self.logic.evaluate()

@@ -10,6 +10,8 @@ from . import corrections, records
 from .records import Record, StoredResult
 from .sources import Source
 
+OWN_SETTINGS = "own_settings"
+
 
 @dataclass(frozen=True)
 class SceneCase:
@@ -30,6 +32,10 @@ class SceneCase:
         return self.choices.frame
 
     @cached_property
+    def cta(self) -> Source | None:
+        return self.choices.source("cta")
+
+    @cached_property
     def stored(self) -> StoredResult | None:
         return records.result_of(self.inputs.get("prediction"))
 
@@ -40,7 +46,7 @@ class SceneCase:
     @cached_property
     def changed_settings(self) -> dict[str, Any]:
         """Those that differ from their defaults, with the user's corrections, as JSON values."""
-        return self.choices.value("settings", {}) | corrections.as_settings(self.frame)
+        return self._settings_of(self.stored)
 
     @property
     def settings(self) -> Settings:
@@ -52,6 +58,12 @@ class SceneCase:
             "settings", {key: each for key, each in chosen.items() if each != getattr(Settings, key)}
         )
 
+    def set_own(self, name: str, value: list) -> None:
+        """A setting of the evaluated prediction alone, such as its stents. An empty list removes it."""
+        assert self.stored is not None
+        own = self.stored.value(OWN_SETTINGS, {}) | {name: value}
+        self.stored.set_value(OWN_SETTINGS, {key: each for key, each in own.items() if each})
+
     @cached_property
     def changes(self) -> list[str]:
         """What has changed since the result was computed."""
@@ -61,11 +73,12 @@ class SceneCase:
         prediction = stored.source("prediction")
         assert prediction is not None
         inputs = self.inputs | {"prediction": prediction}
+        frame = inputs.get("reference", prediction)
         try:
-            roles = stored.differences(inputs, inputs.get("reference", prediction))
+            roles = stored.differences(inputs, frame) + ["CTA"] * stored.cta_differs(self.cta, frame)
         except InputError:  # the inputs can no longer be evaluated; trying says why
             roles = ["inputs"]
-        return roles + ["settings or corrections"] * (stored.value("settings") != self.changed_settings)
+        return roles + ["settings or corrections"] * (stored.value("settings") != self._settings_of(stored))
 
     def comparable_results(self) -> list[StoredResult]:
         """The results against this reference; with none, those of this prediction's segmentation."""
@@ -78,3 +91,7 @@ class SceneCase:
             return bool(stored.frame and self.frame and stored.frame.node is self.frame.node)
 
         return list(filter(comparable, records.stored_results()))
+
+    def _settings_of(self, stored: StoredResult | None) -> dict[str, Any]:
+        own = stored.value(OWN_SETTINGS, {}) if stored else {}
+        return self.choices.value("settings", {}) | corrections.as_settings(self.frame) | own

@@ -12,7 +12,8 @@ from CoronaryTopologyLib.evaluation.result_json import from_json
 
 from .sources import Source, forget_measures
 
-SCENE_FORMAT = 1
+SCENE_FORMAT = 2
+"""2 adds the CTA to what a result was computed from, and settings that belong to one prediction."""
 MODULE = "CoronaryTopology"
 NODE_CLASS = "vtkMRMLScriptedModuleNode"
 RESULT_ATTRIBUTE = f"{MODULE}.run"
@@ -79,16 +80,24 @@ class StoredResult(Record):
     def differences(self, inputs: dict[str, Source], frame: Source) -> list[str]:
         """The roles whose voxels are not those that were evaluated."""
         then, now = self.value("fingerprints"), fingerprints(inputs, frame)
-        return [
-            role
-            for role in INPUT_ROLES
-            if (role in then) != (role in now)
-            or (role in then and not np.allclose(then[role], now[role], rtol=0, atol=SAME_PLACE_MM))
-        ]
+        return [role for role in INPUT_ROLES if not _same(then.get(role, []), now.get(role, []))]
+
+    def cta_differs(self, cta: Source | None, frame: Source) -> bool:
+        """A result from the batch script or from scene format 1 never saw a CTA, and none outdates it."""
+        then = self.value("fingerprints").get("cta")
+        return then is not None and not _same(then, cta_fingerprint(cta, frame))
 
 
 def fingerprints(inputs: dict[str, Source], frame: Source) -> dict[str, list[float]]:
     return {role: source.fingerprint(frame) for role, source in inputs.items()}
+
+
+def cta_fingerprint(cta: Source | None, frame: Source) -> list[float]:
+    return cta.cta_fingerprint(frame) if cta else []
+
+
+def _same(then: list[float], now: list[float]) -> bool:
+    return len(then) == len(now) and np.allclose(then, now, rtol=0, atol=SAME_PLACE_MM)
 
 
 def choices() -> Record:

@@ -78,6 +78,17 @@ class Source:
         grid = checked_grid(array.shape, slicer.util.arrayFromVTKMatrix(matrix), self.name)
         return Snapshot(self.name, array == int(self.part) if self.part else array, grid.affine, file=self._file)
 
+    def as_cta(self, frame: "Source") -> Snapshot:
+        notes = tuple(json.loads(self.node.GetAttribute(NOTES) or "[]"))
+        return replace(self.volume(), notes=notes).moved(self._matrix_to(frame))
+
+    def cta_fingerprint(self, frame: "Source") -> list[float]:
+        """From a sample of the values and the box's corners, which Slicer's reversing an axis does not change."""
+        total, corners = self._remembered(_sampled)
+        matrix = self._matrix_to(frame)
+        corners = corners @ matrix[:3, :3].T + matrix[:3, 3]
+        return [total, *corners.min(axis=0).tolist(), *corners.max(axis=0).tolist()]
+
     def keep_notes(self, notes: tuple[str, ...]) -> "Source":
         """What reading or segmenting had to say becomes a warning of every later result."""
         self.node.SetAttribute(NOTES + self.part, json.dumps(notes))
@@ -150,6 +161,12 @@ def _labels(source: Source) -> list[int]:
 def _packed(source: Source) -> Packed:
     """The foreground's box, whose checksum is the same however Slicer crops or saves it."""
     return Packed.of((source._segments() if source.is_segmentation else source.volume()).trimmed().with_k_ascending())
+
+
+def _sampled(source: Source) -> tuple[float, np.ndarray]:
+    volume = source.volume()
+    total = np.nansum(volume.array[::4, ::4], dtype=float)
+    return float(total), Grid(volume.array.shape, volume.affine).corners_ras_mm
 
 
 def _grid_of(image: Any) -> Grid:
