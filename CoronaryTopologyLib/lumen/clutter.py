@@ -12,6 +12,7 @@ from .tube import Tube
 
 SOURCE_STEP_MM = 0.45
 NEAREST_SOURCE_MM = 0.8
+CALCIUM_TOLL = 0.2  # the share of the toll where the image is brighter than blood
 ITERATIONS = 40
 THRESHOLD = 1.5
 """In standard deviations of the noise: a fainter source is left in."""
@@ -31,7 +32,12 @@ class Clutter:
 
 
 def find_clutter(
-    sections: np.ndarray, offsets_mm: np.ndarray, tube: Tube, noise_hu: float, earlier: Clutter | None
+    sections: np.ndarray,
+    offsets_mm: np.ndarray,
+    tube: Tube,
+    calcium: np.ndarray,
+    noise_hu: float,
+    earlier: Clutter | None,
 ) -> Clutter:
     """Sparse least squares, in which the artery may still move and change its size free of charge."""
     count, rows, columns = len(sections), *np.meshgrid(offsets_mm, offsets_mm, indexing="ij")
@@ -49,12 +55,16 @@ def find_clutter(
     pull = blur.T @ residual.reshape(sections.shape) @ blur - (taken @ (free @ residual)).reshape(shape)
 
     away_mm = np.hypot(at_mm[:, None], at_mm)
-    upper = np.where(away_mm >= np.maximum(tube.radii_mm + 0.25, NEAREST_SOURCE_MM)[:, None, None], np.inf, 0)
+    pixel = np.abs(at_mm[:, None] - offsets_mm).argmin(axis=1)
+    calcified = calcium[:, pixel[:, None], pixel]
+    outside = away_mm >= np.maximum(tube.radii_mm + 0.25, NEAREST_SOURCE_MM)[:, None, None]
+    upper = np.where(outside | (calcified & (away_mm > 0)), np.inf, 0)
     lower = np.where(away_mm >= tube.outer_mm[:, None, None] + 1.0, -np.inf, 0)
     sources = ahead = np.zeros(shape) if earlier is None else earlier.sources
     rate, faintest_hu = 1 / np.linalg.eigvalsh(gram)[-1] ** 2, noise_hu / gram[reach, reach]
     # What is surely there pays less, so that it is taken out whole.
     toll = rate * THRESHOLD * noise_hu * gram[reach, reach] / (1 + np.abs(sources) / faintest_hu)
+    toll[calcified] *= CALCIUM_TOLL
     for n in range(ITERATIONS):  # FISTA
         slope = gram @ ahead @ gram - (taken @ (overlap @ ahead.reshape(count, -1, 1))).reshape(shape) - pull
         moved = ahead - rate * slope
@@ -74,7 +84,7 @@ def _freedoms(tube: Tube, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     distance_mm = np.hypot(rows, columns).ravel()
     angle = np.arctan2(columns, rows).ravel()
     rings_mm, ring = np.unique(distance_mm.round(1), return_inverse=True)
-    lumen, plaque = tube.lumen(rings_mm), tube.plaque(rings_mm)
+    lumen, plaque, _ = tube.shares(rings_mm)
     lumen_edge, plaque_edge = (-np.gradient(each, rings_mm, axis=1)[:, ring] for each in (lumen, plaque))
     contrast = (tube.blood_hu - tube.background_hu)[:, None]
     lumen_edge *= contrast

@@ -15,7 +15,7 @@ STEP_MM = 0.5
 BENT_TIP_MM = 1.0  # thinning bends a centreline as it nears a cut face
 HEADING_MM = 2.5
 PIXEL_MM = 0.3
-STIFFNESS = 0.6
+STIFFNESS = 0.9
 """What a mm of path costs at 45° to the guess, where a mm of full lumen gains 1. It keeps a path off a vein."""
 
 
@@ -68,13 +68,13 @@ def curve_between(before: Stump, after: Stump) -> np.ndarray:
     return CubicHermiteSpline([0, 1], [start, end], [leaving, entering])(np.linspace(0, 1, 50))
 
 
-def brightest_way(cta: Image, calibration: Calibration, guess: np.ndarray, radius_mm: float) -> np.ndarray:
+def brightest_way(cta: Image, calibration: Calibration, guess: np.ndarray, radii_mm: tuple[float, float]) -> np.ndarray:
     """The way from one end of `guess` to the other that keeps best to a ridge of blood, and strays least."""
     guess = evenly(guess, STEP_MM)
-    span = round(max(radius_mm, 2 * calibration.blur_mm) / PIXEL_MM)
+    span = round(max(min(radii_mm), 2 * calibration.blur_mm) / PIXEL_MM)
     half = round(min(1.0 + 0.2 * arc_mm(guess)[-1], 4.5) / PIXEL_MM)
     places = planes(guess, frames(guess), np.arange(-half - span, half + span + 1) * PIXEL_MM)
-    gain = _ridges(np.nan_to_num(sample(cta, places)), calibration, span)
+    gain = _ridges(np.nan_to_num(sample(cta, places)), calibration, span, max(radii_mm))
     places, steps = places[:, span:-span, span:-span], np.arange(2 * half + 1)
     toll = STIFFNESS * ((steps[:, None] - steps) * PIXEL_MM / STEP_MM) ** 2
     best = [-toll[half][:, None] - toll[half]]
@@ -93,7 +93,7 @@ def _pinned(count: int) -> np.ndarray:
     return np.r_[0, np.ones(count - 2), 0][:, None]
 
 
-def _ridges(sections: np.ndarray, calibration: Calibration, span: int) -> np.ndarray:
+def _ridges(sections: np.ndarray, calibration: Calibration, span: int, radius_mm: float) -> np.ndarray:
     """From 0 to 1, how much each pixel stands above those `span` pixels to either side, in every direction."""
     values = ndimage.gaussian_filter(sections.clip(min=-100), 1.0)
     size, slant = values.shape[1] - 2 * span, round(span / np.sqrt(2))
@@ -103,5 +103,6 @@ def _ridges(sections: np.ndarray, calibration: Calibration, span: int) -> np.nda
 
     steps = ((span, 0), (0, span), (slant, slant), (slant, -slant))
     height = moved(0, 0) - np.max([moved(a, b) + moved(-a, -b) for a, b in steps], axis=0) / 2
-    calcium = ndimage.maximum_filter(moved(0, 0) > 1.15 * calibration.blood_hu, 3)
+    spots = ndimage.uniform_filter(sections, (1, 3, 3))[:, span:-span, span:-span]
+    calcium = ndimage.maximum_filter(spots > calibration.brightest_hu(radius_mm), (5, 7, 7))
     return np.where(calcium, 0, np.sqrt((height / (0.5 * calibration.blood_hu)).clip(0, 1)))

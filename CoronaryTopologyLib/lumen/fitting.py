@@ -1,6 +1,6 @@
 """Fitting a tube to the attenuation round a course. The lumen's area comes from all of it, not from an edge."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
@@ -12,88 +12,104 @@ from .discs import disc_growth
 from .tube import Tube
 
 PLAQUE_HU, PLAQUE_SD_HU = 40.0, 35.0
-BULGE, BULGE_SD = 0.05, 0.1
+RIM_MM, RIM_SD_MM = 0.15, 0.2
 WALL_SD_HU = 40.0
 BLOOD_SD, BLUR_SD = 0.06, 0.05  # as shares of the calibration's
-BEND_SD_MM = 0.06
-"""How far a radius usually lies from the line through its two neighbours, doubled. A blunt end may exceed it."""
+BEND_SD_MM = 0.08
+"""The usual second difference of the radius from section to section. A sharper bend costs only in proportion."""
+BLUNT = 0.2  # the share of a bend that counts at the ends of an occlusion
 BACKGROUND_KNOT_MM = 2.0
 
 
-def refit(
-    tube: Tube, profiles: np.ndarray, rings_mm: np.ndarray, errors_hu: np.ndarray, calibration: Calibration
-) -> tuple[Tube, np.ndarray]:
-    """One Gauss-Newton step towards (N, R) `profiles`, and the covariance of the N squared radii."""
-    count = len(profiles)
-    lumen, plaque, wall, seen = (each(rings_mm) for each in (tube.lumen, tube.plaque, tube.wall, tube.profiles))
-    outside_hu = np.where(tube.radii_mm < tube.healthy_mm, tube.plaque_hu, tube.background_hu + tube.wall_hu / 2)
-    growth = (tube.blood_hu - outside_hu)[:, None] * disc_growth(tube.radii_mm[:, None], rings_mm, tube.blur_mm)
-    ends, knots = _hats(count, 2), _hats(count, 2 + int(count * STEP_MM / BACKGROUND_KNOT_MM))
-    scalars = [
-        plaque - lumen,
-        (replace(tube, bulge=tube.bulge + 0.02).profiles(rings_mm) - seen) / 0.02,
-        wall - plaque,
-        (replace(tube, blur_mm=tube.blur_mm + 0.01).profiles(rings_mm) - seen) / 0.01,
-    ]
-    slopes = np.concatenate(
-        [
-            tube.along[:, None, :] * growth.T,
-            np.stack(scalars, axis=2),
-            lumen[:, :, None] * ends[:, None],
-            (1 - plaque)[:, :, None] * knots[:, None],
-        ],
-        axis=2,
-    )
-    slopes = (slopes / errors_hu[:, :, None]).reshape(profiles.size, -1)
-    normal, pull = slopes.T @ slopes, slopes.T @ ((profiles - seen) / errors_hu).ravel()
+@dataclass(frozen=True, eq=False)
+class Profiles:
+    """The mean attenuation of N sections at R distances from their axis."""
 
-    blood_hu, blur_mm = calibration.blood_hu, calibration.blur_mm
-    priors = [
-        (PLAQUE_HU - tube.plaque_hu, PLAQUE_SD_HU),
-        (BULGE - tube.bulge, BULGE_SD),
-        (-tube.wall_hu, WALL_SD_HU),
-        (blur_mm - tube.blur_mm, BLUR_SD * blur_mm),
-        *((blood_hu - level, BLOOD_SD * blood_hu) for level in tube.blood_hu[[0, -1]]),
-        *[(0.0, 100.0)] * knots.shape[1],
-    ]
-    wanted, spread = np.transpose(priors)
-    normal[count:, count:] += np.diag(spread**-2)
-    pull[count:] += wanted / spread**2
-    _keep_smooth(normal[:count, :count], pull[:count], tube.radii_mm)
+    values_hu: np.ndarray
+    errors_hu: np.ndarray
+    rings_mm: np.ndarray
+    calibration: Calibration
 
-    # No area is negative. The other bounds keep a wild step within what is physical.
-    least = np.concatenate(
-        [
-            -(tube.radii_mm**2),
-            [-150 - tube.plaque_hu, -0.2 - tube.bulge, -tube.wall_hu, 0.6 * blur_mm - tube.blur_mm],
-            0.5 * blood_hu - tube.blood_hu[[0, -1]],
-            np.full(knots.shape[1], -500.0),
+    def refit(self, tube: Tube, *, thinnest_mm: float = 0.0, closed: np.ndarray | None = None) -> Tube:
+        """One Gauss-Newton step. No radius is under `thinnest_mm`, and the sections marked `closed` have none."""
+        count, blood_hu, blur_mm = len(self.values_hu), self.calibration.blood_hu, self.calibration.blur_mm
+        ends, knots = _hats(count, 2), _hats(count, 2 + int(count * STEP_MM / BACKGROUND_KNOT_MM))
+        seen = tube.profiles(self.rings_mm)
+        slopes = (self._slopes(tube, seen, ends, knots) / self.errors_hu[:, :, None]).reshape(seen.size, -1)
+        normal, pull = slopes.T @ slopes, slopes.T @ ((self.values_hu - seen) / self.errors_hu).ravel()
+
+        wanted, spread = np.transpose([*self._priors(tube), *[(0.0, 100.0)] * knots.shape[1]])
+        normal[count:, count:] += np.diag(spread**-2)
+        pull[count:] += wanted / spread**2
+        bends, bend_slopes = _bends(tube.radii_mm, closed)
+        weighted = bend_slopes.T / (BEND_SD_MM * np.hypot(BEND_SD_MM, bends))
+        normal[:count, :count] += weighted @ bend_slopes + 1e-2 * np.eye(count)
+        pull[:count] -= weighted @ bends + (0 if closed is None else 1e7 * closed)
+
+        # The bounds on all but the areas only keep a wild step within what is physical.
+        least = np.concatenate(
+            [
+                thinnest_mm**2 - tube.radii_mm**2,
+                [-150 - tube.plaque_hu, -0.2 - tube.rim_mm, -tube.wall_hu, 0.6 * blur_mm - tube.blur_mm],
+                0.5 * blood_hu - tube.blood_hu[[0, -1]],
+                np.full(knots.shape[1], -500.0),
+            ]
+        )
+        root = cholesky(normal)
+        step = least + nnls(root, solve_triangular(root, pull - normal @ least, trans="T"), maxiter=50 * len(least))[0]
+        areas, (plaque_hu, rim_mm, wall_hu, blur), blood, background = np.split(step, count + np.array([0, 4, 6]))
+        return Tube(
+            radii_mm=np.sqrt((tube.radii_mm**2 + areas).clip(0, (self.rings_mm[-1] - 1) ** 2)),
+            healthy_mm=tube.healthy_mm,
+            blood_hu=tube.blood_hu + ends @ blood,
+            background_hu=tube.background_hu + knots @ background,
+            blur_mm=tube.blur_mm + blur,
+            plaque_hu=tube.plaque_hu + plaque_hu,
+            rim_mm=tube.rim_mm + rim_mm,
+            wall_hu=tube.wall_hu + wall_hu,
+        )
+
+    def cost(self, tube: Tube, closed: np.ndarray | None = None) -> float:
+        """What `refit` lowers: χ², with what is unlikely in the tube itself."""
+        misfit = (self.values_hu - tube.profiles(self.rings_mm)) / self.errors_hu
+        bends = _bends(tube.radii_mm, closed)[0] / BEND_SD_MM
+        unlikely = sum((wanted / spread) ** 2 for wanted, spread in self._priors(tube))
+        return float((misfit**2).sum() + 2 * (np.hypot(1, bends) - 1).sum() + unlikely)
+
+    def _priors(self, tube: Tube) -> list[tuple[float, float]]:
+        """The step to each likely value, and its standard deviation."""
+        blood_hu, blur_mm = self.calibration.blood_hu, self.calibration.blur_mm
+        return [
+            (PLAQUE_HU - tube.plaque_hu, PLAQUE_SD_HU),
+            (RIM_MM - tube.rim_mm, RIM_SD_MM),
+            (-tube.wall_hu, WALL_SD_HU),
+            (blur_mm - tube.blur_mm, BLUR_SD * blur_mm),
+            *((blood_hu - level, BLOOD_SD * blood_hu) for level in tube.blood_hu[[0, -1]]),
         ]
-    )
-    root = cholesky(normal)
-    step = least + nnls(root, solve_triangular(root, pull - normal @ least, trans="T"), maxiter=50 * len(least))[0]
-    areas, (plaque_hu, bulge, wall_hu, blur), blood, background = np.split(step, count + np.array([0, 4, 6]))
-    fitted = Tube(
-        radii_mm=np.sqrt((tube.radii_mm**2 + areas).clip(0, (rings_mm[-1] - 1) ** 2)),
-        healthy_mm=tube.healthy_mm,
-        blood_hu=tube.blood_hu + ends @ blood,
-        background_hu=tube.background_hu + knots @ background,
-        blur_mm=tube.blur_mm + blur,
-        plaque_hu=tube.plaque_hu + plaque_hu,
-        bulge=tube.bulge + bulge,
-        wall_hu=tube.wall_hu + wall_hu,
-    )
-    return fitted, np.linalg.inv(normal)[:count, :count]
+
+    def _slopes(self, tube: Tube, seen: np.ndarray, ends: np.ndarray, knots: np.ndarray) -> np.ndarray:
+        """(N, R, unknowns): by each squared radius, by each of `_priors`, and by the background at each knot."""
+        rings_mm = self.rings_mm
+        lumen, plaque, wall = tube.shares(rings_mm)
+        outside_hu = np.where(tube.diseased == 1, tube.plaque_hu, tube.background_hu + tube.wall_hu / 2)
+        growth = (tube.blood_hu - outside_hu)[:, None] * disc_growth(tube.radii_mm[:, None], rings_mm, tube.blur_mm)
+        scalars = [
+            plaque - lumen,
+            (replace(tube, rim_mm=tube.rim_mm + 0.02).profiles(rings_mm) - seen) / 0.02,
+            wall - plaque,
+            (replace(tube, blur_mm=tube.blur_mm + 0.01).profiles(rings_mm) - seen) / 0.01,
+        ]
+        levels = lumen[:, :, None] * ends[:, None], (1 - plaque)[:, :, None] * knots[:, None]
+        return np.concatenate([tube.along[:, None, :] * growth.T, np.stack(scalars, axis=2), *levels], axis=2)
 
 
-def _keep_smooth(normal: np.ndarray, pull: np.ndarray, radii_mm: np.ndarray) -> None:
-    """Add the cost of bends in the radius. A sharp one costs little more than a slight one."""
+def _bends(radii_mm: np.ndarray, closed: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """The radius's second differences, and their slopes by its square. An occlusion's ends may be blunt."""
     softened = np.sqrt(radii_mm**2 + 0.1)
     differences = np.diff(np.eye(len(radii_mm)), 2, axis=0)
-    bends, slopes = differences @ softened, differences / (2 * softened)
-    weighted = slopes.T / (BEND_SD_MM * np.hypot(BEND_SD_MM, bends))
-    normal += weighted @ slopes + 1e-2 * np.eye(len(radii_mm))
-    pull -= weighted @ bends
+    if closed is not None:
+        differences[np.convolve(closed, np.ones(5), "same")[1:-1] > 0] *= BLUNT
+    return differences @ softened, differences / (2 * softened)
 
 
 def _hats(count: int, knots: int) -> np.ndarray:

@@ -10,14 +10,18 @@ from .calibration import Calibration
 from .clutter import Clutter, find_clutter
 from .course import Course, Stump
 from .discs import disc
-from .fitting import refit
+from .fitting import Profiles
 from .lines import frames, planes
 from .sampling import sample
 from .tube import Tube
 
-PIXEL_MM = 0.3
-SURROUND_MM = 2.0
+PIXEL_MM, RING_MM = 0.3, 0.24
+WIDEST_MM, SURROUND_MM = 3.5, 2.0
 DARKEST_HU = -150.0  # lung says no more about an artery than fat does
+CALCIUM_MARGIN_HU, CALCIUM_REACH_MM = 20.0, 1.2
+CLUTTER_ERROR = 0.1  # of what was taken out
+CALCIFIED_TRUST = 0.02  # calcium draws the course on to itself
+HEALTHY_QUANTILE = 0.65
 ROUNDS = 3
 MODEL_ERROR = 0.012  # of blood's level: no artery is the round tube that we fit
 BEND_SD_MM, CENTRE_SD_MM = 0.06, 0.08
@@ -29,8 +33,7 @@ class Measurement:
 
     course: Course
     tube: Tube
-    covariance: np.ndarray
-    """(N, N), of the squared radii."""
+    profiles: Profiles
     sections: np.ndarray
     cleared: np.ndarray
     """Without the clutter."""
@@ -41,37 +44,44 @@ class Measurement:
 
 def measure(cta: Image, calibration: Calibration, course: Course, before: Stump, after: Stump) -> Measurement | None:
     """None if the scan does not cover the gap."""
-    half = round((min(max(before.radius_mm, after.radius_mm), 3.5) + SURROUND_MM) / PIXEL_MM)
-    offsets_mm = np.arange(-half, half + 1) * PIXEL_MM
     if (covered := _covered(cta, course)) is None:
         return None
-    course, distance_mm = covered, np.hypot(offsets_mm[:, None], offsets_mm)
-    ring = np.rint(distance_mm / PIXEL_MM * 1.25).astype(int).ravel()
-    members = (ring == np.arange(round(1.25 * half))[:, None]).astype(float)
-    pixels = members.sum(axis=1)
-    members, pixels = members[pixels > 0] / pixels[pixels > 0, None], pixels[pixels > 0]
-    rings_mm = np.sqrt(members @ distance_mm.ravel() ** 2)
+    course, widest_mm = covered, max(before.radius_mm, after.radius_mm)
+    half = round((min(widest_mm, WIDEST_MM) + SURROUND_MM) / PIXEL_MM)
+    offsets_mm = np.arange(-half, half + 1) * PIXEL_MM
+    distance_mm = np.hypot(offsets_mm[:, None], offsets_mm)
+    rings_mm, ring_means, pixels = _rings(distance_mm)
 
     clutter = None
     for round_ in range(ROUNDS):
         across = frames(course.points)
         sections = np.nan_to_num(sample(cta, planes(course.points, across, offsets_mm))).clip(min=DARKEST_HU)
+        calcium = ndimage.uniform_filter(sections, (1, 3, 3)) > calibration.brightest_hu(widest_mm) + CALCIUM_MARGIN_HU
+        calcium = ndimage.maximum_filter(calcium, 3)
+        calcified = calcium[:, distance_mm < CALCIUM_REACH_MM].any(axis=1)
         if clutter is None:
             noise_hu = _noise_hu(sections, calibration)
             pixel_noise_hu = noise_hu * np.sqrt(4 * np.pi) * calibration.blur_mm / PIXEL_MM
-            tube = _first_guess(sections, distance_mm, calibration, _healthy(course, before, after), noise_hu)
-        clutter = find_clutter(sections, offsets_mm, tube, pixel_noise_hu, clutter)
+            tube = _first_guess(sections, distance_mm, calcified, calibration, _healthy(course, before, after))
+        clutter = find_clutter(sections, offsets_mm, tube, calcium, pixel_noise_hu, clutter)
         cleared = sections - clutter.values
-        profiles = cleared.reshape(len(sections), -1) @ members.T
-        # What was taken out is known only roughly.
-        spill = 0.1 * np.abs(clutter.values).reshape(len(sections), -1) @ members.T
-        errors_hu = np.hypot(pixel_noise_hu / np.sqrt(pixels), spill)
+        means_hu, spill_hu = (each.reshape(len(sections), -1) @ ring_means for each in (cleared, abs(clutter.values)))
+        errors_hu = np.hypot(pixel_noise_hu / np.sqrt(pixels), CLUTTER_ERROR * spill_hu)
+        profiles = Profiles(means_hu, errors_hu, rings_mm, calibration)
         for _ in range(2):
-            tube, covariance = refit(tube, profiles, rings_mm, errors_hu, calibration)
+            tube = profiles.refit(tube)
             tube = replace(tube, healthy_mm=_healthy(course, before, after, tube.radii_mm))
         if round_ < ROUNDS - 1:
-            course = _recentred(course, across, clutter)
-    return Measurement(course, tube, covariance, sections, cleared, offsets_mm, noise_hu)
+            course = _recentred(course, across, clutter, calcified)
+    return Measurement(course, tube, profiles, sections, cleared, offsets_mm, noise_hu)
+
+
+def _rings(distance_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The radii of R rings; the (pixels, R) weights that give their means; and the count of pixels in each."""
+    ring = np.rint(distance_mm.ravel() / RING_MM)
+    members = ring[:, None] == np.unique(ring[distance_mm.ravel() < distance_mm[0].min() - RING_MM])
+    pixels = members.sum(axis=0)
+    return np.sqrt(distance_mm.ravel() ** 2 @ members / pixels), members / pixels, pixels
 
 
 def _covered(cta: Image, course: Course) -> Course | None:
@@ -97,16 +107,22 @@ def _healthy(course: Course, before: Stump, after: Stump, radii_mm: np.ndarray |
     count, gap = len(course.points), course.gap
     first, last = before.radius_mm, after.radius_mm
     if radii_mm is not None:
-        first, last = (float(np.quantile(part, 0.7)) for part in (radii_mm[: gap.start + 1], radii_mm[gap.stop - 1 :]))
+        first, last = (
+            float(np.quantile(part, HEALTHY_QUANTILE)) for part in (radii_mm[: gap.start + 1], radii_mm[gap.stop - 1 :])
+        )
     if before.is_side:
         return np.full(count, max(last, 0.3))
     return np.interp(np.arange(count), [gap.start / 2, (gap.stop + count) / 2], [first, last]).clip(min=0.3)
 
 
 def _first_guess(
-    sections: np.ndarray, distance_mm: np.ndarray, calibration: Calibration, healthy_mm: np.ndarray, noise_hu: float
+    sections: np.ndarray,
+    distance_mm: np.ndarray,
+    calcified: np.ndarray,
+    calibration: Calibration,
+    healthy_mm: np.ndarray,
 ) -> Tube:
-    """Each section's radius from how bright its darker half is."""
+    """Each section's radius from its median at each distance; at calcium, from the sections on either side."""
     background_hu = np.quantile(sections[:, distance_mm > distance_mm[0].min() - 0.6], 0.3, axis=1)
     background_hu = ndimage.median_filter(background_hu, 9, mode="nearest").clip(max=0.5 * calibration.blood_hu)
     rings_mm = np.arange(0, distance_mm[0].min() - 1, PIXEL_MM)
@@ -115,12 +131,15 @@ def _first_guess(
     radii_mm = np.arange(0, rings_mm[-1], 0.05)
     misfit = ((shares[:, None] - disc(radii_mm[:, None], rings_mm, calibration.blur_mm)) ** 2).sum(axis=2)
     blood_hu = np.full(len(sections), calibration.blood_hu)
-    return Tube(radii_mm[misfit.argmin(axis=1)], healthy_mm, blood_hu, background_hu, calibration.blur_mm)
+    clear = np.flatnonzero(~calcified | calcified.all())
+    guess_mm = np.interp(np.arange(len(sections)), clear, radii_mm[misfit.argmin(axis=1)][clear])
+    return Tube(guess_mm, healthy_mm, blood_hu, background_hu, calibration.blur_mm)
 
 
-def _recentred(course: Course, across: np.ndarray, clutter: Clutter) -> Course:
+def _recentred(course: Course, across: np.ndarray, clutter: Clutter, calcified: np.ndarray) -> Course:
     """Towards each section's lumen as far as it is seen, and smoothly where it is not."""
     weights = 1 / (1 / clutter.shift_weights + CENTRE_SD_MM**2) + 0.3
+    weights[calcified] *= CALCIFIED_TRUST
     wanted = course.points + np.einsum("na,nax->nx", clutter.shifts_mm.clip(-0.6, 0.6), across)
     bends = np.diff(np.eye(len(weights)), 2, axis=0) / BEND_SD_MM
     moves = np.linalg.solve(np.diag(weights) + bends.T @ bends, weights[:, None] * wanted) - course.points

@@ -9,12 +9,10 @@ from .calibration import LEAST_CONTRAST_HU, Calibration
 from .course import STEP_MM, Course, Stump, brightest_way, curve_between
 from .findings import Reading, Verdict
 from .measuring import Measurement, measure
+from .occlusion import closed_sections
 
 NARROWED = 0.4
 """Halfway between a stenosis that is surely mild, 30%, and one that is surely not, 50%."""
-THINNEST_RADIUS_MM = 0.24
-"""Dense plaque can pass for a lumen this thin."""
-SHORTEST_OCCLUSION_MM = 1.5
 COARSEST_BLUR_MM = 1.0
 BRIGHTER_THAN_BLOOD = 1.15
 
@@ -24,24 +22,26 @@ def read_gap(
 ) -> tuple[Verdict, Reading]:
     """`guess` is a line from one stump to the other, if a better one is known than a smooth curve."""
     guess = curve_between(before, after) if guess is None else guess
-    way = brightest_way(cta, calibration, guess, min(before.radius_mm, after.radius_mm))
+    way = brightest_way(cta, calibration, guess, (before.radius_mm, after.radius_mm))
     found = measure(cta, calibration, Course.through(before, way, after), before, after)
     if found is None:
         return "unclear", Reading(reason="the CT does not cover the gap")
     tube, gap, points = found.tube, found.course.gap, found.course.points
-    stenosis = (1 - tube.radii_mm / tube.healthy_mm).clip(min=0)
-    throat = gap.start + int(stenosis[gap].argmax())
+    closed = closed_sections(found)
+    radii_mm, no_lumen_mm = tube.radii_mm * ~closed, STEP_MM * int(closed.sum())
+    stenosis = (1 - radii_mm / tube.healthy_mm).clip(min=0)
+    throat = gap.start + int(np.median(np.flatnonzero(closed[gap])) if no_lumen_mm else stenosis[gap].argmax())
     middle_hu = _middle_hu(found, found.sections)
-    verdict, reason = _verdict(found, float(stenosis[throat]))
+    verdict, reason = _verdict(found, float(stenosis[throat]), no_lumen_mm)
     return verdict, Reading(
         reason=reason,
         path_ras_mm=tuple(map(as_position, points[gap])),
-        radii_mm=tuple(tube.radii_mm[gap].round(3).tolist()),
+        radii_mm=tuple(radii_mm[gap].round(3).tolist()),
         narrowest_ras_mm=as_position(points[throat]),
-        min_diameter_mm=0.0 if verdict == "no lumen" else round(2 * float(tube.radii_mm[throat]), 2),
+        min_diameter_mm=round(2 * float(radii_mm[throat]), 2),
         healthy_diameter_mm=round(2 * float(tube.healthy_mm[throat]), 2),
-        diameter_stenosis=1.0 if verdict == "no lumen" else round(float(stenosis[throat]), 2),
-        no_lumen_mm=_no_lumen_mm(found),
+        diameter_stenosis=round(float(stenosis[throat]), 2),
+        no_lumen_mm=no_lumen_mm,
         before_hu=round(float(np.median(middle_hu[: gap.start + 1]))),
         lowest_hu=round(float(middle_hu[gap].min())),
         after_hu=round(float(np.median(middle_hu[gap.stop - 1 :]))),
@@ -52,15 +52,15 @@ def read_gap(
     )
 
 
-def _verdict(found: Measurement, stenosis: float) -> tuple[Verdict, str]:
+def _verdict(found: Measurement, stenosis: float, no_lumen_mm: float) -> tuple[Verdict, str]:
     tube, gap = found.tube, found.course.gap
     contrast_hu = _middle_hu(found, found.sections) - tube.background_hu
     if min(contrast_hu[: gap.start + 1].max(), contrast_hu[gap.stop - 1 :].max()) < LEAST_CONTRAST_HU:
         return "unclear", "the CT shows no enhanced vessel on one side of the gap"
     if tube.blur_mm > COARSEST_BLUR_MM:
         return "unclear", "the CT is too blurred to show a narrow lumen"
-    if (length_mm := _no_lumen_mm(found)) >= SHORTEST_OCCLUSION_MM:
-        return "no lumen", f"no contrast is seen over about {length_mm:.0f} mm, as in an occlusion"
+    if no_lumen_mm:
+        return "no lumen", f"no contrast is seen over about {max(no_lumen_mm, 1):.0f} mm, as in an occlusion"
     if _hidden(found)[gap].any():
         return "unclear", "calcium or a stent hides the lumen"
     if stenosis >= NARROWED:
@@ -72,12 +72,6 @@ def _middle_hu(found: Measurement, sections: np.ndarray) -> np.ndarray:
     """(N,): the mean of the 3×3 pixels on the axis."""
     middle = slice(len(found.offsets_mm) // 2 - 1, len(found.offsets_mm) // 2 + 2)
     return sections[:, middle, middle].mean(axis=(1, 2))
-
-
-def _no_lumen_mm(found: Measurement) -> float:
-    """The longest stretch."""
-    runs = ndimage.label(found.tube.radii_mm[found.course.gap] < THINNEST_RADIUS_MM)[0]
-    return float(STEP_MM * np.bincount(runs)[1:].max(initial=0))
 
 
 def _too_bright_hu(found: Measurement) -> np.ndarray:

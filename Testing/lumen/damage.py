@@ -74,7 +74,7 @@ def damage(mask, seed, kinds, *, decoys=True, tightest_mm=0.7):
     scene, truth, erased, extras = Scene(mask, random), mask.voxels, VoxelSet.of([]), []
     for gap in gaps:
         truth = _narrow(gap, truth, scene, random)
-        erased |= _erased(gap, mask, random)
+        erased |= erased_by(gap, mask, random)
         extras += scene.surround(gap)
     kept = truth - erased
     false = _decoys(extras, gaps, tree, mask, scene, random) if decoys else VoxelSet.of([])
@@ -88,25 +88,32 @@ def _sited(tree, kind, tightest_mm, random):
     line_nodes = forest.path_to(random.choice(tree.outlets))
     points = ndimage.gaussian_filter1d(vessels.points_ras_mm[line_nodes], 1, axis=0, mode="nearest")
     along_mm, line = arc_mm(points), evenly(points, STEP_MM)
-    middle_mm, gap_mm = random.uniform(0, along_mm[-1]), random.uniform(1, 15)
+    middle_mm = random.uniform(0, along_mm[-1])
     radius_mm = float(np.median(vessels.radius_mm[line_nodes][np.abs(along_mm - middle_mm) < 1.5]))
-    if kind == "open":
-        stenosis, lesion_mm = random.choice([0, random.uniform(0, 0.29)]), random.uniform(4, 14)
-    elif kind == "narrowed":
-        if radius_mm < max(tightest_mm, 0.7):
-            return None
-        stenosis, lesion_mm = random.uniform(0.5, 1 - tightest_mm / 2 / radius_mm), random.uniform(4, 14)
-    else:
-        stenosis, gap_mm = 1.0, random.uniform(3, 15)
-        lesion_mm = random.uniform(3, min(gap_mm, 10))
-    slack_mm = max(gap_mm - lesion_mm, 0) / 2 if kind == "no lumen" else gap_mm / 4
-    erased_mm = random.uniform(-slack_mm, slack_mm) + np.array([-0.5, 0.5]) * gap_mm
+    if radius_mm < (0.7 if kind == "narrowed" else 0.6):
+        return None
+    erased_mm, lesion_mm, stenosis = lesion_and_gap(kind, radius_mm, tightest_mm, random)
     forks_mm = along_mm[forest.child_count[line_nodes] > 1] - middle_mm
     at_fork = bool(((forks_mm > erased_mm[0] - 2) & (forks_mm < erased_mm[1] + 2)).any())
-    gap = Gap(kind, line, arc_mm(line) - middle_mm, tuple(erased_mm), lesion_mm, stenosis, radius_mm, at_fork)
+    gap = Gap(kind, line, arc_mm(line) - middle_mm, erased_mm, lesion_mm, stenosis, radius_mm, at_fork)
     on_fork = stenosis > 0 and (np.abs(forks_mm) < lesion_mm / 2 + 2.5).any()
     fits = gap.reach_mm + 7 < middle_mm < along_mm[-1] - gap.reach_mm - 12
-    return gap if fits and not on_fork and radius_mm >= 0.6 else None
+    return gap if fits and not on_fork else None
+
+
+def lesion_and_gap(kind, radius_mm, tightest_mm, random):
+    """The stretch to erase, the lesion's length and its stenosis. The gap holds the throat, or a whole occlusion."""
+    gap_mm = random.uniform(3 if kind == "no lumen" else 1, 15)
+    if kind == "no lumen":
+        stenosis, lesion_mm = 1.0, random.uniform(3, min(gap_mm, 10))
+    else:
+        mild, severe = (
+            random.choice([0, random.uniform(0, 0.29)]),
+            random.uniform(0.5, 1 - tightest_mm / 2 / max(radius_mm, 0.7)),
+        )
+        stenosis, lesion_mm = mild if kind == "open" else severe, random.uniform(4, 14)
+    middle_mm = random.uniform(-1, 1) * ((gap_mm - lesion_mm) / 2 if kind == "no lumen" else gap_mm / 4)
+    return (middle_mm - gap_mm / 2, middle_mm + gap_mm / 2), lesion_mm, stenosis
 
 
 def _apart(gap, other):
@@ -151,7 +158,7 @@ def _narrow(gap, truth, scene, random):
     return truth | VoxelSet.of(np.rint(grid.to_index(thread)))
 
 
-def _erased(gap, mask, random):
+def erased_by(gap, mask, random):
     """The two faces are flat, or come to a point as a network leaves them."""
     first_mm, last_mm = gap.erased_mm
     voxels, at_mm, distance_mm = _round(gap, mask.voxels, mask.grid, first_mm - 3, last_mm + 3)

@@ -29,6 +29,7 @@ class Scene:
         self.values = np.full(shape, self.base_hu, np.float32)
         self.solid = np.zeros(shape, np.uint8)
         self.solid[self._at(mask.voxels)] = 1
+        self.is_cavity = np.zeros(shape, bool)
         self.lesions, self.calcium = [], []
 
     def in_mask(self, points):
@@ -58,8 +59,10 @@ class Scene:
             if random.random() < 0.4:
                 sheltered = depth_mm > (gap.stretch(-14, 14) - gap.point()).dot(inward).max() + random.uniform(1.5, 3)
                 self.values[at][sheltered] = self.blood_hu * random.uniform(0.4, 1)
+                self.is_cavity[at] |= sheltered
             if random.random() < 0.2:
-                self.values[at][depth_mm < -2 * gap.radius_mm - random.uniform(3.5, 6)] = -800
+                lung = depth_mm < -2 * gap.radius_mm - random.uniform(3.5, 6)
+                self.values[at][lung], self.is_cavity[at][lung] = -800, True
         if random.random() < 0.45:
             radius_mm, aside = random.uniform(0.7, 1.8), across(heading, random)
             line = gap.stretch(-random.uniform(4, 20), random.uniform(4, 20))[::20]
@@ -82,6 +85,8 @@ class Scene:
 
     def scan(self):
         random, values, spacing_mm = self.random, self.values, self.grid.spacing_mm
+        sleeve = self._at(self.mask.voxels.dilated(4))  # no artery runs bare through a chamber or a lung
+        values[sleeve] = np.where(self.is_cavity[sleeve], self.base_hu, values[sleeve])
         if random.random() < 0.3:  # the artery's own wall
             values[self._at(self.mask.voxels.dilated(1))] = random.uniform(20, 70)
         for voxels, hu in self.calcium:
