@@ -14,17 +14,31 @@ if TYPE_CHECKING:
     from .evaluation.result import Result
     from .evaluation.result_json import read_result
     from .report.export import write_result
+    from .volumes.image import Image
     from .volumes.mask import Mask
-    from .volumes.reading import read_mask
+    from .volumes.reading import read_cta, read_mask
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Mask", "Result", "Settings", "evaluate", "read_mask", "read_result", "write_result"]
+__all__ = [
+    "Image",
+    "InputError",
+    "Mask",
+    "Result",
+    "Settings",
+    "evaluate",
+    "read_cta",
+    "read_mask",
+    "read_result",
+    "write_result",
+]
 
 # Loaded on first use, so that `--help` and the Slicer module start without numpy or any pip package.
 _HOMES = {
+    "Image": ".volumes.image",
     "Mask": ".volumes.mask",
     "Result": ".evaluation.result",
     "evaluate": ".evaluation.case",
+    "read_cta": ".volumes.reading",
     "read_mask": ".volumes.reading",
     "read_result": ".evaluation.result_json",
     "write_result": ".report.export",

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Literal, get_args
 
 from .errors import InputError
+from .names import BRANCHES, Branch
 
 Position = tuple[float, float, float]
 Artery = Literal["LM", "LAD", "LCx", "RCA"]
@@ -16,11 +17,11 @@ Form = Literal["choice", "number", "position", "positions", "named positions"]
 ARTERIES: tuple[Artery, ...] = get_args(Artery)
 POSITIVE_FFR = 0.80
 GREY_ZONE_FFR = 0.76
-DEFAULT_DEMAND_ML_S = 12.0
+WHOLE_HEART_ML_S = DEFAULT_DEMAND_ML_S = 12.0
 SMALLEST_READ_MM = {"calibrated": 1.0, "physiological": 1.5}
 """FFR is read only where the healthy vessel is this wide, so that a twig of a voxel or two cannot set the minimum."""
 
-FLOW, ANATOMY, CONNECTEDNESS, INPUTS = "Flow", "Correcting the anatomy", "BCS", "Reading the masks"
+FLOW, ANATOMY, CONNECTEDNESS, INPUTS = "Flow", "Correcting the anatomy", "Scores", "Reading the masks"
 
 
 @dataclass(frozen=True)
@@ -129,6 +130,14 @@ class Settings:
         "number",
         limits=(1, 100),
     )
+    surface_tolerance_mm: float = _setting(
+        1.0,
+        "Surface Dice within (mm)",
+        "Surface Dice counts a border voxel this near to the other mask's border.",
+        CONNECTEDNESS,
+        "number",
+        limits=(0.0, 20.0),
+    )
     bridge_mm: float = _setting(
         1.5,
         "Bridge gaps under (mm)",
@@ -177,6 +186,16 @@ class Settings:
         flag="--artery",
         shapes_anatomy=True,
     )
+    branch_names: tuple[tuple[Branch, Position], ...] = _setting(
+        (),
+        "Branch",
+        "Give the branch at this point one of ImageCAS-X's classes, such as D1 or R-PDA; repeat for more.",
+        ANATOMY,
+        "named positions",
+        choices=BRANCHES,
+        flag="--branch",
+        shapes_anatomy=True,
+    )
     guessed_ras_mm: tuple[Position, ...] = _setting(
         (),
         "Guessed width",
@@ -184,6 +203,14 @@ class Settings:
         ANATOMY,
         "positions",
         flag="--guessed",
+    )
+    stents_ras_mm: tuple[Position, ...] = _setting(
+        (),
+        "Stent",
+        "Also give FFR with the lesion at this point opened to its healthy width; repeat for more.",
+        FLOW,
+        "positions",
+        flag="--stent",
     )
 
     def __post_init__(self) -> None:
@@ -193,7 +220,6 @@ class Settings:
 
 
 SETTINGS: dict[str, Setting] = {each.name: each.metadata["setting"] for each in fields(Settings)}
-RANGES = {name: setting.limits for name, setting in SETTINGS.items() if setting.form == "number"}
 
 
 def _position(numbers: Position) -> Position:

@@ -1,11 +1,12 @@
 """Where a prediction's tree is broken."""
 
-from dataclasses import dataclass
+import math
+from collections import deque
+from functools import cached_property
 
 import numpy as np
 
-from ..topology.shape import Shape
-from ..volumes.voxels import keys_of
+from .coverage import Coverage
 from .findings import Break
 from .heart import Anatomy
 from .joins import shortcuts
@@ -16,96 +17,33 @@ RESUMES_MM = 2.0
 """The least length of vessel beyond a break that makes it a gap."""
 SAME_BREAK_MM = 4.0
 LONGEST_OVERRUN_MM = 6.0  # a piece's last face also covers the first nodes beyond it
-WALL_MARGIN_MM = 0.75
-
-
-@dataclass(frozen=True, eq=False)
-class Coverage:
-    """How a prediction covers each node of a reference's centreline."""
-
-    reference: Anatomy
-    piece: np.ndarray
-    """The nearest predicted piece, or -1 if none is in or at the vessel there."""
-    distance_mm: np.ndarray
-    """To that piece; 0 inside it."""
-
-    @classmethod
-    def of(cls, prediction: Shape, reference: Anatomy) -> "Coverage":
-        vessels, voxels = reference.tree.vessels, prediction.mask.voxels
-        if not len(voxels):
-            return cls(reference, np.full(len(vessels), -1), np.full(len(vessels), np.inf))
-        distance_mm, nearest = prediction.border_tree.query(vessels.points_mm)
-        piece = prediction.pieces_of(voxels.border)[nearest]
-        at = voxels.find(keys_of(np.rint(vessels.points_mm / prediction.mask.grid.spacing_mm)))
-        distance_mm[at >= 0], piece[at >= 0] = 0, prediction.pieces[at[at >= 0]]
-        return cls(reference, np.where(distance_mm <= vessels.radius_mm + WALL_MARGIN_MM, piece, -1), distance_mm)
-
-    def fed(self, prediction: Anatomy, *, bridged: bool) -> np.ndarray:
-        """Marks the nodes that lie in a predicted piece which is connected to their own ostium."""
-        tree, predicted = self.reference.tree, prediction.tree
-        fed = np.zeros(len(self.piece), bool)
-        for side, ostium in predicted.ostia.items():
-            own = tree.perfused & (tree.root == tree.ostia[side])
-            pieces = {predicted.vessels.piece[ostium]}
-            if bridged:
-                pieces.update(predicted.vessels.piece[predicted.perfused & (predicted.root == ostium)])
-            for link in tree.links:  # a gap that the reference has too is not the prediction's fault
-                if own[link.target] and self.piece[link.source] in pieces - {-1}:
-                    pieces.add(self.piece[link.target])
-            fed |= own & np.isin(self.piece, list(pieces - {-1}))
-        return fed
-
-    def lost(self, fed: np.ndarray) -> np.ndarray:
-        """Marks the nodes from which nothing downstream is fed."""
-        tree = self.reference.tree
-        return tree.perfused & ~tree.forest.from_tips(fed, max)
-
-
-def perfused_fraction(coverage: Coverage, prediction: Anatomy) -> float | None:
-    tree = coverage.reference.tree
-    total_mm = tree.step_mm[tree.perfused].sum()
-    lost = coverage.lost(coverage.fed(prediction, bridged=False))
-    return float(tree.step_mm[tree.perfused & ~lost].sum() / total_mm) if total_mm else None
 
 
 def find_breaks(coverage: Coverage, prediction: Anatomy) -> tuple[Break, ...]:
-    """Each place where the piece connected to an ostium stops following the reference, worst first."""
-    reference = coverage.reference
-    tree, forest = reference.tree, reference.tree.forest
+    """Each place where a piece stops following the reference, from the ostia downward. Worst first."""
+    walk, tree = _Walk(coverage), coverage.reference.tree
     fed = coverage.fed(prediction, bridged=False)
-    lost = coverage.lost(fed)
-    below_mm = forest.from_tips(tree.step_mm * tree.perfused)
-    found_below_mm = forest.from_tips(tree.step_mm * (lost & (coverage.piece >= 0)))
-    last_inside = forest.heads(fed & (coverage.distance_mm == 0))
-    starts = np.flatnonzero(lost & ((forest.parent < 0) | ~lost[forest.upstream]))
-
-    places: dict[int, list[int]] = {}  # one gap may take both branches of a fork
-    for start in sorted(starts.tolist(), key=lambda node: -below_mm[node]):
-        runs_beside = tree.depth_mm[start] - tree.depth_mm[last_inside[start]] > LONGEST_OVERRUN_MM
-        stop = start if runs_beside else int(last_inside[start])
-        points = tree.vessels.points_mm
-        same = (place for place in places if np.linalg.norm(points[place] - points[stop]) <= SAME_BREAK_MM)
-        places.setdefault(next(same, stop), []).append(start)
-    breaks = [
-        Break(
-            position_ras_mm=tree.position(stop, group[0]),
-            kind="gap" if found_below_mm[group].sum() >= RESUMES_MM else "truncated",
-            territory=reference.artery(group[0]),
-            cut_off_mm=round(float(below_mm[group].sum()), 1),
-        )
-        for stop, group in places.items()
-    ]
+    breaks: list[Break] = []
+    stretches = deque([(fed, tree.perfused)])
+    while stretches:
+        held, among = stretches.popleft()
+        lost = coverage.lost(held) & among
+        for stop, starts in walk.stops(held, lost).items():
+            found = walk.break_at(stop, starts, beyond_another=held is not fed)
+            if held is fed or all(
+                math.dist(found.position_ras_mm, each.position_ras_mm) > SAME_BREAK_MM for each in breaks
+            ):
+                breaks.append(found)
+        for node in walk.resumptions(lost):
+            below = tree.forest.below(node) & tree.perfused
+            stretches.append((coverage.held_by({coverage.piece[node]}, below), below))
 
     # What lies beyond a gap may still be connected, a long way round through another vessel.
-    reached = np.flatnonzero(tree.perfused & ~lost & (forest.parent >= 0))
-    for shortcut in shortcuts(tree, np.column_stack([reached, forest.parent[reached]]), prediction.tree):
-        node = shortcut.edge[0]
-        cut_off_mm = round(float(below_mm[node]), 1)
-        breaks.append(
-            Break(
-                position_ras_mm=tree.position(node), kind="gap", territory=reference.artery(node), cut_off_mm=cut_off_mm
-            )
-        )
+    reached = np.flatnonzero(tree.perfused & ~coverage.lost(fed) & (tree.forest.parent >= 0))
+    last_inside = tree.forest.heads(walk.inside)
+    for shortcut in shortcuts(tree, np.column_stack([reached, tree.forest.parent[reached]]), prediction.tree):
+        node, parent = shortcut.edge
+        breaks.append(walk.break_at(int(last_inside[parent]), [node], beyond_another=False))
     return _worst_first(breaks)
 
 
@@ -113,6 +51,7 @@ def suspect_breaks(anatomy: Anatomy) -> tuple[Break, ...]:
     """With no reference: each gap across which a loose piece continues the tree, worst first."""
     tree = anatomy.tree
     below_mm = tree.forest.from_tips(tree.step_mm) - tree.step_mm
+    gaps_above = tree.forest.from_root(tree.marks([link.target for link in tree.links]), max)
     return _worst_first(
         [
             Break(
@@ -121,10 +60,61 @@ def suspect_breaks(anatomy: Anatomy) -> tuple[Break, ...]:
                 territory=anatomy.artery(link.target),
                 cut_off_mm=round(float(below_mm[link.target]), 1),
                 ends_ras_mm=(tree.position(link.source), tree.position(link.target)),
+                beyond_another=bool(gaps_above[link.source]),
             )
             for link in tree.links
         ]
     )
+
+
+class _Walk:
+    """Down a reference's tree, seeing which predicted piece holds each node."""
+
+    def __init__(self, coverage: Coverage) -> None:
+        self.coverage, self.tree, self.forest = coverage, coverage.reference.tree, coverage.reference.tree.forest
+        self.inside = coverage.distance_mm == 0
+
+    @cached_property
+    def below_mm(self) -> np.ndarray:
+        return self.forest.from_tips(self.tree.step_mm * self.tree.perfused)
+
+    @cached_property
+    def found_below_mm(self) -> np.ndarray:
+        return self.forest.from_tips(self.tree.step_mm * (self.tree.perfused & (self.coverage.piece >= 0)))
+
+    def stops(self, held: np.ndarray, lost: np.ndarray) -> dict[int, list[int]]:
+        """Each node at which the `held` ones end, with the first `lost` nodes beyond it, longest branch first."""
+        depth_mm, points, forest = self.tree.depth_mm, self.tree.vessels.points_mm, self.forest
+        last_inside = forest.heads(held & self.inside)
+        starts = np.flatnonzero(lost & ((forest.parent < 0) | ~lost[forest.upstream]))
+        places: dict[int, list[int]] = {}  # one gap may take both branches of a fork
+        for start in sorted(starts.tolist(), key=lambda node: -self.below_mm[node]):
+            runs_beside = depth_mm[start] - depth_mm[last_inside[start]] > LONGEST_OVERRUN_MM
+            stop = start if runs_beside else int(last_inside[start])
+            same = (place for place in places if np.linalg.norm(points[place] - points[stop]) <= SAME_BREAK_MM)
+            places.setdefault(next(same, stop), []).append(start)
+        return places
+
+    def resumptions(self, lost: np.ndarray) -> list[int]:
+        """The first `lost` node on each branch that lies inside a piece again."""
+        resumed = lost & self.inside & (self.found_below_mm >= RESUMES_MM)
+        above = self.forest.from_root(resumed, max)[self.forest.upstream] & (self.forest.parent >= 0)
+        return np.flatnonzero(resumed & ~above).tolist()
+
+    def break_at(self, stop: int, starts: list[int], *, beyond_another: bool) -> Break:
+        tree, is_gap = self.tree, self.found_below_mm[starts].sum() >= RESUMES_MM
+        start = max(starts, key=lambda node: self.found_below_mm[node])
+        resumed = max(
+            self.resumptions(self.forest.below(start)), key=lambda node: self.found_below_mm[node], default=start
+        )
+        return Break(
+            position_ras_mm=tree.position(stop, starts[0]),
+            kind="gap" if is_gap else "truncated",
+            territory=self.coverage.reference.artery(starts[0]),
+            cut_off_mm=round(float(self.below_mm[starts].sum()), 1),
+            ends_ras_mm=(tree.position(stop), tree.position(resumed)) if is_gap else None,
+            beyond_another=beyond_another,
+        )
 
 
 def _worst_first(breaks: list[Break]) -> tuple[Break, ...]:

@@ -40,6 +40,8 @@ class Break:
     """The length of centreline that has lost its ostium."""
     ends_ras_mm: tuple[Position, Position] | None = None
     """On the centreline: where the vessel stops, and where it resumes. None if it never does."""
+    beyond_another: bool = False
+    """It lies beyond another break, whose `cut_off_mm` includes its own."""
     place: Place | None = None
     ct: Verdict | None = None
     """With a CTA, what the image suggests is in the gap."""
@@ -52,6 +54,16 @@ class FalseJoin:
 
     position_ras_mm: Position
     territories: tuple[Artery, Artery]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fusion:
+    """A stretch where the mask holds two vessels as one, such as an artery and the vein beside it."""
+
+    position_ras_mm: Position
+    territory: Artery
+    length_mm: float
+    place: Place | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,5 @@
 """Each myocardial voxel goes to its nearest vessel voxel."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -13,14 +11,6 @@ from .lengths import settled
 MYOCARDIUM_G_PER_ML = 1.05
 TIE_BREAK_MM = np.array([0.0071, 0.0113, 0.0173])  # so that a header's rounding does not pick between equals
 BLOCK_MM = 1.1  # finer voxels are assigned in blocks of this size, which is some ten times faster
-
-
-@dataclass(frozen=True, eq=False)
-class TerritoryMap:
-    mask: Mask
-    """The myocardium."""
-    labels: np.ndarray
-    """For each of its voxels: label n is ARTERIES[n - 1]."""
 
 
 def mass_g(myocardium: Mask) -> float:

@@ -66,8 +66,8 @@ class Tree:
         return self.attached & ~self.perfused
 
     @cached_property
-    def flowing(self) -> np.ndarray:
-        """Perfused, but for what would be a false outlet: a bridged speck, or a stub at a fork or above an ostium.
+    def carrying(self) -> np.ndarray:
+        """Attached, but for what would be a false outlet: a bridged speck, or a stub at a fork or above an ostium.
 
         Whether thinning leaves a stub is close to chance, and each outlet moves every FFR of the calibrated model.
         """
@@ -76,24 +76,17 @@ class Tree:
         beside = (forest.parent >= 0) & ~forest.favourites(settled(reach_mm))
         stubs = beside & (reach_mm < self.vessels.radius_mm[forest.upstream] + STUB_MM)
         dead_end = stubs | (self.marks([link.target for link in self.links]) & (reach_mm < SPECK_MM))
-        flowing = self.perfused & ~forest.from_root(dead_end, max)
-        return flowing & (forest.from_tips(self.step_mm * flowing)[self.root] > 0)
+        return self.attached & ~forest.from_root(dead_end, max)
+
+    @cached_property
+    def flowing(self) -> np.ndarray:
+        flowing = self.carrying & self.perfused
+        return flowing & (self.forest.from_tips(self.step_mm * flowing)[self.root] > 0)
 
     @cached_property
     def outlets(self) -> np.ndarray:
         """The flowing nodes that nothing flows on from."""
         return np.setdiff1d(np.flatnonzero(self.flowing), self.forest.parent[self.flowing])
-
-    @cached_property
-    def stretches(self) -> tuple[np.ndarray, np.ndarray]:
-        """The first node of each unbranched flowing stretch, parents first; and each node's stretch, or -1."""
-        forest = self.forest
-        feeds = np.bincount(forest.upstream[self.flowing & (forest.parent >= 0)], minlength=len(self.vessels))
-        head = forest.heads(feeds[forest.upstream] > 1)
-        heads = forest.order[self.flowing[forest.order] & (head[forest.order] == forest.order)]
-        number = np.full(len(head), -1)
-        number[heads] = np.arange(len(heads))
-        return heads, np.where(self.flowing, number[head], -1)
 
     @property
     def ostia_ras_mm(self) -> Ostia:
@@ -108,15 +101,20 @@ class Tree:
         marked[nodes] = True
         return marked
 
+    @cached_property
+    def loops(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each of the L perfused loops: the two nodes where it was cut, its first node, and its length in mm."""
+        ends = self.vessels.cut_edges
+        ends = ends[self.perfused[ends[:, 0]] & (self.root[ends[:, 0]] == self.root[ends[:, 1]])]
+        top = self.forest.common_ancestors(ends)
+        return ends, top, self.depth_mm[ends].sum(axis=1) - 2 * self.depth_mm[top]
+
     def large_loops(self) -> tuple[Loop, ...]:
-        loops = []
-        for first, second in self.vessels.cut_edges.tolist():
-            if self.perfused[first] and self.root[first] == self.root[second]:
-                path = self.forest.path_between(first, second)
-                length_mm = float(self.depth_mm[[first, second]].sum() - 2 * self.depth_mm[path].min())
-                if length_mm >= LARGE_LOOP_MM:
-                    loops.append(Loop(position_ras_mm=self.position(first, second), length_mm=round(length_mm, 1)))
-        return tuple({loop.position_ras_mm: loop for loop in loops}.values())
+        ends, _, length_mm = self.loops
+        large = length_mm >= LARGE_LOOP_MM
+        places = map(as_position, self.vessels.points_ras_mm[ends[large]].mean(axis=1))
+        lengths = dict(zip(places, length_mm[large].round(1).tolist(), strict=True))
+        return tuple(Loop(position_ras_mm=place, length_mm=length) for place, length in lengths.items())
 
 
 def root_tree(vessels: Vessels, ostia: dict[Side, int], gaps: list[Link], bridge_mm: float) -> Tree:

@@ -12,7 +12,8 @@ from ..topology.shape import Shape
 from ..topology.thinning import thin
 from .lengths import edge_lengths
 from .pruning import open_loops, prune_spurs, trim_tips, without_pointed_ends
-from .smoothing import averaged, radius_from_volume, smooth_line
+from .sections import Sections
+from .smoothing import averaged, smooth_line
 
 CALIBRE_SIGMA_MM = 5.0
 PIECE_SEPARATION_MM = 1e4  # a fourth coordinate, so that no voxel goes to another piece's centreline
@@ -36,6 +37,10 @@ class Vessels:
     piece: np.ndarray
     node_of_voxel: np.ndarray
     """For each voxel of `shape`, the nearest node of its piece."""
+    on_aorta: tuple[int, ...] = ()
+    """The nodes at which an aorta was taken off."""
+    notes: tuple[str, ...] = ()
+    """Sentences for the result's warnings."""
 
     def __len__(self) -> int:
         return len(self.points_mm)
@@ -56,6 +61,10 @@ class Vessels:
     def local_calibre_mm(self) -> np.ndarray:
         """The mean radius around each node; steadier than the radius at a tip."""
         return averaged(self.radius_mm, self.points_mm, self.edges, CALIBRE_SIGMA_MM)
+
+    @cached_property
+    def flatness(self) -> np.ndarray:
+        return Sections(self.shape, self.points_mm, self.edges, self.node_of_voxel).flatness()
 
     @cached_property
     def piece_length_mm(self) -> np.ndarray:
@@ -87,9 +96,8 @@ def trace_vessels(shape: Shape) -> Vessels:
     points = smooth_line(points, edges)
     nodes = KDTree(np.column_stack([points, piece * PIECE_SEPARATION_MM]))
     node_of_voxel = nodes.query(np.column_stack([solid.in_mm(filled), solid.pieces * PIECE_SEPARATION_MM]))[1]
-    volume_mm3 = np.bincount(node_of_voxel, minlength=len(points)) * solid.mask.grid.voxel_mm3
     # Branches take volume from each other at a fork, but no vessel is thinner than the ball that fits in it.
-    radius_mm = np.maximum(radius_from_volume(points, edges, volume_mm3), _inscribed_radius(solid, points))
+    radius_mm = np.maximum(Sections(solid, points, edges, node_of_voxel).radius_mm(), _inscribed_radius(solid, points))
     return Vessels(
         solid, points, edges, cut_edges, without_pointed_ends(radius_mm, points, edges), radius_mm, piece, node_of_voxel
     )

@@ -16,6 +16,8 @@ def evaluate(
     out: Annotated[Path, typer.Option(help="The folder for result.json and the report.")],
     reference: Annotated[Path | None, typer.Option(help="The mask to score it against.")] = None,
     myocardium: Annotated[Path | None, typer.Option(help="A mask of the left ventricle's wall.")] = None,
+    cta: options.CtaOption = None,
+    series: options.SeriesOption = None,
     report: Annotated[bool, typer.Option(help="Also write report.html and the files for Slicer.")] = True,
     label: options.LabelOption = None,
     segment: options.SegmentOption = None,
@@ -30,7 +32,7 @@ def evaluate(
     from ..evaluation import case
     from ..report.export import write_result
     from ..report.terminal import print_summary
-    from ..volumes.reading import read_mask
+    from ..volumes.reading import read_cta, read_mask
 
     with friendly_errors(), progress_bar() as progress:
         progress(0, "Reading")
@@ -40,6 +42,7 @@ def evaluate(
             myocardium=read_mask(myocardium, labels=myocardium_label or (), segment=myocardium_segment)
             if myocardium
             else None,
+            cta=read_cta(cta, series=series) if cta else None,
             settings=settings,
             progress=progress,
         )

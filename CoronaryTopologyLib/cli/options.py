@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import Field, fields
 from functools import wraps
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -20,6 +21,10 @@ LabelOption = Annotated[
 ]
 SegmentOption = Annotated[
     str | None, typer.Option(help="The name of the segment to read from a .seg.nrrd.", rich_help_panel=INPUTS)
+]
+CtaOption = Annotated[Path | None, typer.Option(help="The CTA, a file or a DICOM folder. Each gap is read on it.")]
+SeriesOption = Annotated[
+    str | None, typer.Option(help="Which DICOM series to read, if the folder has several.", rich_help_panel=INPUTS)
 ]
 TYPED_AS = {
     "position": (str | None, "R,A,S"),

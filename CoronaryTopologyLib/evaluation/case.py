@@ -1,29 +1,29 @@
-"""One case, from masks to its result."""
+"""One case, from masks to its result: trace, compare, solve."""
 
 import platform
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
 
 from .. import __version__
-from ..anatomy.breaks import suspect_breaks
-from ..anatomy.territories import mass_g
-from ..errors import InputError
-from ..flow.decision import decided
-from ..flow.findings import Flow
-from ..flow.physiological import demand_of_mass
-from ..flow.solution import summarise
+from ..flow.findings import Flow, TreeFlow
+from ..flow.solution import Solution
+from ..flow.stents import stented_radii
 from ..progress import Progress, silent
-from ..settings import DEFAULT_DEMAND_ML_S, Settings
+from ..settings import Settings
+from ..volumes.image import Image
+from ..volumes.limits import within_memory
 from ..volumes.mask import Mask
 from .centrelines import centrelines_of
-from .comparison import compare
-from .myocardium import is_plausible, placed_myocardium, territories_and_regions
-from .perfusion import agreement, flow_warnings, solve_trees, uncertainties
+from .comparison import Comparison, compare
+from .ct import read_on_ct
+from .myocardium import placed_myocardium, territories_and_regions
+from .perfusion import solve_physiological, solve_trees, with_demand, with_model
 from .result import Result
 from .sides import Sides
 from .traced import TracedMask, on_one_grid
+from .verdict import agreement, flow_of_prediction, flow_of_reference, flow_warnings
 
 VERSIONS = {
     "coronary-topology": __version__,
@@ -33,59 +33,86 @@ VERSIONS = {
 }
 
 
+@dataclass(frozen=True, eq=False)
+class Compared:
+    """A case as far as it does not depend on the flow model."""
+
+    masks: Sides[TracedMask]
+    myocardium: Mask | None
+    cta: Image | None
+    comparison: Comparison
+
+
 def evaluate(
     prediction: Mask | TracedMask,
     reference: Mask | TracedMask | None = None,
     *,
     myocardium: Mask | None = None,
+    cta: Image | None = None,
     settings: Settings = Settings(),  # noqa: B008 (frozen)
     progress: Progress = silent,
 ) -> Result:
     """Find a segmentation's junctions, breaks, lesions and FFR, and score it if there is a `reference`.
 
-    `myocardium` adds each artery's territory, and sets the demand of the physiological model. `progress` is called
-    with the fraction done and the step's name; raising from it cancels the work. Raises `InputError` for masks or
-    settings that cannot be evaluated.
+    `myocardium` adds each artery's territory, and sets the demand of the physiological model. With `cta`, each gap is
+    read on the CT. `progress` is called with the fraction done and the step's name; raising from it cancels the work.
+    Raises `InputError` for inputs or settings that cannot be evaluated.
     """
     for given in (prediction, reference, myocardium):
         if not isinstance(given, Mask | TracedMask | None):
             raise TypeError(f"evaluate takes masks, not {type(given).__name__}. Use read_mask or Mask.from_array.")
-    progress(0.0, "Thinning")
-    settings = _resolved(settings, reference is not None, myocardium)
+    if not isinstance(cta, Image | None):
+        raise TypeError(f"cta must be an image, not {type(cta).__name__}. Use read_cta or Image.from_array.")
+    settings = with_model(settings, reference is not None)
+    return result_of(compared(prediction, reference, myocardium, settings, progress, cta), settings, progress)
+
+
+@within_memory("this case")
+def compared(
+    prediction: Mask | TracedMask,
+    reference: Mask | TracedMask | None,
+    myocardium: Mask | None,
+    settings: Settings,
+    progress: Progress = silent,
+    cta: Image | None = None,
+) -> Compared:
+    progress(0.0, "Placing the masks")
     masks = on_one_grid(Sides(prediction, reference), settings.align)
     if myocardium:
         myocardium = placed_myocardium(myocardium, masks.prediction.mask, settings.align)
-
-    progress(0.3, "Tracing the arteries")
+    progress(0.1, "Tracing the arteries")
     comparison = compare(masks, settings)
+    if cta:
+        progress(0.6, "Reading the gaps on the CT")
+        breaks, doubts = read_on_ct(comparison, cta)
+        comparison = replace(comparison, breaks=breaks, warnings=doubts + comparison.warnings)
+    return Compared(masks, myocardium, cta, comparison)
 
+
+def flows_of(case: Compared, settings: Settings) -> Sides[TreeFlow]:
+    """Under another flow model, without the rest of a result."""
+    return _solved(case, _resolved(case, settings))[1]
+
+
+@within_memory("this case")
+def result_of(case: Compared, settings: Settings, progress: Progress = silent) -> Result:
     progress(0.7, "Solving the flow")
-    solutions = solve_trees(comparison.anatomies, settings)
-    basis = comparison.anatomies.basis
-    flows = Sides(
-        summarise(solutions.prediction, basis, comparison.lost),
-        solutions.reference and summarise(solutions.reference, basis, basis.tree.cut_off),
-    )
-    if settings.flow_model == "physiological":
-        flows = Sides(
-            decided(flows.prediction, uncertainties(comparison.anatomies.prediction, comparison.breaks, settings)),
-            flows.reference and decided(flows.reference, uncertainties(basis, suspect_breaks(basis), settings)),
-        )
+    settings, masks, comparison = _resolved(case, settings), case.masks, case.comparison
+    solutions, flows = _solved(case, settings)
 
     progress(0.8, "Mapping the territories")
-    territory_map, regions = territories_and_regions(myocardium, solutions, masks.basis, settings)
+    territory_map, regions = territories_and_regions(case.myocardium, solutions, masks.basis, settings)
 
-    inputs = {
-        "prediction": masks.prediction.mask,
-        "reference": masks.reference and masks.reference.mask,
-        "myocardium": myocardium,
-    }
+    given = masks.map(lambda each: each.mask)
+    inputs = {"prediction": given.prediction, "reference": given.reference, "myocardium": case.myocardium}
+    names = {role: mask.name if mask else None for role, mask in inputs.items()}
     warnings = [note for mask in inputs.values() if mask for note in mask.notes] + comparison.warnings
+    warnings += [note for each in masks.by_name().values() for note in each.vessels.notes]
     for side, flow in flows.by_name().items():
         warnings += flow_warnings(flow, solutions.by_name()[side])
     assert settings.flow_model is not None
     return Result(
-        inputs={role: mask.name if mask else None for role, mask in inputs.items()},
+        inputs=names | ({"cta": case.cta.name} if case.cta else {}),
         settings=settings,
         versions=dict(VERSIONS),
         metrics=comparison.metrics,
@@ -99,21 +126,29 @@ def evaluate(
             prediction=flows.prediction,
             reference=flows.reference,
             regions=regions,
+            stented=_stented(comparison, settings) if settings.stents_ras_mm else None,
         ),
         warnings=tuple(dict.fromkeys(warnings)),
         centrelines=centrelines_of(solutions.prediction, solutions.reference),
         solver_models={side: each.model for side, each in solutions.by_name().items() if each.model},
         territory_map=territory_map,
-        mask=masks.prediction.mask,
+        mask=given.prediction,
+        cta=case.cta,
     )
 
 
-def _resolved(settings: Settings, has_reference: bool, myocardium: Mask | None) -> Settings:
-    """With the defaults that depend on the inputs filled in."""
-    model = settings.flow_model or ("calibrated" if has_reference else "physiological")
-    if model == "calibrated":
-        if not has_reference:
-            raise InputError("The calibrated flow model needs a reference. Give one, or use the physiological model.")
-        return replace(settings, flow_model=model)
-    demand = demand_of_mass(mass_g(myocardium)) if myocardium and is_plausible(myocardium) else DEFAULT_DEMAND_ML_S
-    return replace(settings, flow_model=model, demand_ml_s=settings.demand_ml_s or round(demand, 2))
+def _resolved(case: Compared, settings: Settings) -> Settings:
+    settings = with_model(settings, case.masks.reference is not None)
+    return with_demand(settings, case.comparison.anatomies.basis, case.myocardium)
+
+
+def _solved(case: Compared, settings: Settings) -> tuple[Sides[Solution], Sides[TreeFlow]]:
+    solutions = solve_trees(case.comparison.anatomies, settings)
+    reference = solutions.reference and flow_of_reference(solutions.reference, settings)
+    return solutions, Sides(flow_of_prediction(solutions.prediction, case.comparison, settings), reference)
+
+
+def _stented(comparison: Comparison, settings: Settings) -> TreeFlow:
+    anatomy, basis = comparison.anatomies.prediction, comparison.anatomies.basis
+    opened = solve_physiological(anatomy, basis, stented_radii(anatomy, settings.stents_ras_mm), settings)
+    return flow_of_prediction(opened, comparison, settings)

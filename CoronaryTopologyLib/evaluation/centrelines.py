@@ -30,6 +30,7 @@ def _centreline(solution: Solution, paths: dict[Artery, np.ndarray]) -> Centreli
         ffr=_rounded(solution.ffr[order]),
         artery=[(*ARTERIES, None)[name] for name in anatomy.names[order].tolist()],
         main_paths={artery: rank[path].tolist() for artery, path in paths.items()},
+        drained_ml_s=_rounded(solution.drained_ml_s[order]),
         read=solution.read[order].tolist(),
     )
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..anatomy.breaks import Coverage, find_breaks, perfused_fraction, suspect_breaks
+from ..anatomy.breaks import find_breaks, suspect_breaks
+from ..anatomy.coverage import Coverage, perfused_fraction
 from ..anatomy.findings import Break, FalseJoin
 from ..anatomy.heart import Anatomy, anatomy_following
 from ..anatomy.joins import find_false_joins

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..anatomy.territories import TerritoryMap, feeding_nodes, mass_g
+from ..anatomy.territories import feeding_nodes, mass_g
 from ..errors import InputError
 from ..flow.findings import Region
 from ..flow.regions import compare_regions
 from ..flow.solution import Solution
 from ..settings import Alignment, Artery, Settings
 from ..volumes.alignment import aligned, check_same_place, same_grid
+from ..volumes.label_map import LabelMap
 from ..volumes.mask import Mask
 from .sides import Sides
 from .traced import TracedMask
@@ -37,7 +38,7 @@ def placed_myocardium(myocardium: Mask, arteries: Mask, align: Alignment) -> Mas
 
 def territories_and_regions(
     myocardium: Mask | None, solutions: Sides[Solution], traced_basis: TracedMask, settings: Settings
-) -> tuple[TerritoryMap | None, dict[Artery, Region]]:
+) -> tuple[LabelMap | None, dict[Artery, Region]]:
     """The territories are those of the basis."""
     if myocardium is None:
         return None, {}
@@ -46,7 +47,7 @@ def territories_and_regions(
     nodes = feeding_nodes(myocardium, prediction.anatomy) if solutions.reference else basis_nodes
     if basis_nodes is None:
         return None, {}
-    territories = TerritoryMap(myocardium, (basis.anatomy.names[basis_nodes] + 1).astype(np.uint8))
+    territories = LabelMap(myocardium, (basis.anatomy.names[basis_nodes] + 1).astype(np.uint8))
     predicted_ffr = np.full(len(basis_nodes), np.nan) if nodes is None else prediction.ffr[nodes]
     return territories, compare_regions(
         territories, predicted_ffr, basis.ffr[basis_nodes] if solutions.reference else None

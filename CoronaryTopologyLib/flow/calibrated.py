@@ -13,7 +13,13 @@ LOG_RESISTANCE_RANGE = (-15.0, 30.0)
 def circuit(anatomy: Anatomy, outlet_resistance: float) -> Circuit:
     tree = anatomy.tree
     resistance = step_resistance(anatomy, tree.vessels.radius_mm)
-    return Circuit(anatomy, resistance, np.zeros_like(resistance), tree.marks(tree.outlets) * outlet_resistance)
+    return Circuit(
+        anatomy,
+        tree.vessels.radius_mm,
+        resistance,
+        np.zeros_like(resistance),
+        tree.marks(tree.outlets) * outlet_resistance,
+    )
 
 
 def fit_outlet_resistance(reference: Anatomy) -> float:

@@ -13,17 +13,28 @@ from .network import AORTIC_PRESSURE, Network, poiseuille_resistance
 
 @dataclass(frozen=True, eq=False)
 class Circuit:
-    """Per node: the losses on the step from its parent, and the resistance of its outlet if it is one."""
+    """Per node: the losses on the step from its parent, and the resistance of its outlet if it has one."""
 
     anatomy: Anatomy
+    radius_mm: np.ndarray
     resistance: np.ndarray
     expansion: np.ndarray
     outlet_resistance: np.ndarray
 
     @cached_property
+    def _segments(self) -> tuple[np.ndarray, np.ndarray]:
+        """The first node of each segment, parents first; and each node's segment, or -1. Forks and outlets end one."""
+        flowing, forest = self.anatomy.tree.flowing, self.anatomy.tree.forest
+        head = forest.heads(((forest.of_children(flowing) > 1) | (self.outlet_resistance > 0))[forest.upstream])
+        heads = forest.order[flowing[forest.order] & (head[forest.order] == forest.order)]
+        number = np.full(len(head), -1)
+        number[heads] = np.arange(len(heads))
+        return heads, np.where(flowing, number[head], -1)
+
+    @cached_property
     def network(self) -> Network:
         tree = self.anatomy.tree
-        heads, segment = self.anatomy.tree.stretches
+        heads, segment = self._segments
         parent = np.where(tree.forest.parent[heads] < 0, -1, segment[tree.forest.upstream[heads]])
 
         def summed(values: np.ndarray) -> np.ndarray:
@@ -41,7 +52,7 @@ class Circuit:
     def at_nodes(self, segment_flow: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Flow in mL/s and FFR at each node; NaN where it is unperfused."""
         tree = self.anatomy.tree
-        flow = np.append(segment_flow, 0.0)[tree.stretches[1]]
+        flow = np.append(segment_flow, 0.0)[self._segments[1]]
         ffr = 1 - tree.forest.from_root((self.resistance + self.expansion * flow) * flow) / AORTIC_PRESSURE
         solved = tree.perfused & tree.flowing[tree.root]
         return np.where(solved, flow, np.nan), np.where(solved, ffr, np.nan)

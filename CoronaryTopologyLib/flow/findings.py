@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ..anatomy.findings import Bridge, Loop, Ostia, Place
+from ..anatomy.findings import Bridge, Fusion, Loop, Ostia, Place
 from ..settings import Artery, FlowModel, Position, Solver
 
 Perfusion = Literal["perfused", "partly unperfused", "unperfused", "absent"]
@@ -70,6 +70,7 @@ class TreeFlow:
     """A clause that can follow "because"."""
     mild_lesions: tuple[Lesion, ...] = ()
     """From 25% up to the threshold of `lesions`, where the voxels are fine enough to show them."""
+    fusions: tuple[Fusion, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,63 +1,54 @@
-"""A model that needs no reference: hyperaemic demand split by healthy calibre, and a loss at each lesion."""
+"""A model that needs no reference: outlets at which the healthy tree draws its demand, and a loss at each jet."""
 
-import operator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..anatomy.heart import Anatomy
-from ..anatomy.ostia import Side
 from .circuit import Circuit, step_resistance
-from .network import AORTIC_PRESSURE, expansion_coefficient
+from .jets import jet_coefficients
+from .network import AORTIC_PRESSURE
 
-HYPERAEMIA_ML_MIN_G = 3.6
 DEMAND_CHANGE = 0.25
 RADIUS_CHANGE_VOXELS = 0.25
 LOWEST_HEALTHY_FFR = 0.2  # a tree too thin to carry its demand would otherwise need a negative outlet resistance
+LEAST_DRAINED_SHARE = 1e-6  # less is rounding
 
 
-def demand_of_mass(mass_g: float) -> float:
-    return mass_g * HYPERAEMIA_ML_MIN_G / 60
+@dataclass(frozen=True, eq=False)
+class Model:
+    """The outlets follow from the healthy radii alone, so other `radius_mm` leave them frozen."""
 
+    anatomy: Anatomy
+    healthy_flow_ml_s: np.ndarray
+    healthy_radius_mm: np.ndarray
+    radius_mm: np.ndarray
 
-def split_demand(anatomy: Anatomy, demand_ml_s: float, exponent: float) -> dict[Side, float]:
-    """Between the two trees, by Murray's law at their ostia."""
-    weights = {side: anatomy.taper.calibre_mm[ostium] ** exponent for side, ostium in anatomy.tree.ostia.items()}
-    return {side: demand_ml_s * weight / sum(weights.values()) for side, weight in weights.items()}
+    def circuit(self) -> Circuit:
+        """What would cross a gap drains just before it, since the gap may well be open."""
+        tree, flow = self.anatomy.tree, self.healthy_flow_ml_s * self.anatomy.tree.flowing
+        drained = flow - tree.forest.of_children(flow)
+        drains = drained > LEAST_DRAINED_SHARE * flow
+        drop = tree.forest.from_root(step_resistance(self.anatomy, self.healthy_radius_mm) * flow)
+        pressure = (AORTIC_PRESSURE - drop).clip(min=LOWEST_HEALTHY_FFR * AORTIC_PRESSURE)
+        return Circuit(
+            self.anatomy,
+            self.radius_mm,
+            step_resistance(self.anatomy, self.radius_mm),
+            jet_coefficients(tree, self.radius_mm, self.healthy_radius_mm),
+            np.divide(pressure, drained, out=np.zeros_like(flow), where=drains),
+        )
 
-
-def circuit(anatomy: Anatomy, demands_ml_s: dict[Side, float], exponent: float, widen_mm: float = 0.0) -> Circuit:
-    """With outlets at which the healthy tree would draw exactly its demand."""
-    tree, taper = anatomy.tree, anatomy.taper
-    radius_mm, healthy_mm = (
-        np.maximum(radii + widen_mm, radii / 2) for radii in (tree.vessels.radius_mm, taper.healthy_radius_mm)
-    )
-    flow = _healthy_flow(anatomy, demands_ml_s, exponent)
-    pressure = AORTIC_PRESSURE - tree.forest.from_root(step_resistance(anatomy, healthy_mm) * flow)
-    outlet_resistance, expansion = np.zeros_like(flow), np.zeros_like(flow)
-    outlets = tree.outlets
-    outlet_resistance[outlets] = pressure[outlets].clip(min=LOWEST_HEALTHY_FFR * AORTIC_PRESSURE) / flow[outlets]
-    for narrowing in taper.narrowings:
-        throat = narrowing.throat
-        expansion[throat] = expansion_coefficient(radius_mm[throat], healthy_mm[throat])
-    return Circuit(anatomy, step_resistance(anatomy, radius_mm), expansion, outlet_resistance)
-
-
-def circuits(anatomy: Anatomy, demands_ml_s: dict[Side, float], exponent: float) -> list[Circuit]:
-    """The nominal one, then those with demand ±25% and radius ± a quarter voxel, in all four combinations."""
-    change_mm = RADIUS_CHANGE_VOXELS * np.cbrt(anatomy.tree.vessels.shape.mask.grid.voxel_mm3)
-    return [circuit(anatomy, demands_ml_s, exponent)] + [
-        circuit(anatomy, {side: factor * demand for side, demand in demands_ml_s.items()}, exponent, widen_mm)
-        for factor in (1 - DEMAND_CHANGE, 1 + DEMAND_CHANGE)
-        for widen_mm in (-change_mm, change_mm)
-    ]
-
-
-def _healthy_flow(anatomy: Anatomy, demands_ml_s: dict[Side, float], exponent: float) -> np.ndarray:
-    tree, parent = anatomy.tree, anatomy.tree.forest.parent
-    children = np.flatnonzero(tree.flowing & (parent >= 0))
-    weight = anatomy.taper.calibre_mm[children] ** exponent
-    share = np.zeros(len(parent))
-    share[children] = weight / np.bincount(parent[children], weight)[parent[children]]
-    for side, ostium in tree.ostia.items():
-        share[ostium] = demands_ml_s[side]
-    return tree.forest.from_root(share, operator.mul)
+    def varied(self) -> list["Model"]:
+        """With demand ±25% and radius ± a quarter voxel, in all four combinations."""
+        change_mm = RADIUS_CHANGE_VOXELS * np.cbrt(self.anatomy.tree.vessels.shape.mask.grid.voxel_mm3)
+        return [
+            replace(
+                self,
+                healthy_flow_ml_s=factor * self.healthy_flow_ml_s,
+                healthy_radius_mm=np.maximum(self.healthy_radius_mm + widen_mm, self.healthy_radius_mm / 2),
+                radius_mm=np.maximum(self.radius_mm + widen_mm, self.radius_mm / 2),
+            )
+            for factor in (1 - DEMAND_CHANGE, 1 + DEMAND_CHANGE)
+            for widen_mm in (-change_mm, change_mm)
+        ]

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from ..anatomy.territories import TerritoryMap, mass_g
+from ..anatomy.territories import mass_g
 from ..settings import ARTERIES, Artery
+from ..volumes.label_map import LabelMap
 from .findings import Region
 
 
 def compare_regions(
-    territories: TerritoryMap, predicted_ffr: np.ndarray, reference_ffr: np.ndarray | None
+    territories: LabelMap, predicted_ffr: np.ndarray, reference_ffr: np.ndarray | None
 ) -> dict[Artery, Region]:
     """The FFR arrays hold, for each myocardial voxel, that of its nearest vessel; NaN if that is unperfused."""
     regions = {}

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError, require_extra
+from ..topology.forest import Forest
 from .network import Network
 
 TIME_LIMIT_S = 600
@@ -28,6 +30,7 @@ with open(sys.argv[2], "w") as file:
 
 def model_of(network: Network) -> dict[str, Any]:
     """The network as a steady svZeroDSolver model, with an inlet for each tree and an outlet for each leaf."""
+    network = _with_outlets_on_leaves(network)
     conditions, vessels, junctions = [], [], []
     for segment, artery in enumerate(network.names):
         ends = {}
@@ -75,8 +78,25 @@ def model_of(network: Network) -> dict[str, Any]:
     }
 
 
+def _with_outlets_on_leaves(network: Network) -> Network:
+    """svZeroDSolver drains leaves only, so each leak becomes a side branch of no length, after the real segments."""
+    leaks = np.flatnonzero((network.forest.child_count > 0) & (network.outlet_resistance > 0))
+    parent, nothing = np.append(network.forest.parent, leaks), np.zeros(len(leaks))
+    outlet_resistance = np.append(network.outlet_resistance, network.outlet_resistance[leaks])
+    outlet_resistance[leaks] = 0
+    return replace(
+        network,
+        forest=Forest(parent, np.arange(len(parent))),
+        resistance=np.append(network.resistance, nothing),
+        expansion=np.append(network.expansion, nothing),
+        outlet_resistance=outlet_resistance,
+        names=network.names + [f"{network.names[each]}_leak" for each in leaks],
+        length_cm=np.append(network.length_cm, nothing),
+    )
+
+
 def solve(model: dict[str, Any]) -> np.ndarray:
-    """Each vessel's flow in mL/s."""
+    """Each vessel's flow in mL/s, the network's segments first."""
     require_extra("svzerod", "svzerod")
     remedy = "Use the built-in solver, kirchhoff, which solves the same equations."
     with TemporaryDirectory() as folder:

@@ -81,6 +81,11 @@ class Forest:
             result[parent] = combine(result[parent], result[node])
         return np.array(result, values.dtype)
 
+    def of_children(self, values: np.ndarray) -> np.ndarray:
+        """The sum over each node's children."""
+        has_parent = self.parent >= 0
+        return np.bincount(self.parent[has_parent], values[has_parent], len(self.parent))
+
     def inherited(self, labels: np.ndarray) -> np.ndarray:
         """Each label of -1 replaced by the nearest one upstream."""
         return self.from_root(labels, lambda above, own: above if own < 0 else own)
@@ -105,6 +110,20 @@ class Forest:
         while self.parent[path[-1]] >= 0:
             path.append(self.parent[path[-1]])
         return np.array(path[::-1])
+
+    def common_ancestors(self, pairs: np.ndarray) -> np.ndarray:
+        """The lowest node at or above both of each of (L, 2) pairs, which must share a root."""
+        level = self.from_root((self.parent >= 0).astype(int))
+        jumps = [self.upstream]  # of 1, 2, 4… steps
+        while 2 ** len(jumps) <= level.max(initial=0):
+            jumps.append(jumps[-1][jumps[-1]])
+        upper, lower = np.take_along_axis(pairs, level[pairs].argsort(axis=1), axis=1).T
+        for jump in reversed(jumps):
+            lower = np.where(level[jump[lower]] >= level[upper], jump[lower], lower)
+        for jump in reversed(jumps):
+            apart = jump[upper] != jump[lower]
+            upper, lower = np.where(apart, jump[upper], upper), np.where(apart, jump[lower], lower)
+        return np.where(upper == lower, upper, self.upstream[upper])
 
     def path_between(self, first: int, second: int) -> np.ndarray:
         """The nodes from one to the other, which must share a root."""

@@ -80,7 +80,11 @@ def test_a_shift_or_a_turn_changes_no_score(seed, degrees, shift_mm):
     )
     pair = damaged(), phantom().mask
     moved = [replace(each, stored=Grid(each.grid.shape, motion @ each.grid.affine)) for each in pair]
-    assert_same(findings_of(evaluate(*moved)), findings_of(evaluate(*pair)), ignore=("position_ras_mm", "ostia_ras_mm"))
+    assert_same(
+        findings_of(evaluate(*moved)),
+        findings_of(evaluate(*pair)),
+        ignore=("position_ras_mm", "ends_ras_mm", "ostia_ras_mm"),
+    )
 
 
 @given(st.integers(0, 1000), st.sampled_from(["LAD", "LCx", "RCA"]), st.floats(0.1, 0.7), models)
@@ -92,8 +96,10 @@ def test_flow_is_conserved_and_ffr_never_rises_downstream(seed, artery, stenosis
     parent, flow, ffr = np.array(tree.parent), np.array(tree.flow_ml_s, float), np.array(tree.ffr, float)
     children = np.flatnonzero((parent >= 0) & (flow > 0))
     passed_on = np.bincount(parent[children], flow[children], len(parent))
-    assert passed_on[parent[children]] == pytest.approx(flow[parent[children]], abs=3e-4)  # kept to four decimals
-    assert flow[(passed_on == 0) & (flow > 0)].sum() == pytest.approx(result.flow.prediction.total_flow_ml_s, abs=2e-3)
+    drained = np.array(tree.drained_ml_s, float)
+    assert passed_on + drained == pytest.approx(flow, abs=3e-4)  # kept to four decimals
+    assert drained.sum() == pytest.approx(result.flow.prediction.total_flow_ml_s, abs=2e-3)
+    assert model == "physiological" or not drained[passed_on > 0].any()
     assert (ffr[children] <= ffr[parent[children]]).all()
 
 

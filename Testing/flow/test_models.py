@@ -35,7 +35,7 @@ def resistance(radius_at):
 def ffr_by_hand(stenosis, demand=4e-6):
     outlet = AORTIC_PA / demand - resistance(narrowed(0))
     healthy_area = np.pi * 1.8e-3**2
-    jet = 1.52 * 1060 / 2 / healthy_area**2 * (1 / (1 - stenosis) ** 2 - 1) ** 2
+    jet = 1060 / 2 / healthy_area**2 * max(1 / (1 - stenosis) ** 2 - 1.3, 0) ** 2
     flow = np.roots([jet, resistance(narrowed(stenosis)) + outlet, -AORTIC_PA]).max()
     return flow * outlet / AORTIC_PA, flow * 1e6
 
@@ -44,8 +44,7 @@ def ffr_by_hand(stenosis, demand=4e-6):
 def test_one_vessel_matches_the_hand_calculation(stenosis):
     flow = evaluate(vessel(narrowed(stenosis)), settings=TOP).flow.prediction
     ffr, flow_ml_s = ffr_by_hand(stenosis)
-    # Smoothing the area widens the throat a little, and FFR is steep in it.
-    assert flow.min_ffr == pytest.approx(ffr, abs=0.002 + 0.12 * (1 - ffr))
+    assert flow.min_ffr == pytest.approx(ffr, abs=0.002 + 0.08 * (1 - ffr))
     assert flow.total_flow_ml_s == pytest.approx(flow_ml_s, abs=0.01 + 0.5 * (1 - ffr))
     assert [each.diameter_stenosis for each in flow.lesions] == pytest.approx([stenosis] * bool(stenosis), abs=0.025)
 
@@ -60,7 +59,7 @@ def test_a_lesion_has_its_place_length_and_drop():
 
 
 def test_the_range_holds_the_minimum_and_says_when_it_crosses_the_threshold():
-    mild, borderline = (evaluate(vessel(narrowed(each)), settings=TOP) for each in (0.3, 0.6))
+    mild, borderline = (evaluate(vessel(narrowed(each)), settings=TOP) for each in (0.3, 0.63))
     for result, crosses in ((mild, False), (borderline, True)):
         flow = result.flow.prediction
         assert flow.min_ffr_range[0] < flow.min_ffr < flow.min_ffr_range[1]
@@ -125,7 +124,7 @@ def test_the_myocardium_sets_the_demand_and_shows_what_is_cut_off():
 
 def test_a_myocardium_of_no_plausible_mass_sets_no_demand():
     result = evaluate(damaged(), myocardium=damaged())
-    assert result.settings.demand_ml_s == 12
+    assert result.settings.demand_ml_s == evaluate(damaged()).settings.demand_ml_s
     assert "unlike a left ventricle" in result.warnings[0]
 
 

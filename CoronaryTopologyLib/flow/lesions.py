@@ -1,0 +1,39 @@
+"""Each narrowing as it is reported."""
+
+import numpy as np
+
+from ..anatomy.narrowings import Narrowing, find_narrowings
+from ..anatomy.taper import LESION_STENOSIS
+from .findings import Lesion
+from .solution import Solution
+
+DOWNSTREAM_MM = 20.0
+MODERATE_STENOSIS, SEVERE_STENOSIS = 0.50, 0.70
+
+
+def lesions_of(solution: Solution) -> tuple[tuple[Lesion, ...], tuple[Lesion, ...]]:
+    """The lesions, and the mild ones; each tightest first."""
+    anatomy = solution.anatomy
+    narrowings = find_narrowings(anatomy.tree, anatomy.taper, solution.radius_mm)
+    lesions = [_lesion(solution, each) for each in narrowings if np.isfinite(solution.ffr[each.end])]
+    lesions.sort(key=lambda lesion: -lesion.diameter_stenosis)
+    count = sum(each.diameter_stenosis >= LESION_STENOSIS for each in lesions)
+    return tuple(lesions[:count]), tuple(lesions[count:])
+
+
+def _lesion(solution: Solution, narrowing: Narrowing) -> Lesion:
+    anatomy, ffr, tree = solution.anatomy, solution.ffr, solution.anatomy.tree
+    depth, throat, path = tree.depth_mm, narrowing.throat, narrowing.path[tree.perfused[narrowing.path]]
+    radius_mm, percent = float(solution.radius_mm[throat]), round(narrowing.stenosis, 2)  # graded as it is shown
+    return Lesion(
+        position_ras_mm=tree.position(throat),
+        territory=anatomy.artery(throat),
+        diameter_stenosis=narrowing.stenosis,
+        length_mm=round(float(depth[narrowing.end] - depth[narrowing.start]), 1),
+        ffr=float(np.interp(depth[narrowing.end] + DOWNSTREAM_MM, depth[path], ffr[path])),
+        ffr_drop=float(ffr[tree.forest.upstream[narrowing.start]] - ffr[narrowing.end]),
+        grade="severe" if percent >= SEVERE_STENOSIS else "moderate" if percent >= MODERATE_STENOSIS else "mild",
+        min_diameter_mm=round(2 * radius_mm, 2),
+        min_area_mm2=round(np.pi * radius_mm**2, 2),
+        ends_ras_mm=(tree.position(narrowing.start), tree.position(narrowing.end)),
+    )

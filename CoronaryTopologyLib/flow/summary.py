@@ -1,0 +1,84 @@
+"""What the flow through one tree shows."""
+
+import numpy as np
+
+from ..anatomy.findings import Bridge
+from ..anatomy.fusions import find_fusions
+from ..anatomy.heart import Anatomy
+from ..anatomy.narrowings import find_narrowings
+from ..anatomy.taper import LESION_STENOSIS
+from ..settings import ARTERIES, POSITIVE_FFR, Artery
+from .findings import Perfusion, Territory, TreeFlow
+from .lesions import lesions_of
+from .solution import Solution
+
+UNPERFUSED_SHARE = 0.5
+PARTLY_UNPERFUSED_MM = 10.0
+
+
+def summarise(solution: Solution, extent: Anatomy, lost: np.ndarray) -> TreeFlow:
+    """`extent` says how far each territory should reach, and `lost` marks its nodes that get no flow."""
+    anatomy, tree = solution.anatomy, solution.anatomy.tree
+    min_ffr = solution.minimum(solution.ffr)
+    minima = [each for ffr in (solution.ffr, *solution.varied_ffr) if (each := solution.minimum(ffr)) is not None]
+    spread = (min(minima), max(minima)) if len(minima) > 1 else None
+    territories = {artery: _territory(solution, extent, lost, artery) for artery in ARTERIES}
+    if territories["LM"].status == "absent":
+        del territories["LM"]
+    lesions, mild_lesions = lesions_of(solution)
+    return TreeFlow(
+        min_ffr=min_ffr,
+        positive=None if min_ffr is None else min_ffr <= POSITIVE_FFR,
+        min_ffr_range=spread,
+        range_crosses_threshold=None if spread is None else spread[0] <= POSITIVE_FFR < spread[1],
+        total_flow_ml_s=float(np.nansum(solution.flow_ml_s[list(tree.ostia.values())])),
+        ostia_ras_mm=tree.ostia_ras_mm,
+        territories=territories,
+        lesions=lesions,
+        mild_lesions=mild_lesions,
+        fusions=find_fusions(anatomy),
+        bridges=tuple(
+            Bridge(
+                position_ras_mm=tree.position(link.source, link.target),
+                territory=anatomy.artery(link.source),
+                width_mm=link.width_mm,
+            )
+            for link in tree.links
+            if link.bridged
+        ),
+        loops=tree.large_loops(),
+        doubts=(*tree.vessels.shape.mask.doubts, *anatomy.doubts),
+    )
+
+
+def unexplained_positives(solution: Solution) -> list[str]:
+    """A doubt for each artery whose FFR is positive where no lesion lies upstream."""
+    anatomy, tree = solution.anatomy, solution.anatomy.tree
+    positive = solution.read & (solution.ffr <= POSITIVE_FFR)
+    if not positive.any():
+        return []
+    lesions = [
+        each for each in find_narrowings(tree, anatomy.taper, solution.radius_mm) if each.stenosis >= LESION_STENOSIS
+    ]
+    explained = tree.forest.from_root(tree.marks([each.start for each in lesions]), max)
+    return [
+        f"the {ARTERIES[name]}'s FFR is {POSITIVE_FFR:.2f} or less with no lesion to explain it: the mask may be too "
+        "thin, or the demand too high"
+        for name in np.setdiff1d(anatomy.names[positive], anatomy.names[positive & explained])
+    ]
+
+
+def _territory(solution: Solution, extent: Anatomy, lost: np.ndarray, artery: Artery) -> Territory:
+    own = extent.names == ARTERIES.index(artery)
+    length_mm, lost_mm = (float(extent.tree.step_mm[nodes].sum()) for nodes in (own, own & lost))
+    min_ffr = solution.minimum(solution.ffr, solution.anatomy.names == ARTERIES.index(artery))
+    status: Perfusion = "perfused"
+    if not length_mm:
+        status = "absent"
+    elif lost_mm > UNPERFUSED_SHARE * length_mm:
+        status = "unperfused"
+        if min_ffr is not None and min_ffr > POSITIVE_FFR:  # a stump's FFR would read as a healthy artery
+            min_ffr = None
+    elif lost_mm >= PARTLY_UNPERFUSED_MM:
+        status = "partly unperfused"
+    return Territory(status=status, min_ffr=min_ffr, unperfused_mm=round(lost_mm, 1))
