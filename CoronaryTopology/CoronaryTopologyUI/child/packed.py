@@ -29,7 +29,7 @@ class Packed:
         """Equal for two that give the same mask."""
         of, grid = self.values, self.values.full_grid
         place = of.affine.tobytes(), grid and (grid.shape, grid.affine.tobytes())
-        return self.checksum, self.shape, of.array.dtype, place, of.name, of.notes, of.file
+        return self.checksum, self.shape, of.array.dtype, place, of.name, of.notes, of.doubts, of.file
 
     def unpacked(self) -> Snapshot:
         flat = np.zeros(np.prod(self.shape), self.values.array.dtype)

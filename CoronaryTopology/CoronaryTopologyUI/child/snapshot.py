@@ -26,6 +26,7 @@ class Snapshot:
     full_grid: Grid | None = None
     """What a `cropped` array was cut from, where that is known."""
     notes: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()
     file: Path | None = None
     """Where Slicer's own reader got it from."""
 
@@ -39,15 +40,16 @@ class Snapshot:
         first, last = (indices.min(axis=0), indices.max(axis=0)) if len(indices) else np.zeros((2, 3), int)
         array = np.zeros(last - first + 1, np.uint8, order="F")
         array[tuple((indices - first).T)] = labels
-        return cls(
-            name, array, shifted(mask.stored.affine, first), cropped=True, full_grid=mask.stored, notes=mask.notes
-        )
+        affine = shifted(mask.stored.affine, first)
+        return cls(name, array, affine, True, mask.stored, mask.notes, mask.earlier_doubts)
 
     def to_mask(self) -> Mask:
         from CoronaryTopologyLib.volumes.segments import on_full_grid
 
         mask = Mask.from_array(self.array, self.affine, name=self.name)
-        mask = replace(mask, notes=self.notes + self._checked_file() + mask.notes)
+        mask = replace(
+            mask, notes=self.notes + self._checked_file() + mask.notes, earlier_doubts=self.doubts + mask.earlier_doubts
+        )
         return on_full_grid(mask, self.full_grid) if self.cropped else mask
 
     def to_image(self) -> Image:

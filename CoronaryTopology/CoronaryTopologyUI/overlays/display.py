@@ -5,7 +5,8 @@ from typing import Any
 import slicer
 
 from CoronaryTopologyLib.report import palette
-from CoronaryTopologyLib.report.kinds import KINDS
+from CoronaryTopologyLib.report.kinds import KINDS, listed
+from CoronaryTopologyLib.settings import ARTERIES, Artery
 
 from ..scene import corrections, nodes, records, views
 from ..scene.case import SceneCase
@@ -19,7 +20,6 @@ SWITCHES = {
     corrections.KEY: "Ostia and names",
 }
 COLOURS = {key: kind.colour for key, kind in KINDS.items()} | {"unperfused": palette.UNPERFUSED_COLOUR}
-DEFAULT_PULLBACK = ("LAD", "ffr")
 INPUT_OPACITY = 0.2
 
 
@@ -75,7 +75,7 @@ class Display:
     def _plot(self, case: SceneCase) -> Any:
         assert case.result is not None
         assert case.result.centrelines is not None
-        return pullback.draw(case.result.centrelines, *case.choices.value("pullback", DEFAULT_PULLBACK))
+        return pullback.draw(case.result.centrelines, *plotted(case))
 
     def _apply_switches(self, case: SceneCase) -> None:
         for stored in records.stored_results():
@@ -91,6 +91,13 @@ def overlay(key: str, case: SceneCase) -> list[Any]:
     if key == territories.KEY:
         return [case.stored.territories.node] if case.stored and case.stored.territories else []
     return nodes.find_all(key, markers.halo_key(key))
+
+
+def plotted(case: SceneCase) -> tuple[Artery, str]:
+    """What the user last plotted, or else FFR in the artery of the worst finding."""
+    found = [each.territory for each in listed(case.result) if each.territory in ARTERIES[1:]] if case.result else []
+    artery, quantity = case.choices.value("pullback", (next(iter(found), "LAD"), "ffr"))
+    return artery, quantity
 
 
 def hidden(case: SceneCase) -> list[str]:

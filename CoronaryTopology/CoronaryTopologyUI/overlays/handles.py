@@ -15,7 +15,7 @@ from .markers import style_points
 
 def draw(result: Result, frame: Source) -> None:
     """The user's points, and the ostia that were found where the user has set none."""
-    style = partial(style_points, colour="#ffffff", size_mm=4.5, labelled=True)
+    style = partial(style_points, colour="#ffffff", size_mm=4.5, labelled=False)
     node = nodes.obtain(KEY, "vtkMRMLMarkupsFiducialNode", "Coronary ostia and names", style)
     same_case = node.GetNodeReference(FRAME_ROLE) is frame.node
     kept = as_settings(frame) if same_case else vars(result.settings)
@@ -42,6 +42,12 @@ def start_placing(label: str) -> None:
     node.SetControlPointLabelFormat(label)
     markups.SetActiveList(node)
     markups.StartPlaceMode(False)
+
+
+def show_labels(shown: bool) -> None:
+    """The two ostia lie so close that their labels cover each other and the left main."""
+    if node := nodes.find(KEY):
+        node.GetDisplayNode().SetPointLabelsVisibility(shown)
 
 
 def clear() -> None:

@@ -44,7 +44,7 @@ def style_points(node: Any, colour: str, size_mm: float, *, labelled: bool) -> N
     display.SetOccludedVisibility(True)
     display.SetOccludedOpacity(0.7)
     display.SetPointLabelsVisibility(labelled)
-    display.SetTextScale(2.8)
+    display.SetTextScale(2.6)
     display.GetTextProperty().SetShadow(False)
 
 

@@ -75,9 +75,12 @@ def _style_by_ffr(node: Any) -> None:
     legend.SetLabelFormat("%.2f")
     legend.SetNumberOfLabels(6)
     legend.SetVisibility2D(False)
-    legend.SetSize(0.075, 0.35)
-    legend.SetPosition(0.98, 0.75)
-    legend.GetLabelTextProperty().SetFontFamilyToArial()
+    legend.SetOrientation(legend.Horizontal)
+    legend.SetSize(0.13, 0.55)  # across it and along it
+    legend.SetPosition(0.06, 0.02)
+    for text in (legend.GetLabelTextProperty(), legend.GetTitleTextProperty()):
+        text.SetFontFamilyToArial()
+        text.SetShadow(False)
 
 
 def _style_colours(node: Any) -> None:

@@ -58,7 +58,7 @@ class FindingsTab:
         self.flow.show(columns, {title: cells for title, *cells in rows})
         self.flow_note.text = wording.flow_note(result)
         self._show_regions(result)
-        artery, quantity = case.choices.value("pullback", display.DEFAULT_PULLBACK)
+        artery, quantity = display.plotted(case)
         self.artery.show({each: each for each in ARTERIES[1:]}, artery)
         self.quantity.show(pullback.QUANTITIES, quantity)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import qt
 
-from CoronaryTopologyLib.volumes.formats import FORMATS
+from CoronaryTopologyLib.volumes.formats import FORMATS, MASKS_ONLY
 from CoronaryTopologyLib.volumes.reading import read_mask
 
 from ..logic import Logic
@@ -14,7 +14,7 @@ from ..scene.sources import Source
 from . import controls
 from .controls import Act, Action, Choice
 
-TITLE_WIDTH = 52
+TITLE_WIDTH = 46
 MASK_TYPES = ["vtkMRMLSegmentationNode", "vtkMRMLLabelMapVolumeNode", "vtkMRMLScalarVolumeNode"]
 ROLES = {
     "prediction": ("Choose a segmentation", "The tree to check: a segmentation, a label map or a probability map."),
@@ -45,7 +45,7 @@ class MaskRow:
         self._logic.choose(self._role, Source(self.node.currentNode(), part))
 
     def _open(self) -> None:
-        kinds = f"Masks ({' '.join(f'*{ending}' for ending in FORMATS)});;All files (*)"
+        kinds = f"Masks ({' '.join(f'*{ending}' for ending in (*FORMATS, *MASKS_ONLY, '.npz'))});;All files (*)"
         if path := qt.QFileDialog.getOpenFileName(self.widget, f"Open the {self._role}", "", kinds):
             self._logic.open_files({self._role: partial(read_mask, path)})
 

@@ -7,6 +7,7 @@ import qt
 from CoronaryTopologyLib.report import wording
 
 from ..logic import Logic
+from ..overlays import handles
 from ..scene.case import SceneCase
 from . import comparison, controls
 from .controls import Act, Action, Table
@@ -64,6 +65,7 @@ class ResultSection:
         """Qt makes every tab as tall as the tallest, which is the long table of metrics."""
         for number, page in enumerate(self._pages.values()):
             page.visible = number == current
+        handles.show_labels(self.tabs.tabText(current) == "Correct")
 
     def _export(self) -> None:
         if folder := qt.QFileDialog.getExistingDirectory(self.widget, "Export to this folder", ""):

@@ -22,6 +22,7 @@ from ..child.snapshot import Snapshot, shifted
 LABELMAP = slicer.vtkSegmentationConverter.GetSegmentationBinaryLabelmapRepresentationName()
 FULL_GEOMETRY = slicer.vtkSegmentationConverter.GetReferenceImageGeometryParameterName()
 NOTES = "CoronaryTopology.notes."
+DOUBTS = "CoronaryTopology.doubts."
 _MEASURED: dict[tuple, tuple[list[int], Any]] = {}
 
 
@@ -64,8 +65,9 @@ class Source:
     def packed(self, frame: "Source | None" = None) -> Packed:
         """As a mask, in the coordinates of `frame` or its own. Nothing is resampled for a transform."""
         packed = self._remembered(_packed)
-        notes = tuple(json.loads(self.node.GetAttribute(NOTES + self.part) or "[]"))
-        values = replace(packed.values, name=self.name, notes=notes, file=self._file)
+        values = replace(
+            packed.values, name=self.name, notes=self._kept(NOTES), doubts=self._kept(DOUBTS), file=self._file
+        )
         return replace(packed, values=values.moved(self._matrix_to(frame or self)))
 
     def volume(self) -> Snapshot:
@@ -79,8 +81,7 @@ class Source:
         return Snapshot(self.name, array == int(self.part) if self.part else array, grid.affine, file=self._file)
 
     def as_cta(self, frame: "Source") -> Snapshot:
-        notes = tuple(json.loads(self.node.GetAttribute(NOTES) or "[]"))
-        return replace(self.volume(), notes=notes).moved(self._matrix_to(frame))
+        return replace(self.volume(), notes=self._kept(NOTES)).moved(self._matrix_to(frame))
 
     def cta_fingerprint(self, frame: "Source") -> list[float]:
         """From a sample of the values and the box's corners, which Slicer's reversing an axis does not change."""
@@ -89,9 +90,10 @@ class Source:
         corners = corners @ matrix[:3, :3].T + matrix[:3, 3]
         return [total, *corners.min(axis=0).tolist(), *corners.max(axis=0).tolist()]
 
-    def keep_notes(self, notes: tuple[str, ...]) -> "Source":
+    def keep_notes(self, snapshot: Snapshot) -> "Source":
         """What reading or segmenting had to say becomes a warning of every later result."""
-        self.node.SetAttribute(NOTES + self.part, json.dumps(notes))
+        self.node.SetAttribute(NOTES + self.part, json.dumps(snapshot.notes))
+        self.node.SetAttribute(DOUBTS + self.part, json.dumps(snapshot.doubts))
         return self
 
     def fingerprint(self, frame: "Source") -> list[float]:
@@ -104,6 +106,9 @@ class Source:
     def _file(self) -> Path | None:
         storage = self.node.GetStorageNode()
         return Path(storage.GetFullNameFromFileName()) if storage and storage.GetFileName() else None
+
+    def _kept(self, prefix: str) -> tuple[str, ...]:
+        return tuple(json.loads(self.node.GetAttribute(prefix + self.part) or "[]"))
 
     def _remembered(self, measure: Callable[["Source"], Any]) -> Any:
         """The panel asks at every refresh, and a pass over the voxels is only due after an edit."""

@@ -10,8 +10,8 @@ from .sources import Source
 
 CLOSE_UP_MM = 90.0
 SLICE_CLOSE_UP_MM = 50.0
-MARGIN = 1.12
-WIDTH_FOR_TREE = 0.75  # of the 3D view; the legend and the labels need the rest
+MARGIN = 1.08
+WIDTH_FOR_TREE = 0.95  # of the height; a view is most often wider than that, and the legend needs the rest
 BACKGROUND = (0.11, 0.12, 0.15)
 SLICES = {"Red": "Axial", "Green": "Coronal", "Yellow": "Sagittal"}
 

@@ -27,7 +27,7 @@ def add_volume(snapshot: Snapshot) -> Source:
     node = _add_node("vtkMRMLScalarVolumeNode", snapshot.name)
     node.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(grid.affine))
     slicer.util.updateVolumeFromArray(node, array.T)
-    return Source(node).keep_notes(snapshot.notes)
+    return Source(node).keep_notes(snapshot)
 
 
 def add_cta(snapshot: Snapshot) -> Source:
@@ -45,7 +45,7 @@ def add_mask(snapshot: Snapshot, role: str) -> Source:
     (segment,) = add_segments(node, snapshot, {snapshot.name: MASK_COLOURS[role]})
     if role != "prediction":
         node.GetDisplayNode().SetVisibility2DFill(False)
-    return Source(node, segment).keep_notes(snapshot.notes)
+    return Source(node, segment).keep_notes(snapshot)
 
 
 def add_segmented(snapshot: Snapshot, cta: Source) -> Source:
@@ -61,7 +61,7 @@ def add_segmented(snapshot: Snapshot, cta: Source) -> Source:
     names = (snapshot.name, *(f"{snapshot.name} ({number})" for number in range(2, len(taken) + 2)))
     (segment,) = add_segments(node, snapshot, {next(n for n in names if n not in taken): MASK_COLOURS["prediction"]})
     node.CreateClosedSurfaceRepresentation()
-    return Source(node, segment).keep_notes(snapshot.notes)
+    return Source(node, segment).keep_notes(snapshot)
 
 
 def show_instead(before: Source | None, prediction: Source | None, in_use: list[Source]) -> None:
