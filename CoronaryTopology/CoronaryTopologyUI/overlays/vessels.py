@@ -72,12 +72,12 @@ def _style_by_ffr(node: Any) -> None:
     display.SetScalarVisibility(True)
     legend = slicer.modules.colors.logic().AddDefaultColorLegendDisplayNode(display)
     legend.SetTitleText("FFR")
-    legend.SetLabelFormat("%.2f")
+    legend.SetLabelFormat("%.1f")
     legend.SetNumberOfLabels(6)
     legend.SetVisibility2D(False)
     legend.SetOrientation(legend.Horizontal)
-    legend.SetSize(0.13, 0.55)  # across it and along it
-    legend.SetPosition(0.06, 0.02)
+    legend.SetSize(0.12, 0.55)  # across it and along it
+    legend.SetPosition(0.06, 0.03)
     for text in (legend.GetLabelTextProperty(), legend.GetTitleTextProperty()):
         text.SetFontFamilyToArial()
         text.SetShadow(False)

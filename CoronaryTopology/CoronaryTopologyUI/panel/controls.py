@@ -107,7 +107,7 @@ def _cell(text: str, tip: str) -> Any:
 def section(title: str, *, collapsed: bool = False) -> tuple[Any, Any]:
     """A collapsible box and its form."""
     box = ctk.ctkCollapsibleButton()
-    box.text = title
+    box.text, box.collapsedHeight = title, 0
     form = qt.QFormLayout(box)
     form.fieldGrowthPolicy = qt.QFormLayout.AllNonFixedFieldsGrow  # not the default on macOS
     box.collapsed = collapsed

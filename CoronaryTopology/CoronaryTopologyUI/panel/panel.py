@@ -24,6 +24,8 @@ from .progress import ProgressSection
 from .results import ResultSection
 from .segmenting import SegmentSection
 
+WIDTH_IN_LETTERS = 56
+
 
 class Panel:
     def __init__(self) -> None:
@@ -53,8 +55,9 @@ class Panel:
             margin=0,
         )
         self.widget = controls.column(self.refusal, self._body, margin=0)
-        # Slicer would otherwise squeeze it when the module is entered again, and its sections would overlap.
-        self.widget.setSizePolicy(qt.QSizePolicy.Preferred, qt.QSizePolicy.Minimum)
+        # Or Slicer would widen it with each long sentence, and squeeze its sections into each other on a return.
+        self.widget.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Minimum)
+        self.widget.minimumWidth = WIDTH_IN_LETTERS * self.widget.fontMetrics().averageCharWidth()
         self._entered, self._folded, self._refreshing = True, False, False
         self._work_state: object = None
         self._watch = Watch(self.refresh)

@@ -70,6 +70,7 @@ class qMRMLNodeComboBox(QWidget):
 
 class ctkCollapsibleButton(QAbstractButton):
     _HEADER = 24
+    collapsedHeight = _stored(int, "collapsedHeight", 14)
     collapsed = _stored(bool, "collapsed", False, lambda self: self._fold())
 
     def __init__(self):
