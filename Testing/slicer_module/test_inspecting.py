@@ -184,6 +184,30 @@ def test_advanced_settings_reach_the_evaluation(user, heart):
     assert user.out_of_date
 
 
+def test_gaps_are_read_on_the_cta_which_is_sent_once_and_follows_its_transform(user, heart, tmp_path, monkeypatch):
+    from CoronaryTopologyUI.scene.case import SceneCase
+    from CoronaryTopologyUI.scene.sources import Source
+
+    evaluate_files(user, prediction=heart.cut)
+    assert SceneCase.now().result.breaks[0].ct is None
+    cta, moved = scene.load_volume(heart.cta, "CTA"), scene.rigid(20, (40, 0, -30))
+    scene.put_under(moved, cta)
+    assert cta.HardenTransform()
+    scene.put_under(np.linalg.inv(moved), cta)
+    assert user.out_of_date
+    assert "the CTA changed" in user.results.notice.text
+    user.evaluate()
+    assert SceneCase.now().result.breaks[0].ct == "open"  # the mask was cut, and the phantom's vessel was not
+    with monkeypatch.context() as patched:
+        patched.setattr(Source, "as_cta", pytest.fail)
+        user.evaluate()
+    user.save_and_reopen(tmp_path / "case.mrb")
+    assert not user.out_of_date
+    user.choose(user.panel.inputs.cta, "None")
+    user.evaluate()
+    assert SceneCase.now().result.breaks[0].ct is None
+
+
 def test_a_predictions_own_settings_stay_with_it(user, heart):
     from CoronaryTopologyUI.scene.case import SceneCase
 

@@ -115,6 +115,7 @@ def result_of(inputs: dict[str, Packed], settings: Settings, progress: Progress)
             masks["prediction"],
             masks.get("reference"),
             myocardium=masks["myocardium"].mask if "myocardium" in masks else None,
+            cta=held_cta(),
             settings=settings,
             progress=progress,
         )
