@@ -10,7 +10,7 @@ from ..anatomy.vessels import Vessels
 from ..lumen.calibration import Calibration, calibrate
 from ..lumen.findings import Reading
 from ..lumen.placement import check_overlap, misplacement
-from ..lumen.reading import read_gap
+from ..lumen.reading import measure_gap, read_gap
 from ..volumes.cta import checked_cta
 from ..volumes.image import Image
 from .comparison import Comparison
@@ -34,7 +34,7 @@ def read_on_ct(comparison: Comparison, cta: Image) -> tuple[tuple[Break, ...], l
         if is_reference:
             before, after = replace(before, is_side=False), replace(after, is_side=False)
             guess = np.vstack([before.steady[0], _between(tree, first, last), after.steady[0]])
-        verdict, reading = read_gap(cta, calibration, before, after, guess)
+        verdict, reading = read_gap(measure_gap(cta, calibration, before, after, guess))
         return replace(found, ct=verdict, ct_reading=reading)
 
     return tuple(map(read, comparison.breaks)), doubts

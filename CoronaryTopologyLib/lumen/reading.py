@@ -17,13 +17,16 @@ COARSEST_BLUR_MM = 1.0
 BRIGHTER_THAN_BLOOD = 1.15
 
 
-def read_gap(
+def measure_gap(
     cta: Image, calibration: Calibration, before: Stump, after: Stump, guess: np.ndarray | None = None
-) -> tuple[Verdict, Reading]:
+) -> Measurement | None:
     """`guess` is a line from one stump to the other, if a better one is known than a smooth curve."""
     guess = curve_between(before, after) if guess is None else guess
     way = brightest_way(cta, calibration, guess, (before.radius_mm, after.radius_mm))
-    found = measure(cta, calibration, Course.through(before, way, after), before, after)
+    return measure(cta, calibration, Course.through(before, way, after), before, after)
+
+
+def read_gap(found: Measurement | None) -> tuple[Verdict, Reading]:
     if found is None:
         return "unclear", Reading(reason="the CT does not cover the gap")
     tube, gap, points = found.tube, found.course.gap, found.course.points

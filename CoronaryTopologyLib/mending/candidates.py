@@ -1,0 +1,74 @@
+"""Which ends of a mask's pieces might belong together, by shape alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..anatomy.vessels import Vessels
+from ..evaluation.stumps import Stumps
+from ..lumen.lines import unit
+from ..topology.forest import best_of_each
+
+FARTHEST_MM, FARTHEST_SIDE_MM = 24.0, 19.0
+"""Between centrelines, which stop a few mm short of each face of a gap."""
+SHORTEST_PIECE_MM, SMALLEST_PIECE_MM3 = 3.0, 20.0
+NEAR_MM = 2.5  # ends this near each other say little by where they point
+LEAST_ALIGNMENT = 0.2
+# What makes a candidate less likely, in units of 10 mm of gap.
+PER_MM, PER_TURN, TO_A_SIDE, INTO_A_SIDE, PER_WIDENING, PER_NARROWING = 0.1, 2.5, 0.7, 1.0, 2.0, 0.7
+DEAREST = 4.5
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """From a node of the piece that would feed, to a node of the piece that would be fed."""
+
+    source: int
+    target: int
+    cost: float
+    alignment: float = 0.0
+    """The least cosine between the way across and where a tip points."""
+
+
+def sizeable(vessels: Vessels) -> np.ndarray:
+    """Marks the pieces that are more than specks."""
+    volume_mm3 = vessels.shape.piece_sizes * vessels.shape.mask.grid.voxel_mm3
+    return (vessels.piece_length_mm >= SHORTEST_PIECE_MM) | (volume_mm3 >= SMALLEST_PIECE_MM3)
+
+
+def find_candidates(vessels: Vessels, stumps: Stumps) -> list[Candidate]:
+    """From each tip to the tips and sides near it, both ways round; likeliest first."""
+    points, piece, calibre_mm = vessels.points_ras_mm, vessels.piece, vessels.local_calibre_mm
+    usable = sizeable(vessels)[piece]
+    is_tip, widest_mm = usable & (vessels.degree <= 1), np.zeros(len(vessels.piece_length_mm))
+    np.maximum.at(widest_mm, piece, calibre_mm)
+    headings = np.zeros_like(points)
+    for tip in np.flatnonzero(is_tip):
+        heading = stumps.at(tip, points[tip]).heading
+        headings[tip] = 0 if heading is None else heading
+
+    found = []
+    for tip in np.flatnonzero(is_tip).tolist():
+        near = np.array(vessels.node_tree.query_ball_point(vessels.points_mm[tip], FARTHEST_MM, return_sorted=True))
+        near = near[usable[near] & (piece[near] != piece[tip])]
+        offsets = points[near] - points[tip]
+        distance_mm, ways = np.linalg.norm(offsets, axis=1), unit(offsets)
+        trust = distance_mm**2 / (distance_mm**2 + NEAR_MM**2)
+        own, other = (
+            trust * np.where(heading.any(axis=-1), 1 - (ways * heading).sum(axis=1), 0.15)
+            for heading in (headings[tip], -headings[near])
+        )
+        turn = np.where(is_tip[near], own + other, 2 * own)
+        alignment = 1 - np.maximum(own, other * is_tip[near])
+        cost = PER_MM * distance_mm + PER_TURN * turn + TO_A_SIDE * ~is_tip[near]
+        possible = (alignment >= LEAST_ALIGNMENT) & (is_tip[near] | (distance_mm <= FARTHEST_SIDE_MM))
+        sides = np.flatnonzero(possible & ~is_tip[near])
+        for n in [*np.flatnonzero(possible & is_tip[near]), *sides[best_of_each(piece[near[sides]], -cost[sides])]]:
+            node = int(near[n])
+            for source, target in [(node, tip)] + [(tip, node)] * (not is_tip[node]):
+                # An artery only narrows, and a branch is narrower than its parent.
+                extra = PER_WIDENING * max(np.log(widest_mm[piece[target]] / calibre_mm[source]), 0)
+                extra += PER_NARROWING * max(np.log(calibre_mm[source] / calibre_mm[target]), 0) * is_tip[source]
+                extra += INTO_A_SIDE * (not is_tip[target])
+                found.append(Candidate(source, target, round(float(cost[n] + extra), 6), float(alignment[n])))
+    return sorted((each for each in found if each.cost <= DEAREST), key=lambda each: each.cost)

@@ -1,0 +1,29 @@
+"""What a repair did, as plain values. Positions are RAS mm."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ..lumen.findings import Reading, Verdict
+from ..settings import Artery, Position
+
+GuideName = Literal["cta", "probability", "shape"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Join:
+    """A join that was made, or refused."""
+
+    status: Literal["joined", "refused"]
+    reason: str
+    """A clause that can follow "because"."""
+    position_ras_mm: Position
+    ends_ras_mm: tuple[Position, Position] | None = None
+    """On the tree, and on the loose piece. None for a piece that no vessel leads to."""
+    territory: Artery | None = None
+    piece_mm: float = 0.0
+    """The length of the loose piece's centreline."""
+    added_voxels: int = 0
+    guessed_ras_mm: Position | None = None
+    """Where the width is a guess, if it is. In `Settings.guessed_ras_mm` it keeps that artery from being negative."""
+    ct: Verdict | None = None
+    ct_reading: Reading | None = None

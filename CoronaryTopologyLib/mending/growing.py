@@ -1,0 +1,111 @@
+"""Growing each tree from its ostium, likeliest join first, for as long as any is accepted."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..evaluation.traced import TracedMask
+from ..progress import Progress
+from ..settings import Settings
+from ..volumes.image import Image
+from .candidates import Candidate, find_candidates, sizeable
+from .findings import GuideName, Join
+from .joining import NOTHING, Joiner
+
+MOST_PASSES = 8
+TRIES_PER_PIECE = 3
+OF_THE_TREE_COST = 3.0
+"""A piece this likely belongs to the artery even if the gap stays open, so the gaps beyond it are mended."""
+
+
+@dataclass(frozen=True, eq=False)
+class Grown:
+    traced: TracedMask
+    joins: list[Join]
+    strays: np.ndarray
+    """The pieces of `traced` that belong to no artery."""
+    guide: GuideName
+    doubts: list[str]
+
+
+def grow(traced: TracedMask, cta: Image | None, settings: Settings, progress: Progress) -> Grown:
+    """A branch may rise from what has just been drawn, so the mask is traced again until nothing more is joined."""
+    made: list[Join] = []
+    for number in range(MOST_PASSES):
+        joiner = Joiner(traced.anatomy(settings), cta)
+        sweep = _Sweep(joiner)
+        while candidate := sweep.next_candidate():
+            progress(1 - 0.5**number * (1 - 0.5 * sweep.reached.mean()), "Mending")
+            sweep.attempt(candidate)
+        if not sweep.made or number == MOST_PASSES - 1:
+            break
+        made += sweep.made
+        traced = TracedMask(replace(traced.mask, voxels=traced.mask.voxels | sweep.added))
+    return Grown(
+        traced, made + sweep.refusals(), np.flatnonzero(~sweep.reached), joiner.guide.name, joiner.guide.doubts
+    )
+
+
+class _Sweep:
+    """One pass. Each piece is joined once and to one tree, so no loop forms and left never meets right."""
+
+    def __init__(self, joiner: Joiner) -> None:
+        self.joiner, self.piece, tree = joiner, joiner.vessels.piece, joiner.anatomy.tree
+        ostia = list(tree.ostia.values())
+        self.reached = np.isin(np.arange(len(joiner.vessels.piece_length_mm)), self.piece[ostia])
+        self.waiting = [each for each in find_candidates(joiner.vessels, joiner.stumps) if each.source not in ostia]
+        # Every gap that an evaluation reports gets an answer.
+        known = {(self.piece[each.source], self.piece[each.target]) for each in self.waiting}
+        self.waiting += [
+            Candidate(link.source, link.target, np.inf)
+            for link in tree.links
+            if (self.piece[link.source], self.piece[link.target]) not in known
+            and sizeable(joiner.vessels)[self.piece[link.target]]
+        ]
+        self.added, self.made, self.used_tips = NOTHING, list[Join](), set[int]()
+        self.refused: dict[int, tuple[Candidate, Join]] = {}
+        self.tries = Counter[int]()
+
+    def next_candidate(self) -> Candidate | None:
+        while True:
+            for each in self.waiting:
+                fed, loose = self.piece[each.source], self.piece[each.target]
+                free = each.source not in self.used_tips and self.tries[loose] < TRIES_PER_PIECE
+                if free and self.reached[fed] and not self.reached[loose]:
+                    self.waiting.remove(each)
+                    return each
+            beyond = [
+                candidate
+                for loose, (candidate, join) in self.refused.items()
+                if not self.reached[loose] and join.ct and candidate.cost <= OF_THE_TREE_COST
+            ]
+            if not beyond:
+                return None
+            self._reach(min(beyond, key=lambda each: each.cost))
+
+    def attempt(self, candidate: Candidate) -> None:
+        loose, proposal = self.piece[candidate.target], self.joiner.attempt(candidate, self.added)
+        self.tries[loose] += 1
+        if proposal.join.status == "joined":
+            self.added |= proposal.voxels
+            self.made.append(proposal.join)
+            self.refused.pop(loose, None)
+            self._reach(candidate)
+        elif loose not in self.refused or candidate.cost < self.refused[loose][0].cost:
+            self.refused[loose] = candidate, proposal.join
+
+    def refusals(self) -> list[Join]:
+        """One for each piece that stays loose, specks aside; the longest first."""
+        vessels, tree = self.joiner.vessels, self.joiner.anatomy.tree
+        joins = [join for _, join in self.refused.values()]
+        for loose in np.setdiff1d(np.flatnonzero(sizeable(vessels) & ~self.reached), list(self.refused)):
+            nodes = np.flatnonzero(self.piece == loose)
+            reason = self.joiner.guide.objection(loose) or "no artery leads to the piece"
+            place, length_mm = tree.position(nodes[len(nodes) // 2]), round(float(vessels.piece_length_mm[loose]), 1)
+            joins.append(Join(status="refused", reason=reason, position_ras_mm=place, piece_mm=length_mm))
+        return sorted(joins, key=lambda join: -join.piece_mm)
+
+    def _reach(self, candidate: Candidate) -> None:
+        self.reached[self.piece[candidate.target]] = True
+        self.used_tips |= {end for end in (candidate.source, candidate.target) if self.joiner.vessels.degree[end] == 1}

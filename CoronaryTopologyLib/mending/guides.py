@@ -1,0 +1,146 @@
+"""What decides whether a gap is crossed, where and how widely: the CT, a probability map, or shape alone."""
+
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+from scipy import ndimage
+
+from ..anatomy.vessels import Vessels
+from ..evaluation.ct import calibrated_on
+from ..evaluation.stumps import sections_of
+from ..lumen.course import STEP_MM, Course, Stump, curve_between
+from ..lumen.findings import Reading, Verdict
+from ..lumen.lines import evenly
+from ..lumen.measuring import Measurement
+from ..lumen.reading import measure_gap, read_gap
+from ..lumen.sampling import sample
+from ..lumen.tissue import unlike_artery
+from ..lumen.wayfinding import cheapest_way, like_blood
+from ..volumes.image import Image
+from .candidates import Candidate
+from .findings import GuideName
+
+OVERLAP_MM = 3.0
+"""A join runs this far into each stump, since a mask often comes to a point before it stops."""
+WIDTH_TOLERANCE = 1.05
+LEAST_PROBABILITY = 0.05
+SHAPE_ALIGNMENT, SHAPE_COST, SHAPE_PIECE_MM = 0.75, 2.6, 5.0
+
+
+@dataclass(frozen=True, eq=False)
+class Crossing:
+    """The N points and radii of a vessel across a gap, and whether to believe in it."""
+
+    points_ras_mm: np.ndarray
+    radii_mm: np.ndarray
+    accepted: bool
+    reason: str
+    measured: bool = False
+    ct: Verdict | None = None
+    reading: Reading | None = None
+
+
+class Guide(Protocol):
+    name: GuideName
+    doubts: list[str]
+
+    def objection(self, piece: int) -> str | None:
+        """Why this piece is no artery, if it is not."""
+
+    def cross(self, before: Stump, after: Stump, candidate: Candidate | None) -> Crossing:
+        """With no `candidate`, a user chose the ends, and the way between them may be any."""
+
+
+def guide_for(vessels: Vessels, cta: Image | None) -> Guide:
+    if cta is not None:
+        return ByCt(vessels, cta)
+    return ByShape(vessels) if vessels.shape.mask.probability is None else ByProbability(vessels)
+
+
+class ByShape:
+    name: GuideName = "shape"
+
+    def __init__(self, vessels: Vessels) -> None:
+        self.vessels, self.doubts = vessels, list[str]()
+
+    def objection(self, piece: int) -> str | None:
+        return None
+
+    def cross(self, before: Stump, after: Stump, candidate: Candidate | None) -> Crossing:
+        crossing = _guessed(before, curve_between(before, after), after, "the two ends point at each other")
+        if candidate is None:
+            return crossing
+        if self.vessels.piece_length_mm[self.vessels.piece[candidate.target]] < SHAPE_PIECE_MM:
+            return replace(crossing, accepted=False, reason="the piece is too short to place by its shape")
+        if candidate.alignment < SHAPE_ALIGNMENT or candidate.cost > SHAPE_COST:
+            return replace(crossing, accepted=False, reason="the ends do not line up well enough to join by shape")
+        return crossing
+
+
+class ByProbability(ByShape):
+    name: GuideName = "probability"
+
+    def cross(self, before: Stump, after: Stump, candidate: Candidate | None) -> Crossing:
+        probability = self.vessels.shape.mask.probability
+        assert probability is not None
+        way = cheapest_way(probability, before.steady[0], after.steady[0], lambda values, _: values.clip(0, 1))
+        lowest = float(np.nan_to_num(sample(probability, evenly(way, STEP_MM))).min())
+        if lowest < LEAST_PROBABILITY:
+            crossing = _guessed(before, curve_between(before, after), after, "the probability map shows no way across")
+            return replace(crossing, accepted=False)
+        return _guessed(before, way, after, f"the probability stays at {lowest:.2f} or more all the way across")
+
+
+class ByCt:
+    name: GuideName = "cta"
+
+    def __init__(self, vessels: Vessels, cta: Image) -> None:
+        self.vessels, self.cta = vessels, cta
+        self.calibration, self.doubts = calibrated_on(cta, vessels)
+
+    def objection(self, piece: int) -> str | None:
+        return self.calibration and unlike_artery(self.cta, self.calibration, sections_of(self.vessels, piece))
+
+    def cross(self, before: Stump, after: Stump, candidate: Candidate | None) -> Crossing:
+        way = curve_between(before, after)
+        if self.calibration is None:
+            crossing = _guessed(before, way, after, "the mask does not lie on the CT's vessels")
+            return replace(crossing, accepted=False, ct="unclear")
+        if candidate is None:
+            way = cheapest_way(self.cta, way[0], way[-1], like_blood(self.calibration))
+        found = measure_gap(self.cta, self.calibration, before, after, way)
+        verdict, reading = read_gap(found)
+        if found is None or verdict == "unclear":
+            return replace(_guessed(before, way, after, reading.reason), accepted=False, ct=verdict, reading=reading)
+        span = _span(found.course)
+        radii_mm = _as_masked(found, verdict, before, after)
+        # A throat under two voxels wide cannot be drawn as it is.
+        drawable = (
+            verdict == "open" or radii_mm[found.course.gap].min() >= self.vessels.shape.mask.grid.spacing_mm.min()
+        )
+        accepted = verdict != "no lumen"
+        return Crossing(found.course.points[span], radii_mm[span], accepted, reading.reason, drawable, verdict, reading)
+
+
+def _span(course: Course) -> slice:
+    overlap = round(OVERLAP_MM / STEP_MM)
+    return slice(max(course.gap.start - overlap, 0), course.gap.stop + overlap)
+
+
+def _guessed(before: Stump, way: np.ndarray, after: Stump, reason: str) -> Crossing:
+    course = Course.through(before, way, after)
+    points = course.points[_span(course)]
+    first_mm = min(before.radius_mm, after.radius_mm) if before.is_side else before.radius_mm
+    return Crossing(points, np.linspace(first_mm, after.radius_mm, len(points)), True, reason)
+
+
+def _as_masked(found: Measurement, verdict: Verdict, before: Stump, after: Stump) -> np.ndarray:
+    """The CT's radii, scaled where a mask is wider or thinner than its CT, lest a step read as a lesion."""
+    tube = found.tube
+    ratios = [before.radius_mm / tube.healthy_mm[0]] * (not before.is_side) + [after.radius_mm / tube.healthy_mm[-1]]
+    ratio = float(np.clip(np.mean(ratios), 0.6, 1.6))
+    radii_mm = np.minimum(tube.radii_mm, WIDTH_TOLERANCE * tube.healthy_mm)
+    if verdict == "open":  # what wavers there is noise
+        radii_mm = ndimage.gaussian_filter1d(radii_mm, 1 / STEP_MM, mode="nearest")
+    return radii_mm * ratio / np.clip(ratio, 1 / WIDTH_TOLERANCE, WIDTH_TOLERANCE)
