@@ -5,12 +5,15 @@ import numpy as np
 from ..settings import SMALLEST_READ_MM
 from .findings import Fusion
 from .heart import Anatomy
-from .taper import runs_of
 
-FLAT = 1.2
-"""Two equal vessels read this flat when they overlap by a quarter of their width."""
-FLAT_MM, FLAT_AT_FORK_MM = 6.0, 14.0
-"""The shortest flat stretch that counts. Two branches that part at a sharp angle are one flat vessel for a while."""
+FLAT, OVAL = 1.2, 1.1
+"""Two equal vessels read this flat when they overlap by a quarter of their width, and by a half."""
+WIDER = 1.08
+"""A lumen may be oval by nature, but then it is not wider than it was upstream."""
+FLAT_MM, WITHIN_MM = 7.0, 30.0
+"""So much of a stretch must be flat. It need not be all in one, since a hidden stenosis leaves the vein round."""
+CLEAR_OF_FORK_MM = 5.0
+"""Two branches that part at a sharp angle are one flat vessel for a while."""
 TUNNEL_RADII, TUNNEL_MM = 3.0, 6.0
 """A loop shorter than this, for its vessel's radius, only goes round a flaw in the surface."""
 NECK_MM = 2.0
@@ -36,17 +39,24 @@ def find_fusions(anatomy: Anatomy) -> tuple[Fusion, ...]:
 def _flat_stretches(anatomy: Anatomy) -> list[tuple[float, int]]:
     """Each as its length and its middle node."""
     tree, taper = anatomy.tree, anatomy.taper
-    wide = 2 * taper.healthy_radius_mm >= SMALLEST_READ_MM["physiological"]
-    flat = (tree.vessels.flatness >= FLAT) & tree.flowing & taper.own & wide
+    flatness, calibre_mm = tree.vessels.flatness, tree.vessels.local_calibre_mm
+    wider = tree.vessels.radius_mm >= WIDER * tree.forest.from_root(calibre_mm, min)
+    flat = ((flatness >= FLAT) | ((flatness >= OVAL) & wider)) & tree.flowing
+    flat &= 2 * taper.healthy_radius_mm >= SMALLEST_READ_MM["physiological"]
     forks = tree.forest.of_children(tree.carrying) > 1
     found = []
     for path in taper.paths:
+        if np.count_nonzero(flat[path]) < 2:
+            continue
         depth_mm = tree.depth_mm[path]
-        for first, after in runs_of(flat[path]):
-            start_mm, end_mm = depth_mm[first], depth_mm[after - 1]
-            at_fork = (forks[path] & (depth_mm >= start_mm - NECK_MM) & (depth_mm <= end_mm + 2 * NECK_MM)).any()
-            if end_mm - start_mm >= (FLAT_AT_FORK_MM if at_fork else FLAT_MM):
-                found.append((float(end_mm - start_mm), int(path[(first + after) // 2])))
+        forks_mm = np.append(depth_mm[forks[path]], depth_mm[0])
+        clear = np.abs(depth_mm[:, None] - forks_mm).min(axis=1) > CLEAR_OF_FORK_MM
+        nodes = path[flat[path] & clear & taper.own[path]]
+        so_far_mm = np.append(0, np.cumsum(tree.step_mm[nodes]))
+        last = np.searchsorted(tree.depth_mm[nodes], tree.depth_mm[nodes] + WITHIN_MM)
+        if (flat_mm := so_far_mm[last] - so_far_mm[:-1]).max(initial=0) >= FLAT_MM:
+            stretch = nodes[flat_mm.argmax() : last[flat_mm.argmax()]]
+            found.append((float(np.ptp(tree.depth_mm[stretch])), int(stretch[len(stretch) // 2])))
     return found
 
 
