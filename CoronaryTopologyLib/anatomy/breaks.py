@@ -51,7 +51,7 @@ def suspect_breaks(anatomy: Anatomy) -> tuple[Break, ...]:
     """With no reference: each gap across which a loose piece continues the tree, worst first."""
     tree = anatomy.tree
     below_mm = tree.forest.from_tips(tree.step_mm) - tree.step_mm
-    gaps_above = tree.forest.from_root(tree.marks([link.target for link in tree.links]), max)
+    gaps_above = tree.forest.at_or_below(tree.marks([link.target for link in tree.links]))
     return _worst_first(
         [
             Break(
@@ -98,7 +98,7 @@ class _Walk:
     def resumptions(self, lost: np.ndarray) -> list[int]:
         """The first `lost` node on each branch that lies inside a piece again."""
         resumed = lost & self.inside & (self.found_below_mm >= RESUMES_MM)
-        above = self.forest.from_root(resumed, max)[self.forest.upstream] & (self.forest.parent >= 0)
+        above = self.forest.at_or_below(resumed)[self.forest.upstream] & (self.forest.parent >= 0)
         return np.flatnonzero(resumed & ~above).tolist()
 
     def break_at(self, stop: int, starts: list[int], *, beyond_another: bool) -> Break:

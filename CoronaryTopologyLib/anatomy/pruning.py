@@ -32,7 +32,7 @@ def prune_spurs(points: np.ndarray, edges: np.ndarray, radius_mm: np.ndarray) ->
     starts_spur = (
         (forest.parent >= 0) & ~forest.favourites(reach) & (reach <= radius_mm[forest.upstream] + SPUR_MARGIN_MM)
     )
-    return forest.heads(~forest.from_root(starts_spur, max))
+    return forest.heads(~forest.at_or_below(starts_spur))
 
 
 def trim_tips(points: np.ndarray, edges: np.ndarray, radius_mm: np.ndarray) -> np.ndarray:

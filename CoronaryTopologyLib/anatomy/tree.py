@@ -59,7 +59,7 @@ class Tree:
 
     @cached_property
     def perfused(self) -> np.ndarray:
-        return self.attached & ~self.forest.from_root(self.after_gap, max)
+        return self.attached & ~self.forest.at_or_below(self.after_gap)
 
     @property
     def cut_off(self) -> np.ndarray:
@@ -76,7 +76,7 @@ class Tree:
         beside = (forest.parent >= 0) & ~forest.favourites(settled(reach_mm))
         stubs = beside & (reach_mm < self.vessels.radius_mm[forest.upstream] + STUB_MM)
         dead_end = stubs | (self.marks([link.target for link in self.links]) & (reach_mm < SPECK_MM))
-        return self.attached & ~forest.from_root(dead_end, max)
+        return self.attached & ~forest.at_or_below(dead_end)
 
     @cached_property
     def flowing(self) -> np.ndarray:

@@ -1,11 +1,13 @@
 """result.json, format 1."""
 
 import json
+from collections.abc import Callable
 from dataclasses import fields, is_dataclass
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, Union, get_args, get_origin
+from typing import Any, Literal, NoReturn, Union, get_args, get_origin
 
 from ..errors import InputError
 from .result import Result
@@ -33,8 +35,8 @@ def from_json(text: str | bytes, name: str) -> Result:
             raise InputError(
                 f"{name} has format {document['format']}, from a newer CoronaryTopology. Upgrade to read it."
             )
-        return _built(Result, document)
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        return _builder(Result)(document)
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"{name} is damaged or is not a result.json ({error!r}). Evaluate the case again.") from error
 
 
@@ -50,19 +52,32 @@ def _stored_fields(value: Any) -> dict[str, Any]:
     return {each.name: getattr(value, each.name) for each in fields(value) if each.metadata.get("stored", True)}
 
 
-def _built(kind: Any, value: Any) -> Any:
-    """Plain JSON values as the annotated type. A key that a file lacks takes its field's default."""
+@cache
+def _builder(kind: Any) -> Callable[[Any], Any]:
+    """What turns plain JSON values into the annotated type, and raises TypeError for any others."""
     origin, arguments = get_origin(kind), get_args(kind)
-    if value is None:
-        return None
+    if kind is Any:
+        return lambda value: value
     if origin in (Union, UnionType):
-        return _built(next(each for each in arguments if each is not NoneType), value)
-    if isinstance(kind, type) and is_dataclass(kind):
-        return kind(**{each.name: _built(each.type, value[each.name]) for each in fields(kind) if each.name in value})
+        build = _builder(next(each for each in arguments if each is not NoneType))
+        return lambda value: None if value is None else build(value)
+    if isinstance(kind, type) and is_dataclass(kind):  # a key that a file lacks takes its field's default
+        builders = {each.name: _builder(each.type) for each in fields(kind)}
+        return lambda value: kind(**{key: builders[key](item) for key, item in value.items() if key in builders})
     if origin is dict:
-        return {key: _built(arguments[1], item) for key, item in value.items()}
+        build_key, build = map(_builder, arguments)
+        return lambda value: {build_key(key): build(item) for key, item in value.items()}
     if origin is list or (origin is tuple and arguments[-1] is Ellipsis):
-        return origin(_built(arguments[0], item) for item in value)
+        build = _builder(arguments[0])
+        return lambda value: origin(map(build, value if type(value) is list else _refuse(value)))
     if origin is tuple:
-        return tuple(_built(*pair) for pair in zip(arguments, value, strict=True))
-    return value
+        each_builder = [_builder(each) for each in arguments]
+        return lambda value: tuple([build(item) for build, item in zip(each_builder, value, strict=True)])
+    if origin is Literal:
+        return lambda value: value if value in arguments else _refuse(value)
+    allowed = (float, int) if kind is float else (kind,)
+    return lambda value: value if type(value) in allowed else _refuse(value)
+
+
+def _refuse(value: Any) -> NoReturn:
+    raise TypeError(f"{json.dumps(value)[:40]} is not what its key should hold")

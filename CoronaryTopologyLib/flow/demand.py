@@ -59,7 +59,7 @@ def healthy_flow(anatomy: Anatomy, demands_ml_s: dict[Side, float], exponent: fl
     nodes = forest.order[tree.carrying[forest.order] & (forest.parent[forest.order] >= 0)]
     after_fork = (np.bincount(forest.parent[nodes], minlength=len(flow)) > 1)[forest.upstream] & (forest.parent >= 0)
     size = (anatomy.taper.calibre_mm / TYPICAL_RADIUS_MM) ** exponent
-    limit = per_size[tree.root] * size * np.where(forest.from_root(after_fork, max), BRANCH_HEADROOM, TRUNK_HEADROOM)
+    limit = per_size[tree.root] * size * np.where(forest.at_or_below(after_fork), BRANCH_HEADROOM, TRUNK_HEADROOM)
     stage = tree.depth_mm // DRAIN_EVERY_MM  # draining at every node would only make the network larger
     drains = (stage != stage[forest.upstream]) & (tree.depth_mm > INLET_DEPTHS_MM[-1])
     downstream = forest.from_tips(size * tree.step_mm * tree.carrying) + 1e-9

@@ -60,7 +60,7 @@ def unexplained_positives(solution: Solution) -> list[str]:
     lesions = [
         each for each in find_narrowings(tree, anatomy.taper, solution.radius_mm) if each.stenosis >= LESION_STENOSIS
     ]
-    explained = tree.forest.from_root(tree.marks([each.start for each in lesions]), max)
+    explained = tree.forest.at_or_below(tree.marks([each.start for each in lesions]))
     return [
         f"the {ARTERIES[name]}'s FFR is {POSITIVE_FFR:.2f} or less with no lesion to explain it: the mask may be too "
         "thin, or the demand too high"

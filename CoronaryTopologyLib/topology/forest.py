@@ -88,7 +88,10 @@ class Forest:
 
     def inherited(self, labels: np.ndarray) -> np.ndarray:
         """Each label of -1 replaced by the nearest one upstream."""
-        return self.from_root(labels, lambda above, own: above if own < 0 else own)
+        source = np.where(labels < 0, self.upstream, np.arange(len(labels)))
+        while not np.array_equal(further := source[source], source):  # each turn doubles the reach
+            source = further
+        return labels[source]
 
     def heads(self, starts: np.ndarray) -> np.ndarray:
         """For each node, the nearest one at or above it that is a root or is marked in `starts`."""
@@ -96,7 +99,10 @@ class Forest:
 
     def below(self, node: int) -> np.ndarray:
         """Marks `node` and all that descends from it."""
-        return self.from_root(np.arange(len(self.parent)) == node, operator.or_)
+        return self.at_or_below(np.arange(len(self.parent)) == node)
+
+    def at_or_below(self, marked: np.ndarray) -> np.ndarray:
+        return marked[self.heads(marked)]
 
     def favourites(self, scores: np.ndarray) -> np.ndarray:
         """Marks the child with the highest score among each node's children."""
