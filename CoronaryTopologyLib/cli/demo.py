@@ -36,9 +36,15 @@ def demo(out: Annotated[Path, typer.Option(help="The folder for the phantom and 
             segment(phantom.cta, PHANTOM_CHECKPOINT, progress=progress), name="the phantom's segmentation"
         )
         settings = Settings(flow_model="physiological")  # the calibrated model barely notices a stenosis
-        result = evaluate(prediction, phantom.mask, myocardium=phantom.myocardium, settings=settings, progress=progress)
-        result = replace(result, cta=phantom.cta)
-        truth = replace(evaluate(phantom.mask, myocardium=phantom.myocardium), cta=phantom.cta)
+        result = evaluate(
+            prediction,
+            phantom.mask,
+            myocardium=phantom.myocardium,
+            cta=phantom.cta,
+            settings=settings,
+            progress=progress,
+        )
+        truth = evaluate(phantom.mask, myocardium=phantom.myocardium, cta=phantom.cta)
         written = write_result(result, out)
         write_image(phantom.cta, out / "cta.nii.gz")
         for name, mask in (("prediction", prediction), ("reference", phantom.mask), ("myocardium", phantom.myocardium)):

@@ -1,4 +1,4 @@
-"""Each finding in a cardiologist's words. Standard library only, like all that Slicer shows of a stored result."""
+"""Findings in a cardiologist's words. Standard library only, like all that Slicer shows of a stored result."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -7,10 +7,8 @@ from enum import IntEnum
 
 from ..anatomy.findings import Break, Bridge, Place
 from ..evaluation.result import Result
-from ..flow.findings import Lesion
 from ..lumen.findings import Reading, Verdict
-from ..settings import POSITIVE_FFR, Artery, Position
-from .numbers import ffr_name, format_ffr, format_stenosis
+from ..settings import Artery, Position
 
 LONG_BREAK_MM = 20.0
 SAME_GAP_MM = 6.0
@@ -56,8 +54,8 @@ class Finding:
 
     @property
     def focus_ras_mm(self) -> Position:
-        """Where to look: in a gap, the place where the CT shows least lumen."""
-        reading = self.source.ct_reading if isinstance(self.source, Break) else None
+        """Where to look: in a gap that is not open, the place where the CT shows least lumen."""
+        reading = self.source.ct_reading if isinstance(self.source, Break) and self.source.ct != "open" else None
         return (reading.narrowest_ras_mm if reading else None) or self.position_ras_mm
 
     @property
@@ -91,6 +89,8 @@ def breaks(result: Result) -> Iterator[Finding]:
             text = f"The gap cuts off {each.cut_off_mm:.0f} mm of vessel, branches included."
             if is_bridged(each, result):
                 text += " It was bridged for flow, as if it were open."
+        if each.beyond_another:
+            text += " It lies beyond another break, whose length includes this one's."
         if each.ct and each.ct_reading:
             text = f"{_ct_sentences(each.ct, each.ct_reading)} {text}"
         yield Finding(
@@ -107,18 +107,20 @@ def breaks(result: Result) -> Iterator[Finding]:
         )
 
 
-def lesions(result: Result) -> Iterator[Finding]:
-    for each in result.flow.prediction.lesions:
-        yield _lesion(result, each, "lesions", Rank.LIMITS_FLOW if each.ffr <= POSITIVE_FFR else Rank.LESION)
-
-
-def mild_lesions(result: Result) -> Iterator[Finding]:
-    return (_lesion(result, each, "mild_lesions", Rank.MILD) for each in result.flow.prediction.mild_lesions)
-
-
-def reference_lesions(result: Result) -> Iterator[Finding]:
-    for each in result.flow.reference.lesions if result.flow.reference else ():
-        yield _lesion(result, each, "reference_lesions", Rank.OF_REFERENCE, " in the reference")
+def fusions(result: Result) -> Iterator[Finding]:
+    for each in result.flow.prediction.fusions:
+        yield Finding(
+            kind="fusions",
+            title="Fused vessels",
+            text=f"Over {each.length_mm:.0f} mm the segmentation seems to hold two vessels as one, such as the artery "
+            "and a vein. That may hide a stenosis.",
+            label=f"{each.territory} fused",
+            rank=Rank.SHORT_BREAK,
+            position_ras_mm=each.position_ras_mm,
+            territory=each.territory,
+            place=each.place,
+            source=each,
+        )
 
 
 def false_joins(result: Result) -> Iterator[Finding]:
@@ -166,7 +168,7 @@ def _ct_sentences(verdict: Verdict, reading: Reading) -> str:
     text = f"{CT_SUGGESTS[verdict]}: {reading.reason}."
     if reading.before_hu is not None and reading.lowest_hu is not None and reading.after_hu is not None:
         text += (
-            f" The lumen measures {reading.before_hu:.0f} HU before the gap, {reading.lowest_hu:.0f} at its dimmest "
+            f" Attenuation is {reading.before_hu:.0f} HU before the gap, {reading.lowest_hu:.0f} at its lowest "
             f"and {reading.after_hu:.0f} after."
         )
     return text
@@ -174,24 +176,3 @@ def _ct_sentences(verdict: Verdict, reading: Reading) -> str:
 
 def _is_near(position: Position, others: Iterable[Break | Bridge]) -> bool:
     return any(math.dist(position, each.position_ras_mm) <= SAME_GAP_MM for each in others)
-
-
-def _lesion(result: Result, lesion: Lesion, kind: str, rank: Rank, whose: str = "") -> Finding:
-    stenosis = format_stenosis(lesion.diameter_stenosis)
-    text = f"The diameter is narrowed by {stenosis} over {lesion.length_mm:.0f} mm"
-    if lesion.min_diameter_mm is not None and lesion.min_area_mm2 is not None:
-        text += f", to a minimal lumen of {lesion.min_diameter_mm:.1f} mm ({lesion.min_area_mm2:.1f} mm²)"
-    ffr = ffr_name(result.flow.model)
-    text += f". {ffr} drops by {lesion.ffr_drop:.2f} across it, and is {format_ffr(lesion.ffr)} beyond it."
-    return Finding(
-        kind=kind,
-        title=f"{lesion.grade or ''} stenosis{whose}".strip().capitalize(),
-        text=text,
-        label=f"{lesion.territory} {stenosis}{whose}",
-        rank=rank,
-        position_ras_mm=lesion.position_ras_mm,
-        territory=lesion.territory,
-        place=lesion.place,
-        ends_ras_mm=lesion.ends_ras_mm,
-        source=lesion,
-    )

@@ -44,7 +44,7 @@ def sentences(result: Result) -> list[str]:
 
 def _decision(flow: TreeFlow) -> str:
     lowest = next((artery for artery, each in flow.territories.items() if each.min_ffr == flow.min_ffr), None)
-    frail = f", but too near {THRESHOLD} to be sure" if flow.range_crosses_threshold else ""
+    frail = ", though a small change of flow or width could reverse that" if flow.range_crosses_threshold else ""
     where = f", in the {lowest}" if lowest else ""
     return f"{str(flow.decision).capitalize()}{frail}: the minimum FFR is {format_ffr(flow.min_ffr)}{where}"
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 
 from ..evaluation.result import Result
-from . import findings
+from . import findings, lesion_findings
 from .findings import Finding, Rank
 
 
 @dataclass(frozen=True)
 class Kind:
-    """Kinds differ in shape or size as well as in colour, which is Okabe and Ito's for colour-blind readers."""
+    """Kinds differ in shape or size as well as in colour, which is mostly Okabe and Ito's, for colour-blind readers."""
 
     title: str
     """Plural, for a legend or a switch."""
@@ -27,9 +27,10 @@ class Kind:
 
 KINDS = {
     "breaks": Kind("Breaks", "#D55E00", "X", findings.breaks),
-    "lesions": Kind("Lesions", "#CC79A7", "v", findings.lesions),
-    "mild_lesions": Kind("Mild lesions", "#E6BCD3", "^", findings.mild_lesions),
-    "reference_lesions": Kind("Lesions in the reference", "#56B4E9", "<", findings.reference_lesions, None, 330),
+    "lesions": Kind("Lesions", "#CC79A7", "v", lesion_findings.lesions),
+    "mild_lesions": Kind("Mild lesions", "#E6BCD3", "^", lesion_findings.mild_lesions),
+    "reference_lesions": Kind("Lesions in the reference", "#56B4E9", "<", lesion_findings.reference_lesions, None, 330),
+    "fusions": Kind("Fused vessels", "#7B3294", "P", findings.fusions),
     "false_joins": Kind("False joins", "#F0E442", "s", findings.false_joins),
     "broken": Kind("Broken junctions", "#E69F00", "D", partial(findings.junctions, "broken", False), 6.0, 55),
     "preserved": Kind("Preserved junctions", "#0072B2", "o", partial(findings.junctions, "preserved", True), 4.2, 28),

@@ -21,12 +21,13 @@ def format_ffr(ffr: float | None) -> str:
 
 
 def format_stenosis(share: float) -> str:
-    """Rounded down, so that a moderate 69.7% does not read as a severe 70%."""
-    return f"{math.floor(round(100 * share, 6))}%"
+    """Rounded as it is for its grade."""
+    return f"{round(share, 2):.0%}"
 
 
 def format_position(position: Position) -> str:
-    return ", ".join(str(round(each)) for each in position)
+    """As `--stent` and the other options take it."""
+    return ",".join(str(round(each)) for each in position)
 
 
 def format_metric(key: str, value: float | None) -> str:

@@ -67,5 +67,5 @@ class Scan:
             extent=(x_mm[0] - half, x_mm[-1] + half, y_mm[0] - half, y_mm[-1] + half),
         )
         if inside.min() < 0.5 < inside.max():
-            axes.contour(x_mm, y_mm, inside, [0.5], colors=OUTLINE_COLOUR, linewidths=0.7)
+            axes.contour(x_mm, y_mm, inside, [0.5], colors=OUTLINE_COLOUR, linewidths=0.5)
         axes.set_axis_off()

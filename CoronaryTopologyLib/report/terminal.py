@@ -4,7 +4,9 @@ from collections import Counter
 from pathlib import Path
 
 from rich import box
+from rich.padding import Padding
 from rich.table import Table
+from rich.text import Text
 
 from ..evaluation.result import Result
 from ..metrics.table import METRICS
@@ -19,14 +21,15 @@ SHOWN_METRICS = ("dice", "cldice", "hd95_mm", "bcs", "bcr", "betti0", "perfused_
 
 def print_summary(result: Result, written: list[Path]) -> None:
     console.print(wording.headline(result), style="bold", soft_wrap=True)
-    if findings := listed(result):
-        rows = [
-            [f"{number}", each.heading, each.text, format_position(each.position_ras_mm)]
-            for number, each in enumerate(findings[:SHOWN_FINDINGS], start=1)
-        ]
-        _print_table([["#", "Finding", "", "R, A, S (mm)"], *rows])
-        if rest := Counter(KINDS[each.kind].title.lower() for each in findings[SHOWN_FINDINGS:]):
-            console.print("More in result.json: " + ", ".join(f"{kind} ({count})" for kind, count in rest.items()))
+    findings = listed(result)
+    for number, each in enumerate(findings[:SHOWN_FINDINGS], start=1):
+        heading = Text.assemble(
+            (f"{number}. {each.heading}", "bold"), f" (R,A,S {format_position(each.position_ras_mm)})"
+        )
+        console.print(Text("\n") + heading, soft_wrap=True)
+        console.print(Padding(each.text, (0, 0, 0, 3), expand=False))
+    if rest := Counter(KINDS[each.kind].title.lower() for each in findings[SHOWN_FINDINGS:]):
+        console.print("\nMore in result.json: " + ", ".join(f"{kind} ({count})" for kind, count in rest.items()))
     _print_table(wording.ffr_table(result))
     console.print(wording.flow_note(result), soft_wrap=True)
     if result.flow.reference:

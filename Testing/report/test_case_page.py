@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from CoronaryTopologyLib import Mask, evaluate, write_result
+from CoronaryTopologyLib import Mask, evaluate, read_cta, write_result
 from CoronaryTopologyLib.metrics.table import METRICS
 from Testing.cases import damaged, phantom
+from Testing.volumes.dicom_files import ct_slices, saved
 
+IDENTIFIERS = {"PatientName": "Zebedee", "PatientID": "ID-4711", "StudyDate": "19990102", "SeriesDescription": "Quokka"}
 LOADED = "images => images.every(image => image.naturalWidth > 0)"
 
 
@@ -17,7 +19,10 @@ def opened(result, folder, open_page):
 
 
 def test_a_damaged_case_leads_with_its_findings_and_their_pictures(tmp_path, open_page):
-    result = replace(evaluate(damaged(), phantom().mask, myocardium=phantom().myocardium), cta=phantom().cta)
+    cta = phantom().cta
+    slices = ct_slices(np.rint(cta.values), cta.grid.affine, **IDENTIFIERS)
+    series = read_cta(saved(tmp_path / "ct", slices))
+    result = evaluate(damaged(), phantom().mask, myocardium=phantom().myocardium, cta=series)
     page = opened(result, tmp_path, open_page)
     assert "LAD has a gap that cuts off" in page.inner_text("h1")
     assert page.locator("h2").first.inner_text() == "Findings"
@@ -33,6 +38,9 @@ def test_a_damaged_case_leads_with_its_findings_and_their_pictures(tmp_path, ope
     assert page.locator("#metrics tbody tr").count() == len(METRICS)
     assert "not a medical device" in page.inner_text("header")
     assert (tmp_path / "report.html").stat().st_size < 2e6
+    assert "The CT suggests that the artery is open" in page.locator(".finding").first.inner_text()
+    for written in (page.inner_text("html"), (tmp_path / "result.json").read_text(encoding="utf-8")):
+        assert not [each for each in (*IDENTIFIERS.values(), slices[0].SeriesInstanceUID) if each in written]
 
     page.emulate_media(media="print")
     page.set_viewport_size({"width": 680, "height": 900})  # A4 within its margins

@@ -26,7 +26,7 @@ LAD = next(each for each in phantom().vessels if each.name == "LAD")
 
 @pytest.fixture(scope="module")
 def alone():
-    return replace(evaluate(damaged()), cta=phantom().cta)
+    return evaluate(damaged(), cta=phantom().cta)
 
 
 def legend_of(figure):
@@ -47,8 +47,9 @@ def test_a_course_runs_on_across_a_gap(alone, with_reference):
     true_mm = arc_mm(phantom().vessels[0].points_ras_mm)[-1] + arc_mm(LAD.points_ras_mm)[-1]
     assert Frames.along(course.points_ras_mm).distance_mm[-1] == pytest.approx(true_mm, abs=6)
     gap = np.linalg.norm(course.points_ras_mm - point_on(phantom(), "LAD", 0.7), axis=1).argmin()
-    assert np.isnan(course.prediction.diameter_mm[[gap - 10, gap, gap + 10]]).tolist() == [False, True, False]
-    assert np.isnan(course.prediction.ffr[[gap - 10, gap + 10]]).tolist() == [False, True]
+    around = np.searchsorted(course.distance_mm, course.distance_mm[gap] + np.array([-8, 0, 8]))
+    assert np.isnan(course.prediction.diameter_mm[around]).tolist() == [False, True, False]
+    assert np.isnan(course.prediction.ffr[around]).tolist() == [False, True, True]
 
 
 def test_a_branch_gets_a_course_of_its_own(alone):

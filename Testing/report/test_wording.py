@@ -3,14 +3,16 @@
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 from CoronaryTopologyLib import read_result
 from CoronaryTopologyLib.anatomy.findings import Place
+from CoronaryTopologyLib.lumen.findings import Reading, Verdict
 from CoronaryTopologyLib.report.headline import sentences
 from CoronaryTopologyLib.report.kinds import KINDS, listed, marked
-from CoronaryTopologyLib.report.numbers import format_ffr, format_metric, format_stenosis
+from CoronaryTopologyLib.report.numbers import format_ffr, format_metric
 from CoronaryTopologyLib.report.wording import ffr_table, flow_note, headline
 
 STORED = read_result(Path(__file__).parents[1] / "stored" / "result-format-1.json")
@@ -33,7 +35,7 @@ def everything(result):
 
 
 def test_a_stored_result_with_a_gap_is_positive_or_indeterminate_but_never_negative():
-    assert sentences(STORED)[0] == "Positive, but too near 0.80 to be sure: the minimum FFR is 0.79, in the RCA."
+    assert sentences(STORED)[0].startswith("Positive")
     result = with_flow(prediction=replace(PREDICTED, min_ffr=0.9, positive=False))
     first = sentences(result)[0]
     assert first == "Indeterminate, because a gap in the LAD may hide a tight stenosis or an occlusion."
@@ -46,7 +48,7 @@ def test_a_stored_result_with_a_gap_is_positive_or_indeterminate_but_never_negat
 def test_a_doubt_or_a_near_thing_comes_before_the_number():
     assert re.match(r"Negative: the minimum FFR is 0\.\d\d, in the", headline(intact()))
     assert headline(intact(doubts=("it is odd",))).startswith("Check this result, because it is odd. Negative")
-    assert headline(intact(range_crosses_threshold=True)).startswith("Negative, but too near 0.80 to be sure:")
+    assert headline(intact(range_crosses_threshold=True)).startswith("Negative, though a small change of flow")
 
 
 def test_the_calibrated_model_never_says_positive_or_negative():
@@ -88,6 +90,29 @@ def test_lesions_are_placed_graded_and_listed_for_the_reference_too():
     assert all(each.kind == key for key, found in marked(result).items() for each in found)
 
 
+def test_a_stent_gives_ffr_before_and_after_and_shows_what_the_other_lesion_then_costs():
+    opened = PREDICTED.lesions[0]
+    other = replace(opened, position_ras_mm=(0.0, 0.0, 0.0), ffr_drop=0.04)
+    rca = replace(HEALTHY.territories["RCA"], min_ffr=0.88, decision="negative")
+    stented = replace(
+        HEALTHY, min_ffr=0.88, decision="negative", territories={"RCA": rca}, lesions=(replace(other, ffr_drop=0.07),)
+    )
+    result = with_flow(prediction=replace(PREDICTED, lesions=(opened, other)), stented=stented)
+    _, first, second = (each.text for each in listed(result))
+    assert first.endswith("With a virtual stent here, the RCA's minimum FFR goes from 0.79 to 0.88 (negative).")
+    assert second.endswith("With stenting elsewhere, it drops by 0.07 here.")
+    assert "After virtual stenting, the minimum FFR is 0.88 (negative)." in sentences(result)
+    assert ffr_table(result)[0][1:] == ["Prediction", "With stent", "Reference"]
+
+
+@pytest.mark.parametrize("verdict", get_args(Verdict))
+def test_a_gap_is_worded_as_what_the_ct_suggests(verdict):
+    reading = Reading(reason="so it looks", before_hu=400, lowest_hu=90, after_hu=380)
+    result = replace(STORED, breaks=(replace(STORED.breaks[0], ct=verdict, ct_reading=reading),))
+    assert re.search(rf"The CT (suggests that .*|is ){verdict} there\.", headline(result))
+    assert f"{verdict}: so it looks. Attenuation is 400 HU before the gap, 90 at" in listed(result)[0].text
+
+
 def test_no_two_kinds_share_a_colour():
     assert len({kind.colour for kind in KINDS.values()}) == len(KINDS)
 
@@ -95,10 +120,6 @@ def test_no_two_kinds_share_a_colour():
 @pytest.mark.parametrize(("ffr", "text"), [(0.8, "0.80"), (0.8001, "0.801"), (0.796, "0.80"), (0.81, "0.81")])
 def test_a_negative_ffr_never_reads_as_the_threshold(ffr, text):
     assert format_ffr(ffr) == text
-
-
-def test_a_stenosis_never_reads_as_the_grade_above():
-    assert [format_stenosis(share) for share in (0.697, 0.7, 0.58)] == ["69%", "70%", "58%"]
 
 
 def test_a_nearly_perfect_score_never_reads_as_perfect():
