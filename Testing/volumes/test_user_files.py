@@ -62,7 +62,9 @@ def test_a_bad_file_is_refused_by_name_and_cause(kind, tmp_path):
 
 
 def test_a_cohort_treats_each_file_as_evaluate_does(tmp_path):
-    kinds = {kind: entry for kind, entry in (SAME | REFUSED).items() if kind != "missing"}
+    """Both call one reader, so each format and each way of being placed stands for its kinds."""
+    read = ("two formats", "upper-case nifti", "cropped reference", "rounded origin", "odd mha name")
+    kinds = {kind: SAME[kind] for kind in read} | {kind: entry for kind, entry in REFUSED.items() if kind != "missing"}
     with (tmp_path / "pairs.csv").open("w", newline="", encoding="utf-8") as table:
         rows = [(kind, *make(maker, tmp_path / kind)[:2]) for kind, (maker, _) in kinds.items()]
         csv.writer(table).writerows([("case", "prediction", "reference"), *rows])

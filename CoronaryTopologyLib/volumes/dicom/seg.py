@@ -7,7 +7,6 @@ from pathlib import Path
 import highdicom
 import numpy as np
 import pydicom
-from pydicom.pixels import iter_pixels
 
 from ...errors import InputError
 from ..grid import LPS_TO_RAS, Grid
@@ -32,7 +31,8 @@ def read_seg(path: Path, labels: Collection[int], segment: str | None) -> LabelM
         grid, planes = _placed(seg, np.array([frame["ImagePositionPatient"] for frame in frames], float), name)
         numbers = np.zeros(grid.shape, np.min_scalar_type(max(every, default=1)), order="F")
         shares = np.zeros(grid.shape, np.float32, order="F") if seg.SegmentationType == "FRACTIONAL" else None
-        for frame, plane, pixels in zip(frames, planes, iter_pixels(seg), strict=True):
+        for count, (frame, plane) in enumerate(zip(frames, planes, strict=True), 1):
+            pixels = seg.get_stored_frame(count)
             if seg.SegmentationType == "LABELMAP":
                 numbers[:, :, plane] = np.where(np.isin(pixels, list(names)), pixels, 0).T
             elif (number := frame["ReferencedSegmentNumber"]) in names:
@@ -42,15 +42,12 @@ def read_seg(path: Path, labels: Collection[int], segment: str | None) -> LabelM
                     share = pixels.T / np.float32(seg.MaximumFractionalValue)
                     numbers[:, :, plane][share > shares[:, :, plane]] = number
                     np.maximum(shares[:, :, plane], share, out=shares[:, :, plane])
-        sources = sum(
-            len(each.get("ReferencedInstanceSequence", ())) for each in seg.get("ReferencedSeriesSequence", ())
-        )
     found = LabelMap.from_array(numbers if shares is None else shares, grid.affine, name=name)
     if shares is not None:
         found = replace(found, labels=grid.array_to_las(numbers)[tuple(found.mask.voxels.indices.T)])
     mask = with_segment_notes(found.mask, names, chosen=bool(labels or segment))
     # Empty frames are usually left out, and then the slices above and below the segments are unknown.
-    is_whole = sources >= grid.shape[2] and not (numbers[:, :, 0].any() and numbers[:, :, -1].any())
+    is_whole = not (numbers[:, :, 0].any() and numbers[:, :, -1].any())
     return LabelMap(mask if is_whole else on_full_grid(mask, None), found.labels, names)
 
 

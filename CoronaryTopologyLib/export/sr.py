@@ -1,0 +1,150 @@
+"""The findings as a DICOM structured report (TID 1500): a group for the heart, each artery, lesion and break."""
+
+import warnings
+from collections.abc import Iterator
+from os import PathLike
+from typing import Any
+
+import highdicom
+import numpy as np
+from highdicom import sr
+from pydicom.sr.codedict import codes as standard
+from pydicom.sr.coding import Code
+from pydicom.uid import generate_uid
+
+from ..anatomy.findings import Break
+from ..errors import InputError
+from ..evaluation.result import Result
+from ..flow.findings import Lesion, Territory, TreeFlow
+from ..settings import Position
+from ..volumes.grid import LPS_TO_RAS
+from . import DISCLAIMER, codes
+from .source import PRODUCT, Source, new_series
+
+SERIES_NUMBER = 9002
+BREAKS = {
+    "gap": codes.own("GAP", "Gap in the segmentation"),
+    "suspected": codes.own("SUSPECTED", "Suspected gap in the segmentation"),
+    "truncated": codes.own("TRUNCATED", "Segmentation ends early"),
+}
+
+
+def write_sr(result: Result, source: Source, path: str | PathLike[str]) -> None:
+    flow = result.flow.prediction
+    if result.flow.model != "physiological":
+        raise InputError(
+            "A calibrated FFR compares two masks and says nothing about the patient, so it cannot go into a report. "
+            "Evaluate with the physiological flow model."
+        )
+    _check_place(result, source)
+    groups = [
+        _commented(_vessel("Coronary arteries", codes.CORONARY_ARTERY, flow), DISCLAIMER, *_why(flow), *result.warnings)
+    ]
+    for name, territory in flow.territories.items():
+        status = [f"{territory.status.capitalize()} in the segmentation."] * (territory.status != "perfused")
+        groups.append(_commented(_vessel(name, codes.VESSELS[name], territory), *_why(territory), *status))
+    for number, lesion in enumerate(flow.lesions + flow.mild_lesions, 1):
+        territory = flow.territories[lesion.territory]
+        doubts = _why(territory) if territory.decision == "indeterminate" else []
+        groups.append(_commented(_lesion(number, lesion, source), *doubts))
+    groups += [_break(number, each, source) for number, each in enumerate(result.breaks, 1)]
+    device = sr.DeviceObserverIdentifyingAttributes(generate_uid(entropy_srcs=[PRODUCT]), PRODUCT)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about the source's own tags, such as a name with no caret
+        report = sr.MeasurementReport(
+            sr.ObservationContext(observer_device_context=sr.ObserverContext(standard.DCM.Device, device)),
+            procedure_reported=codes.CORONARY_CTA,
+            imaging_measurements=groups,
+            referenced_images=source.images,
+        )
+        scheme = highdicom.coding_schemes.CodingSchemeIdentificationItem(codes.OWN_SCHEME, name=PRODUCT)
+        document = sr.Comprehensive3DSR(
+            source.images,
+            report,
+            is_complete=True,
+            coding_schemes=[scheme],
+            **new_series(SERIES_NUMBER, "Coronary findings"),
+        )
+    source.save(document, path)
+
+
+def _check_place(result: Result, source: Source) -> None:
+    points = result.centrelines.prediction.points_ras_mm if result.centrelines else []
+    grid = source.series.grid
+    if points and not grid.holds(np.rint(grid.to_index(points))).all():
+        raise InputError(
+            f"Part of {result.inputs['prediction']} lies outside {source.series.name}. Check that they are of one scan."
+        )
+
+
+def _vessel(name: str, site: Code, flow: TreeFlow | Territory) -> sr.MeasurementsAndQualitativeEvaluations:
+    decision = codes.own("DECISION", "FFR decision")
+    return sr.MeasurementsAndQualitativeEvaluations(
+        _tracking(name),
+        finding_sites=[sr.FindingSite(site)],
+        measurements=list(_measured((codes.FFR, flow.min_ffr, codes.RATIO, codes.MINIMUM))),
+        qualitative_evaluations=_evaluated(decision, codes.DECISIONS.get(flow.decision or "")),
+    )
+
+
+def _why(flow: TreeFlow | Territory) -> list[str]:
+    return [f"{flow.decision.capitalize()}, because {flow.decision_reason}."] if flow.decision else []
+
+
+def _commented(group: Any, *comments: str) -> Any:
+    """The comments go before the numbers, so that a doubt is read first."""
+    items = list(group[0].ContentSequence)
+    first_number = next((at for at, item in enumerate(items) if item.ValueType == "NUM"), len(items))
+    texts = (comment.encode(errors="replace").decode() for comment in comments)  # a file's name may not be text
+    items[first_number:first_number] = [sr.TextContentItem(standard.DCM.Comment, text, "CONTAINS") for text in texts]
+    group[0].ContentSequence = sr.ContentSequence(items)
+    return group
+
+
+def _lesion(number: int, lesion: Lesion, source: Source) -> sr.PlanarROIMeasurementsAndQualitativeEvaluations:
+    return sr.PlanarROIMeasurementsAndQualitativeEvaluations(
+        _tracking(f"Lesion {number}"),
+        _point(lesion.position_ras_mm, source),
+        finding_type=codes.STENOSIS,
+        finding_sites=[sr.FindingSite(codes.site_of(lesion.territory, lesion.place))],
+        measurements=list(
+            _measured(
+                (codes.DIAMETER_STENOSIS, 100 * lesion.diameter_stenosis, codes.PERCENT, None),
+                (codes.LESION_LENGTH, lesion.length_mm, codes.MM, None),
+                (codes.LUMEN_DIAMETER, lesion.min_diameter_mm, codes.MM, codes.MINIMUM),
+                (codes.FFR, lesion.ffr, codes.RATIO, None),
+            )
+        ),
+        qualitative_evaluations=_evaluated(codes.SEVERITY, codes.GRADES.get(lesion.grade or "")),
+    )
+
+
+def _break(number: int, found: Break, source: Source) -> sr.PlanarROIMeasurementsAndQualitativeEvaluations:
+    cut_off = codes.own("CUTOFF", "Length of vessel cut off")
+    reading = found.ct and codes.own(found.ct.upper(), found.ct.capitalize())
+    return sr.PlanarROIMeasurementsAndQualitativeEvaluations(
+        _tracking(f"Break {number}"),
+        _point(found.position_ras_mm, source),
+        finding_type=BREAKS[found.kind],
+        finding_sites=[sr.FindingSite(codes.site_of(found.territory, found.place))],
+        measurements=list(_measured((cut_off, found.cut_off_mm, codes.MM, None))),
+        qualitative_evaluations=_evaluated(codes.own("CT", "Lumen on the CT"), reading or None),
+    )
+
+
+def _measured(*rows: tuple[Code, float | None, Code, Code | None]) -> Iterator[sr.Measurement]:
+    for name, value, unit, derivation in rows:
+        if value is not None and np.isfinite(value):
+            yield sr.Measurement(name, round(value, 3), unit, derivation=derivation)
+
+
+def _evaluated(name: Code, value: Code | None) -> list[sr.QualitativeEvaluation]:
+    return [] if value is None else [sr.QualitativeEvaluation(name, value)]
+
+
+def _point(ras_mm: Position, source: Source) -> sr.ImageRegion3D:
+    return sr.ImageRegion3D("POINT", np.array([ras_mm]) @ LPS_TO_RAS[:3, :3], source.images[0].FrameOfReferenceUID)
+
+
+def _tracking(name: str) -> sr.TrackingIdentifier:
+    return sr.TrackingIdentifier(generate_uid(), name)
