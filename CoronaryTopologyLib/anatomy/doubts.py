@@ -1,21 +1,37 @@
 """Signs that a mask is not two whole coronary trees. Each is a clause that can follow "because"."""
 
+from itertools import product
+
 import numpy as np
 
 from ..settings import ARTERIES
+from ..volumes.grid import as_position
+from .aorta import AT_THE_WALL, thin_start
 from .naming import LAD, RCA
+from .ostia import SIDES, OstiumSearch
+from .ostium_model import costs
 from .taper import LESION_STENOSIS
 from .tree import Tree
 
 WIDEST_CORONARY_MM = 12.0
 MOST_PIECES, MOST_CENTRELINE_MM = 200, 5_000
-MOST_STRAY_MM = 20.0
+WEDGE_STENOSIS = 0.65  # an end that is cut at a slant reads up to this narrow
+MOST_STRAY_MM, GRAVE_STRAY_MM = 20.0, 30.0
 SHORTEST_MAIN_ARTERY_MM = 50.0
+STUMP_MM = {LAD: 50.0, RCA: 25.0}  # no whole artery is this short, though an RCA that is not dominant comes near
+
+SHORTEST_HEART_MM = 150.0  # less vessel than this does not show which way a heart lies
+# In the units of the ostium model, in which a normal heart costs about 2.
+CLEARLY_BETTER, AS_GOOD, UNLIKE_A_HEART = 2.0, 0.3, 13.0
+ELSEWHERE_MM = 20.0
+WHOLE_ROOT_ML = 8.0
+MIRRORS = {(-1, -1, 1): "turned from LPS to RAS", (1, 1, -1): "turned upside down"}
 
 
 def odd_shapes(tree: Tree) -> list[str]:
-    radius_mm, doubts = tree.vessels.radius_mm, []
-    pieces, length_mm = len(tree.vessels.shape.piece_sizes), tree.step_mm.sum()
+    """All are grave."""
+    vessels, doubts = tree.vessels, []
+    radius_mm, pieces, length_mm = vessels.radius_mm, len(vessels.shape.piece_sizes), tree.step_mm.sum()
     if pieces > MOST_PIECES or length_mm > MOST_CENTRELINE_MM:
         doubts.append(f"the mask looks like noise, with {pieces:,} pieces and {length_mm:,.0f} mm of centreline")
     if 2 * radius_mm.max(initial=0) > WIDEST_CORONARY_MM:
@@ -23,19 +39,54 @@ def odd_shapes(tree: Tree) -> list[str]:
     if tree.parted_at is not None:
         doubts.append(f"the two trees touch, and are parted for flow at {tree.position(tree.parted_at)}")
     for side, ostium in tree.ostia.items():
-        if (narrowing := 1 - tree.vessels.measured_radius_mm[ostium] / radius_mm[ostium]) >= LESION_STENOSIS:
+        if (narrowing := 1 - vessels.measured_radius_mm[ostium] / radius_mm[ostium]) < LESION_STENOSIS:
+            continue
+        off_axis = thin_start(vessels, tree.forest, ostium, radius_mm[ostium])[1]
+        if narrowing >= WEDGE_STENOSIS or off_axis < AT_THE_WALL / 2:
             doubts.append(f"the mask narrows by {narrowing:.0%} right at the {side} ostium, which FFR leaves out")
     return doubts
 
 
-def missing_parts(tree: Tree, names: np.ndarray) -> list[str]:
-    """With no reference to say what should be there."""
-    doubts = []
-    if len(tree.ostia) == 1:
-        doubts.append(f"only one tree was found, and it is taken to be the {next(iter(tree.ostia))} one")
-    if (stray_mm := tree.step_mm[~tree.attached].sum()) > MOST_STRAY_MM:
-        doubts.append(f"{stray_mm:.0f} mm of vessel lies in unperfused pieces that continue no artery")
-    for artery in (LAD, RCA):
-        if 0 < (length_mm := tree.step_mm[names == artery].sum()) < SHORTEST_MAIN_ARTERY_MM:
-            doubts.append(f"the {ARTERIES[artery]} is only {length_mm:.0f} mm long")
+def unsure_ostia(search: OstiumSearch) -> list[str]:
+    """All are grave. A user who places an ostium has looked at the heart."""
+    vessels = search.vessels
+    if search.placed or vessels.piece_length_mm.sum() < SHORTEST_HEART_MM:
+        return []
+    least = search.costs.min()
+    mirrored = {signs: costs(search.starts, {}, signs).min() for signs in product((1, -1), repeat=3)}
+    best = min(mirrored, key=mirrored.__getitem__)
+    if mirrored[best] + CLEARLY_BETTER < least:
+        how = MIRRORS.get(best, "flipped")
+        return [f"the header's orientation seems mirrored: the arteries lie as a heart's would if the mask were {how}"]
+    if least > UNLIKE_A_HEART:
+        return ["the vessels do not lie as a heart's do, so the ostia are a guess"]
+
+    doubts, points = [], vessels.points_ras_mm
+    for axis, side in enumerate(SIDES):
+        if side not in search.ostia:
+            continue
+        chosen = points[[search.best[side], search.ostia[side]]]
+        elsewhere = np.linalg.norm(points[search.starts.nodes, None] - chosen, axis=2).min(axis=1) > ELSEWHERE_MM
+        rivals = np.where(elsewhere, search.costs.min(axis=1 - axis)[:-1], np.inf)
+        if rivals.min() < least + AS_GOOD:
+            rival = as_position(points[search.starts.nodes[rivals.argmin()]])
+            doubts.append(f"the {side} ostium could as well be at {rival}")
+        if vessels.aorta_ml >= WHOLE_ROOT_ML and search.ostia[side] not in vessels.on_aorta:
+            doubts.append(f"the {side} tree does not reach the aorta that is in the mask")
     return doubts
+
+
+def missing_parts(tree: Tree, names: np.ndarray) -> tuple[list[str], list[str]]:
+    """With no reference to say what should be there: the grave doubts, and the others."""
+    grave: list[str] = []
+    mild = [
+        f"only one tree was found, and it is taken to be the {side} one" for side in tree.ostia if len(tree.ostia) == 1
+    ]
+    if (stray_mm := tree.step_mm[~tree.attached].sum()) > MOST_STRAY_MM:
+        doubts = grave if stray_mm > GRAVE_STRAY_MM else mild
+        doubts.append(f"{stray_mm:.0f} mm of vessel lies in unperfused pieces that continue no artery")
+    for artery, stump_mm in STUMP_MM.items():
+        if 0 < (length_mm := tree.step_mm[names == artery].sum()) < SHORTEST_MAIN_ARTERY_MM:
+            doubts = grave if length_mm < stump_mm and tree.step_mm.sum() >= SHORTEST_HEART_MM else mild
+            doubts.append(f"the {ARTERIES[artery]} is only {length_mm:.0f} mm long")
+    return grave, mild

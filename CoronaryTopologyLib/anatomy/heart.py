@@ -6,14 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from ..settings import ARTERIES, Artery, Position, Settings
-from ..topology.shape import Shape
-from .doubts import missing_parts, odd_shapes
-from .links import continuations, long_gaps
+from .doubts import missing_parts, odd_shapes, unsure_ostia
+from .links import continuations, suspected_gaps
 from .naming import name_after, name_by_rule, renamed
-from .ostia import Side, find_ostia, node_at
+from .ostia import OstiumSearch, Side, node_at
 from .taper import Taper, fit_taper
+from .tracing import trace as trace
 from .tree import Tree, root_tree
-from .vessels import Vessels, trace_vessels
+from .vessels import Vessels
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,23 +38,19 @@ class Anatomy:
         return self.artery(node) if self.names[node] >= 0 else None
 
 
-def trace(shape: Shape) -> Vessels:
-    """The coronary centrelines of a mask. They depend on no setting, so one tracing serves every anatomy."""
-    return trace_vessels(shape)
-
-
 def anatomy_alone(vessels: Vessels, settings: Settings) -> Anatomy:
     """For a reference, or a prediction that has none."""
-    gaps = continuations(vessels)
+    gaps = suspected_gaps(vessels)
     given: dict[Side, Position | None] = {"left": settings.left_ostium_ras_mm, "right": settings.right_ostium_ras_mm}
     placed = {side: position for side, position in given.items() if position is not None and len(vessels)}
-    ostia = find_ostia(vessels, gaps, placed)
-    tree = root_tree(vessels, ostia, gaps + long_gaps(vessels, list(ostia.values())), settings.bridge_mm)
+    search = OstiumSearch(vessels, gaps, placed)
+    tree = root_tree(vessels, search.ostia, gaps, settings.bridge_mm)
     names, unsure = name_by_rule(tree)
     if len(vessels) and settings.artery_names:
         names, unsure = renamed(tree, names, settings.artery_names), []
-    grave = odd_shapes(tree)
-    return Anatomy(tree, names, grave + missing_parts(tree, names) + unsure, grave)
+    lacking, mild = missing_parts(tree, names)
+    grave = odd_shapes(tree) + unsure_ostia(search) + lacking
+    return Anatomy(tree, names, grave + mild + unsure, grave)
 
 
 def anatomy_following(vessels: Vessels, reference: Anatomy, settings: Settings) -> Anatomy:

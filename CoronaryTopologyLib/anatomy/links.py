@@ -11,7 +11,9 @@ from .vessels import Vessels
 
 # A tip looks ahead 6 mm plus 6 times its radius, up to 18 mm, between centrelines. Those stop a radius short of a cut.
 LOOK_AHEAD_MM, LOOK_AHEAD_RADII, FARTHEST_MM = 6.0, 6.0, 18.0
-TO_A_SIDE = 0.7
+TO_A_SIDE = 0.7  # the share of that reach at which it sees the side of a vessel that it does not point straight at
+NARROWEST_TIP, NARROWEST_PARENT = 0.5, 0.75  # of its own calibre: a vessel does not come from a far thinner one
+TOUCHES_TIP_MM, TOUCHES_SIDE_MM = 4.0, 2.0  # so near, a tip's heading is not asked
 SHORTEST_PIECE_MM = 3.0
 SMALLEST_STUMP_MM3 = 20.0
 LONG_GAP_MM, LONG_PIECE_MM = 40.0, 30.0
@@ -57,6 +59,11 @@ def bridges(vessels: Vessels, fed: np.ndarray, limit_mm: float) -> list[Link]:
     return found
 
 
+def suspected_gaps(vessels: Vessels) -> list[Link]:
+    """With no reference: the likeliest first."""
+    return continuations(vessels) + long_gaps(vessels)
+
+
 def continuations(vessels: Vessels) -> list[Link]:
     """From each tip to the other piece that it points at, shortest first."""
     points, piece, calibre = vessels.points_mm, vessels.piece, vessels.local_calibre_mm
@@ -68,13 +75,16 @@ def continuations(vessels: Vessels) -> list[Link]:
         near = np.array(vessels.node_tree.query_ball_point(points[tip], reach_mm, return_sorted=True))
         offsets = points[near] - points[tip]
         distance = np.linalg.norm(offsets, axis=1)
-        alignment = offsets @ _heading(vessels, tip) / distance.clip(min=1e-9)
+        alignment = offsets @ heading(vessels, tip) / distance.clip(min=1e-9)
         ahead = alignment >= MIN_ALIGNMENT
         # Thinning bends a line near a blunt end, so the heading of a tip that close says little.
-        touching = distance <= vessels.radius_mm[tip] + vessels.radius_mm[near] + 2
-        to_tip = (vessels.degree[near] <= 1) & (2 * calibre[near] > calibre[tip])
+        to_tip = (vessels.degree[near] <= 1) & (NARROWEST_TIP * calibre[tip] < calibre[near])
+        between_walls_mm = distance - vessels.radius_mm[tip] - vessels.radius_mm[near]
+        touching = between_walls_mm <= np.where(to_tip, TOUCHES_TIP_MM, TOUCHES_SIDE_MM)
         # As a branch meets its parent: from nearer, unless it points straight at it.
-        to_side = (distance <= reach_mm * np.maximum(TO_A_SIDE, alignment**2)) & (calibre[near] > 0.75 * calibre[tip])
+        to_side = (distance <= reach_mm * np.maximum(TO_A_SIDE, alignment**2)) & (
+            calibre[near] > NARROWEST_PARENT * calibre[tip]
+        )
         eligible = np.flatnonzero(
             (piece[near] != piece[tip]) & sizeable[near] & (ahead | touching) & (to_tip | to_side)
         )
@@ -84,23 +94,23 @@ def continuations(vessels: Vessels) -> list[Link]:
     return sorted(found, key=lambda link: link.width_mm)
 
 
-def long_gaps(vessels: Vessels, ostia: list[int]) -> list[Link]:
-    """Between two tips that face each other, one on a long piece; shortest first. Two ostia face each other too."""
+def long_gaps(vessels: Vessels) -> list[Link]:
+    """Between two tips that face each other, one on a long piece; shortest first."""
     points, length_mm = vessels.points_mm, vessels.piece_length_mm[vessels.piece]
-    tips = np.setdiff1d(np.flatnonzero((vessels.degree == 1) & (length_mm >= SHORTEST_PIECE_MM)), ostia)
+    tips = np.flatnonzero((vessels.degree == 1) & (length_mm >= SHORTEST_PIECE_MM))
     if not 2 <= len(tips) <= MOST_TIPS:
         return []
     pairs = KDTree(points[tips]).query_pairs(LONG_GAP_MM, output_type="ndarray")
-    headings, ends = np.array([_heading(vessels, tip) for tip in tips])[pairs], tips[pairs]
+    headings, ends = np.array([heading(vessels, tip) for tip in tips])[pairs], tips[pairs]
     across = points[ends[:, 1]] - points[ends[:, 0]]
     width_mm = np.linalg.norm(across, axis=1)
     facing = (np.einsum("pex,px->pe", headings, across) * [1, -1]).min(axis=1) >= MIN_ALIGNMENT * width_mm
-    chosen = facing & (length_mm[ends].max(axis=1) >= LONG_PIECE_MM)
+    chosen = facing & (np.diff(vessels.piece[ends])[:, 0] != 0) & (length_mm[ends].max(axis=1) >= LONG_PIECE_MM)
     found = sorted(zip(settled(width_mm[chosen]).tolist(), ends[chosen].tolist(), strict=True))
     return [Link(source, target, width) for width, (source, target) in found]
 
 
-def _heading(vessels: Vessels, tip: int) -> np.ndarray:
+def heading(vessels: Vessels, tip: int) -> np.ndarray:
     """The unit vector in which a vessel leaves through its tip."""
     point = vessels.points_mm[tip]
     near = np.array(vessels.node_tree.query_ball_point(point, HEADING_MM + vessels.radius_mm[tip]))

@@ -16,6 +16,7 @@ from .sections import Sections
 from .smoothing import averaged, smooth_line
 
 CALIBRE_SIGMA_MM = 5.0
+WORTH_A_NOTE_ML = 0.05
 PIECE_SEPARATION_MM = 1e4  # a fourth coordinate, so that no voxel goes to another piece's centreline
 
 
@@ -38,12 +39,19 @@ class Vessels:
     node_of_voxel: np.ndarray
     """For each voxel of `shape`, the nearest node of its piece."""
     on_aorta: tuple[int, ...] = ()
-    """The nodes at which an aorta was taken off."""
-    notes: tuple[str, ...] = ()
-    """Sentences for the result's warnings."""
+    """The nodes at which an aorta was taken off the mask."""
+    aorta_ml: float = 0.0
 
     def __len__(self) -> int:
         return len(self.points_mm)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        note = (
+            f"{self.shape.mask.name} seems to hold {self.aorta_ml:.2f} mL of aorta or of a chamber. "
+            "It is left out of the anatomy and the flow; the metrics score the mask as given."
+        )
+        return (note,) if self.aorta_ml >= WORTH_A_NOTE_ML else ()
 
     @cached_property
     def points_ras_mm(self) -> np.ndarray:

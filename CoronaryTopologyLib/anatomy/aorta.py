@@ -1,0 +1,90 @@
+"""Taking the aorta, or scraps of it, off a mask."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ..topology.forest import Forest, label_nodes
+from ..topology.shape import Shape
+from .lengths import step_lengths
+from .smoothing import averaged
+from .vessels import Vessels
+
+BALL_MM = 4.5  # the radius of a ball that fits in the aorta, and in no coronary label however thick
+WALL_MM = 1.2  # how much more is taken, for the corners that the ball cannot reach
+LATTICE_MM = 1.0
+
+SCRAP_MM = 10.0  # a dead end this short is part of the scrap that it leaves
+HEALTHY_BETWEEN_MM = (8.0, 40.0)  # from the ostium: clear of a scrap, and still proximal
+MURRAY = 2.5
+# Of the healthy radius. A left main can be too wide for its branches, so a scrap must somewhere be far too wide.
+TOO_WIDE, FAR_TOO_WIDE, AT_THE_WALL = 1.35, 1.5, 0.8
+FULL_WIDTH = 0.8
+USUAL_LEFT_MAIN_MM = 2.3  # a radius
+BULK_SIGMA_MM = 1.5  # evens out the one wide node to which a pruned stub leaves its volume
+WIDEST_RIM_MM, CURL_MM = 5.0, 3.0
+
+
+def wide_parts(shape: Shape) -> np.ndarray:
+    """Marks the voxels of the aorta or of a chamber."""
+    voxels, spacing_mm = shape.mask.voxels, shape.mask.grid.spacing_mm
+    points = shape.in_mm(voxels)
+    lattice = points[(voxels.indices % np.maximum(1, np.rint(LATTICE_MM / spacing_mm)).astype(int) == 0).all(axis=1)]
+    deep = lattice[np.isinf(shape.border_tree.query(lattice, distance_upper_bound=BALL_MM)[0])] if len(points) else []
+    if not len(deep):
+        return np.zeros(len(voxels), bool)
+    return np.isfinite(KDTree(deep).query(points, distance_upper_bound=BALL_MM + WALL_MM)[0])
+
+
+def scrap_at(vessels: Vessels, ostium: int) -> np.ndarray:
+    """Marks the voxels of a lump, a funnel or a frayed rim at which this tree starts."""
+    forest = Forest.grown(vessels.edges, len(vessels), [ostium])
+    own, step_mm = vessels.piece == vessels.piece[ostium], step_lengths(vessels.points_mm, forest)
+    depth_mm, radius_mm = forest.from_root(step_mm), vessels.measured_radius_mm
+    leads_on = own & (forest.from_tips(depth_mm, max) - depth_mm > SCRAP_MM)
+    # The width of one vessel that would feed all that there is at each depth, so that a left main is not too wide.
+    near, far = HEALTHY_BETWEEN_MM
+    proximal = np.flatnonzero(leads_on & (depth_mm >= near) & (depth_mm < far))
+    if not proximal.size:
+        return np.zeros(len(vessels.node_of_voxel), bool)
+    sums = np.bincount(((depth_mm[proximal] - near) / 2).astype(int), (radius_mm**MURRAY * step_mm)[proximal]) / 2
+    healthy_mm = np.quantile(sums, 0.7) ** (1 / MURRAY)
+
+    wide = own & (radius_mm > TOO_WIDE * healthy_mm) & (depth_mm < 2 * SCRAP_MM)
+    lumps = label_nodes(vessels.edges[wide[vessels.edges].all(axis=1)], len(vessels))
+    from_ostium_mm = np.linalg.norm(vessels.points_mm - vessels.points_mm[ostium], axis=1)
+    bulk_mm = np.sqrt(averaged(radius_mm**2, vessels.points_mm, vessels.edges, BULK_SIGMA_MM))
+    holds_ostium = (
+        wide & (bulk_mm > max(FAR_TOO_WIDE * healthy_mm, USUAL_LEFT_MAIN_MM)) & (from_ostium_mm <= 2 * radius_mm)
+    )
+    scrap = forest.from_tips(np.isin(lumps, lumps[holds_ostium]), max)
+    thin, off_axis = thin_start(vessels, forest, ostium, healthy_mm)
+    unbranched = np.bincount(forest.upstream[leads_on & (forest.parent >= 0)], minlength=len(vessels)) <= 1
+    # Where the width comes only with a fork, what is thin is the left main.
+    if thin.size and off_axis > AT_THE_WALL and depth_mm[thin[-1]] <= healthy_mm + WIDEST_RIM_MM:
+        scrap[thin] |= unbranched[own & (depth_mm <= depth_mm[thin[-1]] + healthy_mm)].all()
+    if not scrap.any():
+        return scrap[vessels.node_of_voxel]
+    scrap |= own & ~leads_on[forest.heads(scrap[forest.upstream])]
+    # The vessel is left with a round end of its own width, and without the scrap's edges that curl towards it.
+    around = own & (depth_mm <= depth_mm[forest.heads(scrap)] + CURL_MM)
+    voxels = np.flatnonzero(around[vessels.node_of_voxel])
+    points = vessels.shape.in_mm(vessels.shape.mask.voxels[voxels])
+    outside = np.zeros(len(vessels.node_of_voxel), bool)
+    outside[voxels] = KDTree(vessels.points_mm[own & ~scrap]).query(points)[0] > (1 + TOO_WIDE) / 2 * healthy_mm
+    return outside
+
+
+def thin_start(vessels: Vessels, forest: Forest, ostium: int, healthy_mm: float) -> tuple[np.ndarray, float]:
+    """The nodes before the vessel has its width, and how many radii the first of them lies off the vessel's axis.
+
+    A rim runs off to the wall, whereas an ostial stenosis keeps to the axis.
+    """
+    below, depth_mm = forest.below(ostium), forest.from_root(step_lengths(vessels.points_mm, forest))
+    path = forest.path_to(int((depth_mm * below).argmax()))
+    shoulder = int(np.argmax(vessels.measured_radius_mm[path] >= FULL_WIDTH * healthy_mm))
+    # Of all branches, since the axis of a left main lies between the LAD and the LCx.
+    further = forest.below(path[shoulder]) & (depth_mm - depth_mm[path[shoulder]] <= 3 * healthy_mm)
+    tip, near = vessels.points_mm[path[[0, shoulder]]]
+    axis = vessels.points_mm[further].mean(axis=0) - near
+    off_axis_mm = np.linalg.norm(np.cross(tip - near, axis)) / max(float(np.linalg.norm(axis)), 1e-6)
+    return path[:shoulder], float(off_axis_mm / healthy_mm)

@@ -1,0 +1,87 @@
+"""How far two starts are from being a heart's left and right ostium.
+
+Each cost is roughly a negative log-likelihood, and they add. A normal heart costs about 2 in all.
+"""
+
+import numpy as np
+from scipy.special import huber
+
+from .starts import GAP_MM, Starts
+
+# In RAS: where each tree lies from its ostium, as a whole and in its first stretch.
+COURSE = {"left": np.array([-0.79, 0.10, -0.60]), "right": np.array([0.25, -0.15, -0.96])}
+FIRST_COURSE = {"left": np.array([-0.99, 0.05, -0.12]), "right": np.array([0.78, 0.55, -0.30])}
+OFF_COURSE = 4.0  # for each of the two, at a right angle
+NARROWER_THAN_ITS_TREE = 4.0  # times the logarithm of the ratio
+NO_END = 4.0  # in the middle of a straight vessel
+AFTER_A_GAP, CONTINUES_THE_OTHER_TREE = 1.5, 4.0
+ON_THE_AORTA = -2.0
+SHORTEST_TREE_MM, TOO_SHORT = 70.0, 3.0  # times the logarithm of the ratio
+
+LEFT_TO_RIGHT_MM, SCATTER_MM = np.array([14.0, 22.0, -16.0]), 10.0
+SAME_SINUS_MM, SAME_SINUS = 18.0, 2.0  # an RCA from the left sinus
+ODD_PLACING = 2.0  # the most that a pair costs if the user placed one of it, which must not drag the other along
+ONE_TREE = 6.0
+TREES_TOUCH = 2.0
+UNREACHED, ACROSS_GAPS = 6.0, 3.0  # for the whole of the mask
+
+SHORTEST_WAY_ROUND_MM = 120.0  # from one ostium to the other, through trees that touch
+THINNER_BETWEEN = 0.88
+
+
+def costs(starts: Starts, placed: dict[str, int], mirror: tuple[int, int, int] = (1, 1, 1)) -> np.ndarray:
+    """(K + 1, K + 1): of each start as the left ostium with each as the right one. The last of either stands for none.
+
+    `placed` gives the number of the start that a side must take, and `mirror` turns the heart round first.
+    """
+    count, fed, vessels = len(starts.nodes), starts.fed, starts.vessels
+    shape = (
+        NARROWER_THAN_ITS_TREE * np.log((fed.widest_mm / starts.width_mm[starts.nodes, None]).clip(min=1))
+        + NO_END * (1 - starts.endness[starts.nodes, None]) ** 2
+        + AFTER_A_GAP * fed.after_gap
+        + CONTINUES_THE_OTHER_TREE * fed.continues_rival
+        + ON_THE_AORTA * np.isin(starts.nodes, vessels.on_aorta)[:, None]
+        + TOO_SHORT * np.log(SHORTEST_TREE_MM / fed.length_mm.clip(1, SHORTEST_TREE_MM))
+    )
+    total_mm = max(vessels.piece_length_mm.sum(), 1)
+    explained = (UNREACHED * fed.length_mm - ACROSS_GAPS * fed.across_gaps_mm) / total_mm
+    sides = {}
+    for side in COURSE:
+        off_course = 2 - fed.course @ (COURSE[side] * mirror) - fed.first_course @ (FIRST_COURSE[side] * mirror)
+        own = shape + OFF_COURSE * off_course
+        if side in placed:
+            own = np.where(np.arange(count)[:, None] == placed[side], 0, np.inf)
+        sides[side] = np.vstack([own - explained, np.full(count + 1, np.inf if side in placed else ONE_TREE)])
+
+    total = UNREACHED + sides["left"] + sides["right"].T
+    total[:count, :count] += _pair_costs(starts, mirror).clip(max=ODD_PLACING if placed else None) + _touching(starts)
+    total[count, count] = np.inf
+    return total
+
+
+def _pair_costs(starts: Starts, mirror: tuple[int, int, int]) -> np.ndarray:
+    points = starts.vessels.points_ras_mm[starts.nodes] * mirror
+    offsets = points[None] - points[:, None]
+    usual = huber(1.5, np.linalg.norm(offsets - LEFT_TO_RIGHT_MM, axis=2) / SCATTER_MM)
+    return np.where(np.linalg.norm(offsets, axis=2) <= SAME_SINUS_MM, usual.clip(max=SAME_SINUS), usual)
+
+
+def _touching(starts: Starts) -> np.ndarray:
+    """Two starts on one piece are two trees only if the way between them is long, and thinner for a long stretch.
+
+    Between two tips of one tree it is thickest in the middle, and a lesion is thin only for a short one.
+    """
+    between_mm = starts.along_mm[:, starts.nodes]
+    cost = np.where(between_mm < GAP_MM, np.inf, 0)
+    apart_mm = np.linalg.norm(
+        np.diff(starts.vessels.points_mm[starts.nodes][np.indices(cost.shape)], axis=0)[0], axis=2
+    )
+    far_round = (between_mm < GAP_MM) & (between_mm >= np.maximum(SHORTEST_WAY_ROUND_MM, 2 * apart_mm))
+    for one, other in np.argwhere(np.triu(far_round & (apart_mm < 60))):
+        from_one, from_other = starts.along_mm[[one, other]]
+        path = np.flatnonzero(from_one + from_other <= between_mm[one, other] + 1e-3)
+        width_mm = starts.width_mm[path]
+        ends_mm = [np.mean(width_mm[each[path] < SHORTEST_WAY_ROUND_MM / 6]) for each in (from_one, from_other)]
+        if np.quantile(width_mm, 0.15) < THINNER_BETWEEN * min(ends_mm):
+            cost[one, other] = cost[other, one] = TREES_TOUCH
+    return cost

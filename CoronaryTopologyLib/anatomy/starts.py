@@ -1,0 +1,125 @@
+"""The places at which a tree might start, and what each would feed. None of this depends on which way is up."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse.csgraph import dijkstra
+
+from ..topology.forest import best_of_each, graph_of
+from .lengths import edge_lengths, settled
+from .links import FARTHEST_MM, Link, edges_with
+from .smoothing import averaged
+from .vessels import Vessels
+
+MOST_TIPS, MOST_ELBOWS = 32, 10
+MOST_SAMPLES = 600
+ELBOWS_APART_MM = 6.0
+END_SIGMA_MM = 5.0  # a tip lies 3/4 of this from the running mean of its line
+SHARPEST_BEND = 0.2  # the least `endness` of an elbow
+WIDTH_SIGMA_MM, WIDTH_POWER = 5.0, 4  # a mean that leans to the widest, so that a stenosis cannot hide an ostium
+FIRST_STRETCH_MM = 40.0
+BESIDE_AN_OSTIUM_MM = 20.0
+GAP_MM = 1e5  # added for each gap crossed, so that a piece goes to the start that reaches it across the fewest
+
+
+@dataclass(frozen=True, eq=False)
+class Fed:
+    """What each of K starts feeds, in (K, K + 1) arrays: against each other start as its rival, and last alone."""
+
+    length_mm: np.ndarray
+    across_gaps_mm: np.ndarray
+    widest_mm: np.ndarray
+    course: np.ndarray
+    """(K, K + 1, 3): the unit vector in RAS from the start to the centre of all that it feeds."""
+    first_course: np.ndarray
+    """The same, of the first FIRST_STRETCH_MM."""
+    after_gap: np.ndarray
+    """The start is one end of a gap, and feeds the other end too."""
+    continues_rival: np.ndarray
+    """The start is one end of a short gap, whose other end is well down the rival's tree."""
+
+
+@dataclass(frozen=True, eq=False)
+class Starts:
+    """K nodes: the widest tips, and the widest elbows, since a very short left main leaves no tip."""
+
+    vessels: Vessels
+    gaps: list[Link]
+    given: tuple[int, ...]
+    """These come first."""
+
+    @cached_property
+    def width_mm(self) -> np.ndarray:
+        """(N,): the radius that the vessel has round each node where it is healthy."""
+        vessels = self.vessels
+        powers = averaged(vessels.radius_mm**WIDTH_POWER, vessels.points_mm, vessels.edges, WIDTH_SIGMA_MM)
+        return powers.clip(min=1e-9) ** (1 / WIDTH_POWER)
+
+    @cached_property
+    def endness(self) -> np.ndarray:
+        """(N,): 1 at a tip, less the wider an elbow opens, and 0 on a straight line."""
+        points, edges = self.vessels.points_mm, self.vessels.edges
+        mean = np.column_stack([averaged(axis, points, edges, END_SIGMA_MM) for axis in points.T])
+        bend = np.linalg.norm(points - mean, axis=1) / (0.75 * END_SIGMA_MM)
+        return np.where(self.vessels.degree <= 1, 1, bend.clip(max=1))
+
+    @cached_property
+    def nodes(self) -> np.ndarray:
+        vessels = self.vessels
+        merit = settled(self.width_mm * (1 + vessels.piece_length_mm[vessels.piece]) ** 0.25)
+        tips = np.flatnonzero(vessels.degree <= 1)
+        tips = tips[np.argsort(-merit[tips], kind="stable")]
+        first_of_piece = tips[np.sort(best_of_each(vessels.piece[tips], merit[tips]))]
+        bends = np.flatnonzero((vessels.degree > 2) | ((vessels.degree == 2) & (self.endness >= SHARPEST_BEND)))
+        bends = bends[np.argsort(-settled(merit * (1 + self.endness))[bends], kind="stable")]
+        elbows: list[int] = []
+        while bends.size and len(elbows) < MOST_ELBOWS:
+            elbows.append(bends[0])
+            bends = bends[
+                np.linalg.norm(vessels.points_mm[bends] - vessels.points_mm[bends[0]], axis=1) > ELBOWS_APART_MM
+            ]
+        chosen = [*self.given, *vessels.on_aorta[:MOST_TIPS], *first_of_piece[:MOST_ELBOWS], *tips[:MOST_TIPS], *elbows]
+        return np.array(list(dict.fromkeys(map(int, chosen))))
+
+    @cached_property
+    def along_mm(self) -> np.ndarray:
+        """(K, N): from each start to each node, with GAP_MM for each gap; infinite if there is no way."""
+        vessels = self.vessels
+        edges = np.unique(np.sort(edges_with(vessels, self.gaps), axis=1), axis=0)
+        crosses = vessels.piece[edges[:, 0]] != vessels.piece[edges[:, 1]]
+        lengths = edge_lengths(vessels.points_mm, edges) + GAP_MM * crosses
+        return dijkstra(graph_of(edges, len(vessels), lengths), False, self.nodes)
+
+    @cached_property
+    def fed(self) -> Fed:
+        vessels = self.vessels
+        stride = len(vessels) // MOST_SAMPLES + 1
+        step_mm = vessels.piece_length_mm.sum() / len(vessels) * stride
+        sample = np.union1d(np.arange(0, len(vessels), stride), self.nodes)
+        rivals = np.vstack([self.along_mm, np.full(len(vessels), np.inf)])
+        along_mm, points = self.along_mm[:, None, sample], vessels.points_ras_mm[sample]
+        own = along_mm < rivals[None, :, sample]
+
+        def course(marked: np.ndarray) -> np.ndarray:
+            offsets = marked @ points - marked.sum(axis=2, keepdims=True) * vessels.points_ras_mm[self.nodes, None]
+            return offsets / np.linalg.norm(offsets, axis=2, keepdims=True).clip(min=1e-6)
+
+        after_gap, continues_rival = np.zeros((2, *own.shape[:2]), bool)
+        number = {node: each for each, node in enumerate(self.nodes.tolist())}
+        for gap in self.gaps:
+            for end, other in ((gap.source, gap.target), (gap.target, gap.source)):
+                if end in number:
+                    feeds_it = self.along_mm[number[end], other] < rivals[:, other]
+                    after_gap[number[end]] |= feeds_it
+                    well_down = rivals[:, other] > BESIDE_AN_OSTIUM_MM
+                    continues_rival[number[end]] |= ~feeds_it & well_down & (gap.width_mm <= FARTHEST_MM)
+        return Fed(
+            length_mm=own.sum(axis=2) * step_mm,
+            across_gaps_mm=(own & (along_mm >= GAP_MM)).sum(axis=2) * step_mm,
+            widest_mm=(own * self.width_mm[sample]).max(axis=2),
+            course=course(own),
+            first_course=course(own & (np.nan_to_num(along_mm, posinf=0) % GAP_MM <= FIRST_STRETCH_MM)),
+            after_gap=after_gap,
+            continues_rival=continues_rival,
+        )

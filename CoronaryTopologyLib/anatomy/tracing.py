@@ -1,0 +1,101 @@
+"""From a mask to the centrelines of its coronary arteries alone."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import reduce
+from operator import or_
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ..topology.components import label_pieces
+from ..topology.forest import best_of_each
+from ..topology.shape import Shape
+from ..volumes.voxels import VoxelSet
+from .aorta import scrap_at, wide_parts
+from .links import heading, suspected_gaps
+from .ostia import OstiumSearch, Side
+from .vessels import Vessels, trace_vessels
+
+CRUMB_MM = 8.0  # a piece that stays this near to what was taken off is part of it
+TOUCHES_MM = 2.0
+SIDE_BY_SIDE_MM = 10.0
+SHORTEST_TWIN_MM = 30.0
+PARALLEL, ABREAST = 0.2, 0.5  # cosines: between two headings, and between their mean and the line from tip to tip
+
+
+def trace(shape: Shape) -> Vessels:
+    """The centrelines depend on no setting, so one tracing serves every anatomy.
+
+    Their `shape` is the mask without any aorta, and with a common start for vessels that rise from it side by side.
+    """
+    aorta = shape.mask.voxels[wide_parts(shape)]
+    vessels = _traced_without(shape, aorta)
+    ostia = _ostia(vessels)
+    scraps = np.zeros(len(vessels.node_of_voxel), bool)
+    for ostium in ostia.values():
+        scraps |= scrap_at(vessels, ostium)
+    if scraps.any():
+        vessels = _traced_without(shape, aorta := aorta | vessels.shape.mask.voxels[scraps])
+        ostia = _ostia(vessels)
+    joints = [_tube(vessels, ostium, twin) for ostium, twin in _twins(vessels, ostia)]
+    if joints:
+        joined = reduce(or_, joints, vessels.shape.mask.voxels)
+        vessels = _beside(aorta, trace_vessels(Shape(replace(shape.mask, voxels=joined))))
+    return vessels
+
+
+def _ostia(vessels: Vessels) -> dict[Side, int]:
+    return OstiumSearch(vessels, suspected_gaps(vessels), {}).ostia
+
+
+def _traced_without(shape: Shape, aorta: VoxelSet) -> Vessels:
+    if not len(aorta):
+        return trace_vessels(shape)
+    rest = shape.mask.voxels - aorta
+    pieces = label_pieces(rest) if len(rest) else np.empty(0, int)
+    from_aorta_mm = KDTree(shape.in_mm(aorta.border)).query(shape.in_mm(rest), distance_upper_bound=CRUMB_MM)[0]
+    rest = rest[np.isin(pieces, pieces[np.isinf(from_aorta_mm)])]
+    if not len(rest):
+        return trace_vessels(shape)
+    return _beside(aorta, trace_vessels(Shape(replace(shape.mask, voxels=rest))))
+
+
+def _beside(aorta: VoxelSet, vessels: Vessels) -> Vessels:
+    """With the nodes that touched the aorta: the tips there, or of a piece that has none its nearest node."""
+    if not len(aorta):
+        return vessels
+    from_wall_mm = KDTree(vessels.shape.in_mm(aorta.border)).query(vessels.points_mm)[0] - vessels.radius_mm
+    touching = np.flatnonzero(from_wall_mm <= TOUCHES_MM)
+    tips = touching[vessels.degree[touching] <= 1]
+    others = touching[~np.isin(vessels.piece[touching], vessels.piece[tips])]
+    nodes = np.append(tips, others[best_of_each(vessels.piece[others], -from_wall_mm[others])])
+    return replace(
+        vessels, on_aorta=tuple(nodes.tolist()), aorta_ml=len(aorta) * vessels.shape.mask.grid.voxel_mm3 / 1000
+    )
+
+
+def _twins(vessels: Vessels, ostia: dict[Side, int]) -> Iterator[tuple[int, int]]:
+    """Each tip that rises beside an ostium, as the LCx does beside the LAD where there is no left main."""
+    points = vessels.points_mm
+    loose = ~np.isin(vessels.piece, vessels.piece[list(ostia.values())])
+    length_mm = vessels.piece_length_mm[vessels.piece]
+    for side, ostium in ostia.items():
+        near = loose & (np.linalg.norm(points - points[ostium], axis=1) <= SIDE_BY_SIDE_MM)
+        if ostium in vessels.on_aorta:
+            yield from ((ostium, node) for node in vessels.on_aorta if near[node])
+        elif side == "left" and length_mm[ostium] >= SHORTEST_TWIN_MM:
+            for tip in np.flatnonzero(near & (vessels.degree == 1) & (length_mm >= SHORTEST_TWIN_MM)).tolist():
+                one, other, across = heading(vessels, ostium), heading(vessels, tip), points[tip] - points[ostium]
+                ahead = abs((one + other) @ across) / (np.linalg.norm(one + other) * np.linalg.norm(across))
+                if one @ other >= PARALLEL and ahead <= ABREAST:
+                    yield ostium, tip
+
+
+def _tube(vessels: Vessels, one: int, other: int) -> VoxelSet:
+    spacing_mm, radius_mm = vessels.shape.mask.grid.spacing_mm, vessels.local_calibre_mm[[one, other]].max()
+    line = np.linspace(*vessels.points_mm[[one, other]], 40)
+    low = np.floor((line.min(axis=0) - radius_mm) / spacing_mm).astype(int)
+    high = np.ceil((line.max(axis=0) + radius_mm) / spacing_mm).astype(int)
+    box = np.indices(high - low + 1).reshape(3, -1).T + low
+    return VoxelSet.of(box[KDTree(line).query(box * spacing_mm)[0] <= radius_mm])
