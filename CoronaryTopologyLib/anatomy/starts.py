@@ -5,19 +5,22 @@ from functools import cached_property
 
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
+from scipy.spatial import KDTree
 
 from ..topology.forest import best_of_each, graph_of
 from .lengths import edge_lengths, settled
 from .links import FARTHEST_MM, Link, edges_with
+from .pruning import tip_runs
 from .smoothing import averaged
 from .vessels import Vessels
 
 MOST_TIPS, MOST_ELBOWS = 32, 10
 MOST_SAMPLES = 600
-ELBOWS_APART_MM = 6.0
+SAME_PLACE_MM = 6.0
 END_SIGMA_MM = 5.0  # a tip lies 3/4 of this from the running mean of its line
 SHARPEST_BEND = 0.2  # the least `endness` of an elbow
 WIDTH_SIGMA_MM, WIDTH_POWER = 5.0, 4  # a mean that leans to the widest, so that a stenosis cannot hide an ostium
+SHOULDER = 1.3  # how much wider than it looks a narrowed tip may be
 FIRST_STRETCH_MM = 40.0
 BESIDE_AN_OSTIUM_MM = 20.0
 GAP_MM = 1e5  # added for each gap crossed, so that a piece goes to the start that reaches it across the fewest
@@ -54,7 +57,10 @@ class Starts:
         """(N,): the radius that the vessel has round each node where it is healthy."""
         vessels = self.vessels
         powers = averaged(vessels.radius_mm**WIDTH_POWER, vessels.points_mm, vessels.edges, WIDTH_SIGMA_MM)
-        return powers.clip(min=1e-9) ** (1 / WIDTH_POWER)
+        width_mm = powers.clip(min=1e-9) ** (1 / WIDTH_POWER)
+        for run in tip_runs(vessels.points_mm, vessels.edges, 3 * WIDTH_SIGMA_MM):  # or a twig has its parent's
+            width_mm[run[0]] = min(width_mm[run[0]], SHOULDER * vessels.radius_mm[run[: len(run) // 2 + 1]].max())
+        return width_mm
 
     @cached_property
     def endness(self) -> np.ndarray:
@@ -71,13 +77,14 @@ class Starts:
         tips = np.flatnonzero(vessels.degree <= 1)
         tips = tips[np.argsort(-merit[tips], kind="stable")]
         first_of_piece = tips[np.sort(best_of_each(vessels.piece[tips], merit[tips]))]
-        bends = np.flatnonzero((vessels.degree > 2) | ((vessels.degree == 2) & (self.endness >= SHARPEST_BEND)))
+        clear_of_tips = KDTree(vessels.points_mm[tips]).query(vessels.points_mm)[0] > SAME_PLACE_MM
+        bends = np.flatnonzero((vessels.degree > 2) | (clear_of_tips & (self.endness >= SHARPEST_BEND)))
         bends = bends[np.argsort(-settled(merit * (1 + self.endness))[bends], kind="stable")]
         elbows: list[int] = []
         while bends.size and len(elbows) < MOST_ELBOWS:
             elbows.append(bends[0])
             bends = bends[
-                np.linalg.norm(vessels.points_mm[bends] - vessels.points_mm[bends[0]], axis=1) > ELBOWS_APART_MM
+                np.linalg.norm(vessels.points_mm[bends] - vessels.points_mm[bends[0]], axis=1) > SAME_PLACE_MM
             ]
         chosen = [*self.given, *vessels.on_aorta[:MOST_TIPS], *first_of_piece[:MOST_ELBOWS], *tips[:MOST_TIPS], *elbows]
         return np.array(list(dict.fromkeys(map(int, chosen))))
@@ -105,21 +112,17 @@ class Starts:
             offsets = marked @ points - marked.sum(axis=2, keepdims=True) * vessels.points_ras_mm[self.nodes, None]
             return offsets / np.linalg.norm(offsets, axis=2, keepdims=True).clip(min=1e-6)
 
-        after_gap, continues_rival = np.zeros((2, *own.shape[:2]), bool)
-        number = {node: each for each, node in enumerate(self.nodes.tolist())}
-        for gap in self.gaps:
-            for end, other in ((gap.source, gap.target), (gap.target, gap.source)):
-                if end in number:
-                    feeds_it = self.along_mm[number[end], other] < rivals[:, other]
-                    after_gap[number[end]] |= feeds_it
-                    well_down = rivals[:, other] > BESIDE_AN_OSTIUM_MM
-                    continues_rival[number[end]] |= ~feeds_it & well_down & (gap.width_mm <= FARTHEST_MM)
+        ends = np.array([(gap.source, gap.target) for gap in self.gaps], int).reshape(-1, 2)
+        near, far = np.vstack([ends, ends[:, ::-1]]).T
+        is_short = np.tile([gap.width_mm <= FARTHEST_MM for gap in self.gaps], 2).astype(bool)
+        at_gap = self.along_mm[:, None, near] <= SAME_PLACE_MM
+        feeds_far = self.along_mm[:, None, far] < rivals[None, :, far]
         return Fed(
             length_mm=own.sum(axis=2) * step_mm,
             across_gaps_mm=(own & (along_mm >= GAP_MM)).sum(axis=2) * step_mm,
             widest_mm=(own * self.width_mm[sample]).max(axis=2),
             course=course(own),
             first_course=course(own & (np.nan_to_num(along_mm, posinf=0) % GAP_MM <= FIRST_STRETCH_MM)),
-            after_gap=after_gap,
-            continues_rival=continues_rival,
+            after_gap=(at_gap & feeds_far).any(axis=2),
+            continues_rival=(at_gap & ~feeds_far & is_short & (rivals[:, far] > BESIDE_AN_OSTIUM_MM)).any(axis=2),
         )
