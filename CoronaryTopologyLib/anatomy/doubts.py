@@ -25,7 +25,7 @@ SHORTEST_HEART_MM = 150.0  # less vessel than this does not show which way a hea
 CLEARLY_BETTER, AS_GOOD, UNLIKE_A_HEART = 2.0, 0.3, 13.0
 ELSEWHERE_MM = 20.0
 WHOLE_ROOT_ML = 8.0
-MIRRORS = {(-1, -1, 1): "turned from LPS to RAS", (1, 1, -1): "turned upside down"}
+MIRRORS: dict[tuple[int, ...], str] = {(-1, -1, 1): "turned from LPS to RAS", (1, 1, -1): "turned upside down"}
 
 
 def odd_shapes(tree: Tree) -> list[str]:

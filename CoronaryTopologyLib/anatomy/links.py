@@ -101,7 +101,7 @@ def long_gaps(vessels: Vessels) -> list[Link]:
     if not 2 <= len(tips) <= MOST_TIPS:
         return []
     pairs = KDTree(points[tips]).query_pairs(LONG_GAP_MM, output_type="ndarray")
-    headings, ends = np.array([heading(vessels, tip) for tip in tips])[pairs], tips[pairs]
+    headings, ends = np.array([heading(vessels, tip) for tip in tips.tolist()])[pairs], tips[pairs]
     across = points[ends[:, 1]] - points[ends[:, 0]]
     width_mm = np.linalg.norm(across, axis=1)
     facing = (np.einsum("pex,px->pe", headings, across) * [1, -1]).min(axis=1) >= MIN_ALIGNMENT * width_mm

@@ -29,7 +29,7 @@ SHORTEST_WAY_ROUND_MM = 120.0  # from one ostium to the other, through trees tha
 THINNER_BETWEEN = 0.88
 
 
-def costs(starts: Starts, placed: dict[str, int], mirror: tuple[int, int, int] = (1, 1, 1)) -> np.ndarray:
+def costs(starts: Starts, placed: dict[str, int], mirror: tuple[int, ...] = (1, 1, 1)) -> np.ndarray:
     """(K + 1, K + 1): of each start as the left ostium with each as the right one. The last of either stands for none.
 
     `placed` gives the number of the start that a side must take, and `mirror` turns the heart round first.
@@ -54,12 +54,12 @@ def costs(starts: Starts, placed: dict[str, int], mirror: tuple[int, int, int] =
         sides[side] = np.vstack([own - explained, np.full(count + 1, np.inf if side in placed else ONE_TREE)])
 
     total = UNREACHED + sides["left"] + sides["right"].T
-    total[:count, :count] += _pair_costs(starts, mirror).clip(max=ODD_PLACING if placed else None) + _touching(starts)
+    total[:count, :count] += _pair_costs(starts, mirror).clip(max=ODD_PLACING if placed else np.inf) + _touching(starts)
     total[count, count] = np.inf
     return total
 
 
-def _pair_costs(starts: Starts, mirror: tuple[int, int, int]) -> np.ndarray:
+def _pair_costs(starts: Starts, mirror: tuple[int, ...]) -> np.ndarray:
     points = starts.vessels.points_ras_mm[starts.nodes] * mirror
     offsets = points[None] - points[:, None]
     usual = huber(1.5, np.linalg.norm(offsets - LEFT_TO_RIGHT_MM, axis=2) / SCATTER_MM)

@@ -123,6 +123,6 @@ class Starts:
             widest_mm=(own * self.width_mm[sample]).max(axis=2),
             course=course(own),
             first_course=course(own & (np.nan_to_num(along_mm, posinf=0) % GAP_MM <= FIRST_STRETCH_MM)),
-            after_gap=(at_gap & feeds_far).any(axis=2),
-            continues_rival=(at_gap & ~feeds_far & is_short & (rivals[:, far] > BESIDE_AN_OSTIUM_MM)).any(axis=2),
+            after_gap=(at_gap & feeds_far).sum(axis=2) > 0,
+            continues_rival=(at_gap & ~feeds_far & is_short & (rivals[:, far] > BESIDE_AN_OSTIUM_MM)).sum(axis=2) > 0,
         )

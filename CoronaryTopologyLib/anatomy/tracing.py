@@ -94,7 +94,7 @@ def _twins(vessels: Vessels, ostia: dict[Side, int]) -> Iterator[tuple[int, int]
 
 def _tube(vessels: Vessels, one: int, other: int) -> VoxelSet:
     spacing_mm, radius_mm = vessels.shape.mask.grid.spacing_mm, vessels.local_calibre_mm[[one, other]].max()
-    line = np.linspace(*vessels.points_mm[[one, other]], 40)
+    line = np.linspace(vessels.points_mm[one], vessels.points_mm[other], 40)
     low = np.floor((line.min(axis=0) - radius_mm) / spacing_mm).astype(int)
     high = np.ceil((line.max(axis=0) + radius_mm) / spacing_mm).astype(int)
     box = np.indices(high - low + 1).reshape(3, -1).T + low
