@@ -5,10 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
+from ..names import BRANCHES_OF, Branch
 from ..settings import ARTERIES, Artery, Position, Settings
+from .branches import Branches, branches_following, name_branches
 from .doubts import missing_parts, odd_shapes, unsure_ostia
 from .links import continuations, suspected_gaps
-from .naming import name_after, name_by_rule, renamed
+from .naming import followed_nodes, name_by_rule, node_named, renamed
 from .ostia import OstiumSearch, Side, node_at
 from .taper import Taper, fit_taper
 from .tracing import trace as trace
@@ -25,6 +27,17 @@ class Anatomy:
     """Reasons not to trust the ostia, the names or the flow, each a clause; the gravest first."""
     grave_doubts: list[str]
     """Those of `doubts` that leave the ostia or the tree itself in question, so that no FFR can clear the heart."""
+    branch_names: tuple[tuple[Branch, Position], ...] = ()
+    """The user's own."""
+    names_in_doubt: bool = False
+    reference: "Anatomy | None" = None
+    """The one that it takes its ostia and names from."""
+
+    @cached_property
+    def branches(self) -> Branches:
+        if self.reference:
+            return branches_following(self.tree, self.reference.branches)
+        return name_branches(self.tree, self.names, self.branch_names, np.full(len(self.names), self.names_in_doubt))
 
     @cached_property
     def taper(self) -> Taper:
@@ -48,9 +61,14 @@ def anatomy_alone(vessels: Vessels, settings: Settings) -> Anatomy:
     names, unsure = name_by_rule(tree)
     if len(vessels) and settings.artery_names:
         names, unsure = renamed(tree, names, settings.artery_names), []
+    for branch, position in settings.branch_names if len(vessels) else ():
+        named = names[node_named(tree, branch, position)]
+        moved = [each for each in ARTERIES if branch in BRANCHES_OF[each] and ARTERIES.index(each) != named]
+        names = renamed(tree, names, [(artery, position) for artery in moved])
     lacking, mild = missing_parts(tree, names)
-    grave = odd_shapes(tree) + unsure_ostia(search) + lacking
-    return Anatomy(tree, names, grave + mild + unsure, grave)
+    misplaced = unsure_ostia(search)
+    grave = odd_shapes(tree) + misplaced + lacking
+    return Anatomy(tree, names, grave + mild + unsure, grave, settings.branch_names, bool(misplaced or unsure))
 
 
 def anatomy_following(vessels: Vessels, reference: Anatomy, settings: Settings) -> Anatomy:
@@ -61,5 +79,5 @@ def anatomy_following(vessels: Vessels, reference: Anatomy, settings: Settings) 
         if node is not None and node not in ostia.values():
             ostia[side] = node
     tree = root_tree(vessels, ostia, continuations(vessels), settings.bridge_mm)
-    grave = odd_shapes(tree)
-    return Anatomy(tree, name_after(tree, reference.tree, reference.names), grave, grave)
+    names, grave = np.append(reference.names, -1)[followed_nodes(tree, reference.tree)], odd_shapes(tree)
+    return Anatomy(tree, names, grave, grave, reference=reference)

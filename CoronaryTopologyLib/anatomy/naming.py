@@ -1,5 +1,7 @@
 """Which artery each centreline node belongs to: an index into ARTERIES, or -1."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from ..errors import InputError
@@ -24,28 +26,34 @@ def name_by_rule(tree: Tree) -> tuple[np.ndarray, list[str]]:
     return tree.forest.inherited(names), doubts
 
 
-def name_after(tree: Tree, reference: Tree, reference_names: np.ndarray) -> np.ndarray:
-    """A prediction's nodes take the name of the reference vessel that they follow, or else their parent's."""
+def followed_nodes(tree: Tree, reference: Tree) -> np.ndarray:
+    """For each node of a prediction, the reference's node that it follows, or else its parent's, or else -1."""
     distance, nearest = reference.vessels.node_tree.query(tree.vessels.points_mm)
     follows = distance <= reference.vessels.radius_mm[nearest] + SAME_VESSEL_MARGIN_MM
     starts = (tree.forest.parent < 0) & (distance <= NEARBY_MM)
-    names = np.where(follows | starts, reference_names[nearest], -1)
+    followed = np.where((follows | starts) & reference.attached[nearest], nearest, -1)
     for side, node in tree.ostia.items():
-        names[node] = reference_names[reference.ostia[side]]
-    return tree.forest.inherited(names)
+        followed[node] = reference.ostia[side]
+    return tree.forest.inherited(followed)
 
 
-def renamed(tree: Tree, names: np.ndarray, overrides: tuple[tuple[Artery, Position], ...]) -> np.ndarray:
+def node_named(tree: Tree, name: str, position: Position) -> int:
+    """The node at a place to which the user gives a name."""
+    distance, node = tree.vessels.node_tree.query(tree.vessels.from_ras(np.array(position)))
+    if not len(tree.vessels) or distance > tree.vessels.radius_mm[node] + OSTIUM_REACH_MM:
+        raise InputError(
+            f"The place {position} given for the {name} is on no vessel of {tree.vessels.shape.mask.name}. "
+            "Give a point on the artery, in RAS mm."
+        )
+    return int(node)
+
+
+def renamed(tree: Tree, names: np.ndarray, overrides: Iterable[tuple[Artery, Position]]) -> np.ndarray:
     """Each override names its branch and all below it; the left main runs from the ostium to its position instead."""
     names, forest = names.copy(), tree.forest
     branch_start = forest.heads(forest.child_count[forest.upstream] > 1)
     for artery, position in overrides:
-        distance, node = tree.vessels.node_tree.query(tree.vessels.from_ras(np.array(position)))
-        if not len(names) or distance > tree.vessels.radius_mm[node] + OSTIUM_REACH_MM:
-            raise InputError(
-                f"The place {position} given for the {artery} is on no vessel of {tree.vessels.shape.mask.name}. "
-                "Give a point on the artery, in RAS mm."
-            )
+        node = node_named(tree, artery, position)
         names[forest.path_to(node) if artery == "LM" else forest.below(branch_start[node])] = ARTERIES.index(artery)
     return names
 
@@ -77,8 +85,5 @@ def _name_left_tree(tree: Tree, ostium: int, names: np.ndarray) -> list[str]:
     names[[lad, lcx]] = LAD, LCX
     reach_mm = forest.from_tips(depth, max) - depth
     names[np.setdiff1d(branches[reach_mm[branches] < SHORTEST_ARTERY_MM], [lad, lcx])] = LM
-    others = np.setdiff1d(branches[names[branches] != LM], [lad, lcx])
-    doubts = [f"a third branch leaves the left main and is counted with the {ARTERIES[names[n]]}" for n in others[:1]]
-    if anterior[back] > anterior[fork] - SHORTEST_ARTERY_MM:
-        doubts.append("the branch called LCx barely runs backward, and may be a diagonal")
-    return doubts
+    barely = anterior[back] > anterior[fork] - SHORTEST_ARTERY_MM
+    return ["the branch called LCx barely runs backward, and may be a diagonal"] * bool(barely)

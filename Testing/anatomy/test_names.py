@@ -89,7 +89,7 @@ def test_a_lone_tree_gets_its_side_and_a_doubt(side, labels):
     assert "only one tree" in anatomy.doubts[0]
 
 
-def test_a_ramus_is_counted_with_an_artery_and_brings_a_doubt():
+def test_a_ramus_is_counted_with_an_artery_and_is_no_cause_for_doubt():
     heart = phantom()
     fork, between = (
         np.array(heart.junctions_ras_mm[0]),
@@ -99,7 +99,7 @@ def test_a_ramus_is_counted_with_an_artery_and_brings_a_doubt():
     ramus = tube(line(start, start + np.array([-2, 0, 9]), between + np.array([-15, 0, 20])), 1.0, heart.mask.grid)
     anatomy = traced(replace(heart.mask, voxels=heart.mask.voxels | ramus))
     assert (labels_of(anatomy, heart.mask) == heart.artery_labels).mean() >= 0.95
-    assert "a third branch" in anatomy.doubts[0]
+    assert anatomy.doubts == []
 
 
 def test_the_ostium_is_on_the_stump_although_the_piece_beyond_is_larger():
