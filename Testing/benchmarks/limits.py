@@ -61,6 +61,10 @@ if __name__ == "__main__":
         "that grid, all foreground": (PHOTON_COUNTING, (np.ones(side, bool) for _ in range(count))),
         "that grid, 0.5% noise": (PHOTON_COUNTING, (random.random(side, np.float32) < 0.005 for _ in range(count))),
         "50% noise in 100×100×100": ((100, 100, 100), random.random((100, 100, 100)) < 0.5),
+        "a block of 199³": (
+            (200, 200, 200),
+            (np.pad(np.ones((199, 199), bool), (0, 1)) & (k < 199) for k in range(200)),
+        ),
         "a header that claims 30000³": ((30000,) * 3, ()),
     }
     with TemporaryDirectory() as scratch:
