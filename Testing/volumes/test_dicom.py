@@ -100,6 +100,12 @@ def test_localisers_and_copies_are_left_out_with_a_note(tmp_path):
     assert "2 × duplicate" in note
 
 
+def test_a_folders_own_series_comes_before_those_below_it(tmp_path):
+    saved(saved(tmp_path, ct_slices(SCAN, AFFINE, 4)) / "older", ct_slices(OTHER, AFFINE, 7))
+    assert_read(tmp_path)
+    assert_read(tmp_path, OTHER, series="7")
+
+
 def test_several_series_are_listed_and_one_is_picked(tmp_path):
     saved(tmp_path, ct_slices(SCAN, AFFINE, 4) + ct_slices(OTHER[:, :, :5], AFFINE, 7))
     for wrong in (None, "9"):

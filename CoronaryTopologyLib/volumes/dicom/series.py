@@ -42,7 +42,8 @@ def find_series(path: Path, choice: str | None = None) -> Series:
     scans = [group for group in everything if _is_scan(group)]
     if not scans:
         raise InputError(f"{path} holds only 2D images. Give the folder with all the slices of the series.")
-    picked = [group for group in scans if choice and _is_named(group[0], choice)] or scans
+    named = [group for group in scans if choice and _is_named(group[0], choice)]
+    picked = named or [group for group in scans if group[0].path.parent == path] or scans
     if len(picked) > 1:
         raise _choose(path, scans)
     kept = without_pictures(picked[0])
