@@ -1,5 +1,7 @@
 """Connected pieces and enclosed cavities, found on runs of voxels along the last axis."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
@@ -7,13 +9,17 @@ from scipy.sparse.csgraph import connected_components
 from ..volumes.voxels import STRIDES, VoxelSet
 
 PLANE, ROW, _ = STRIDES
+_PIECES: WeakKeyDictionary[VoxelSet, np.ndarray] = WeakKeyDictionary()
 
 
 def label_pieces(voxels: VoxelSet) -> np.ndarray:
-    """(N,): each voxel's 26-connected piece, numbered from 0."""
-    firsts, lasts = runs_of(voxels)
-    labels = _label_runs(firsts, lasts, (ROW, PLANE - ROW, PLANE, PLANE + ROW), reach=1)
-    return np.repeat(labels, lasts - firsts + 1)
+    """(N,): each voxel's 26-connected piece, numbered from 0. It is kept while `voxels` lives, and is read-only."""
+    if voxels not in _PIECES:
+        firsts, lasts = runs_of(voxels)
+        labels = _label_runs(firsts, lasts, (ROW, PLANE - ROW, PLANE, PLANE + ROW), reach=1)
+        _PIECES[voxels] = np.repeat(labels, lasts - firsts + 1)
+        _PIECES[voxels].flags.writeable = False
+    return _PIECES[voxels]
 
 
 def split_by(voxels: VoxelSet, labels: np.ndarray) -> list[VoxelSet]:

@@ -13,12 +13,13 @@ import numpy as np
 from ..volumes.voxels import VoxelSet
 from .components import label_pieces
 from .neighbours import CENTRE, OFFSETS, neighbour_table
-from .piece_memory import by_piece
+from .rethinning import passes_of
 
 Test = Callable[[np.ndarray], np.ndarray]
 
 # The faces that are peeled in turn, as columns of the neighbour table: -j, +j, +k, -k, +i, -i.
 PEELING_ORDER = (CENTRE - 3, CENTRE + 3, CENTRE + 1, CENTRE - 1, CENTRE + 9, CENTRE - 9)
+NEVER = -1
 
 
 def _code_of(selected: np.ndarray) -> np.uint32:
@@ -49,30 +50,31 @@ def thin(voxels: VoxelSet, *, keep_topology: bool = False) -> VoxelSet:
     erases nothing: it repeats the full test before each voxel goes, and takes them in eight interleaved lattices,
     so that a ribbon becomes a line before its tip can retreat.
     """
-    return by_piece(partial(_peeled, keep_topology=keep_topology), voxels, kind=keep_topology)
+    turns = _lattice(voxels) if keep_topology else np.zeros(len(voxels), np.uint8)
+    peel = partial(_peel, recheck=_is_removable if keep_topology else _stays_connected)
+    return voxels[passes_of(peel, voxels, turns, kind=keep_topology) == NEVER]
 
 
-def _peeled(voxels: VoxelSet, keep_topology: bool) -> VoxelSet:
+def _peel(voxels: VoxelSet, turns: np.ndarray, recheck: Test) -> np.ndarray:
+    """(N,): the pass in which each voxel goes. Within a pass, they are tested in the order of `turns`."""
     table = neighbour_table(voxels)
     codes = np.append(_pack(table >= 0), np.uint32(0))  # the last entry takes the writes to "no neighbour"
-    turn = _lattice(voxels) if keep_topology else np.zeros(len(voxels), np.uint8)
-    recheck = _is_removable if keep_topology else _stays_connected
-    left, present = np.arange(len(voxels)), np.ones(len(voxels), bool)
+    left, passes = np.arange(len(voxels)), np.full(len(voxels), NEVER, np.int32)
     idle_faces = 0
-    for face in cycle(PEELING_ORDER):
+    for number, face in enumerate(cycle(PEELING_ORDER)):
         exposed = left[codes.take(left) & np.uint32(1 << face) == 0]
         candidates = exposed[_is_removable(codes.take(exposed))]
         idle_faces = 0 if candidates.size else idle_faces + 1
         if idle_faces == len(PEELING_ORDER):
             break
         if candidates.size:
-            candidates = candidates[np.argsort(turn.take(candidates), kind="stable")]
+            candidates = candidates[np.argsort(turns.take(candidates), kind="stable")]
             around = table.take(candidates, axis=0)
             gone = _remove_in_order(candidates, around, codes, recheck)
             np.subtract.at(codes, around[gone].ravel(), np.tile(_SEEN_FROM, np.count_nonzero(gone)))
-            present[candidates[gone]] = False
-            left = left[present.take(left)]
-    return voxels[left]
+            passes[candidates[gone]] = number
+            left = left[passes.take(left) == NEVER]
+    return passes
 
 
 def _lattice(voxels: VoxelSet) -> np.ndarray:

@@ -3,7 +3,7 @@
     python -m Testing.benchmarks.live FIRST_RELEASE
 
 FIRST_RELEASE is a checkout of version 0.1.0. Both run in the tests' stand-in for Slicer, one after the other. A time
-is the CPU time of Slicer's process and its children, from the click or the stroke until the panel shows the result.
+is the CPU time of Slicer's process and its children, from the click or the stroke until the result is shown.
 """
 
 import json
@@ -82,11 +82,13 @@ def today(module):
 
     prediction = opened(user := User(module, live=True))
     tree, costs = SceneCase.now().result.centrelines.reference, {}
+    user.module_widget.exit()  # to Segment Editor
     for artery in ("LAD", "RCA"):
         for node in tree.main_paths[artery][-20::-25][:REPEATS]:
             stroke(prediction, tree.points_ras_mm[node], tree.radius_mm[node] + BULGE_MM)
             spent = cost(lambda: (user.wait_until(lambda: user.panel.logic.work.renewing), user.wait()))
             costs.setdefault(artery, []).append(spent)
+    user.module_widget.enter()
     renewed = SceneCase.now().stored.json
     Worker.stop_shared()
     user.evaluate()

@@ -9,7 +9,7 @@ from skimage.morphology import skeletonize
 
 from CoronaryTopologyLib.topology import thinning
 from CoronaryTopologyLib.topology.components import fill_cavities, label_pieces
-from CoronaryTopologyLib.topology.piece_memory import remembering_pieces
+from CoronaryTopologyLib.topology.rethinning import remembering_thinning
 from CoronaryTopologyLib.topology.thinning import thin
 from CoronaryTopologyLib.volumes.voxels import VoxelSet
 from Testing.blobs import blobs
@@ -53,26 +53,30 @@ def test_thinning_that_keeps_topology_keeps_a_bars_length(shape):
     assert np.ptp(thin(sparse(np.ones(shape)), keep_topology=True).indices, axis=0).max() >= 24
 
 
-@given(blobs, blobs)
-def test_remembered_pieces_give_the_same_skeletons(first, second):
-    kept = VoxelSet.of(np.argwhere(np.ones((9, 8, 20))) - 30)
-    versions = [(kept | sparse(array), keep) for array in (first, second, first) for keep in (False, True)]
-    with remembering_pieces({}):
-        remembered = [thin(voxels, keep_topology=keep) for voxels, keep in versions]
-    for (voxels, keep), skeleton in zip(versions, remembered, strict=True):
-        assert np.array_equal(skeleton.keys, thin(voxels, keep_topology=keep).keys)
+@pytest.fixture
+def peeled_sizes(monkeypatch):
+    sizes, table = [], thinning.neighbour_table
+    monkeypatch.setattr(thinning, "neighbour_table", lambda voxels: sizes.append(len(voxels)) or table(voxels))
+    return sizes
 
 
-def test_only_an_edited_piece_is_thinned_again(monkeypatch):
-    bars = np.zeros((20, 8, 20), bool)
-    bars[:8] = bars[12:] = True
-    with remembering_pieces({}):
-        thin(sparse(bars))
-        bars[0, 0, 0] = False
-        sizes, table = [], thinning.neighbour_table
-        monkeypatch.setattr(thinning, "neighbour_table", lambda voxels: sizes.append(len(voxels)) or table(voxels))
-        thin(sparse(bars))
-    assert sizes == [8 * 8 * 20 - 1]
+@pytest.mark.parametrize("keep_topology", [False, True])
+def test_an_edited_mask_gets_the_skeleton_of_thinning_it_whole(keep_topology, peeled_sizes):
+    """Strokes and cuts on a rough tube, and on a flat bar, along which a change runs far."""
+    random = np.random.default_rng(0)
+    array = np.zeros((22, 12, 400), bool)
+    array[2:9, 2:9] = ndimage.binary_opening(random.random((7, 7, 400)) < 0.9)
+    array[14:18, 4:6] = True
+    memory, local = {}, 0
+    for _ in range(12):
+        i, k, side = random.choice([1, 5, 13]), random.integers(390), random.integers(2, 9)
+        array[i : i + side, 1 : 1 + side, k : k + side] = random.random() < 0.5
+        peeled_sizes.clear()
+        with remembering_thinning(memory):
+            patched = thin(sparse(array), keep_topology=keep_topology)
+        local += 0 < sum(peeled_sizes) < array.sum() / 2
+        assert np.array_equal(patched.keys, thin(sparse(array), keep_topology=keep_topology).keys)
+    assert local >= 3
 
 
 def test_thinning_needs_nothing_that_numpy_1_26_lacks(monkeypatch):

@@ -1,11 +1,11 @@
-"""What the worker keeps from one task to the next: the last input of each role, and the thinned pieces of masks."""
+"""What the worker keeps from one task to the next: the last input of each role, and how masks were thinned."""
 
 import gc
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 Kept = TypeVar("Kept")
-PIECES: dict[Any, Any] = {}
+THINNED: dict[Any, Any] = {}
 _BY_ROLE: dict[str, tuple[Hashable, Any]] = {}
 
 
@@ -23,5 +23,5 @@ def latest(role: str) -> Any:
 
 def forget() -> None:
     _BY_ROLE.clear()
-    PIECES.clear()
+    THINNED.clear()
     gc.collect()

@@ -32,6 +32,8 @@ class Packed:
         return self.checksum, self.shape, of.array.dtype, place, of.name, of.notes, of.doubts, of.file
 
     def unpacked(self) -> Snapshot:
-        flat = np.zeros(np.prod(self.shape), self.values.array.dtype)
-        flat[self.positions] = self.values.array
+        values = self.values.array
+        small = values.dtype.kind == "i" and np.array_equal(values, values.astype(np.uint8))  # quicker to search
+        flat = np.zeros(np.prod(self.shape), np.uint8 if small else values.dtype)
+        flat[self.positions] = values
         return replace(self.values, array=flat.reshape(self.shape, order="F"))

@@ -105,12 +105,12 @@ def traced(role: str, packed: Packed) -> "TracedMask":
 
 
 def result_of(inputs: dict[str, Packed], settings: Settings, progress: Progress) -> Result:
-    """A mask is traced again only if it has changed, and of a changed one only the edited pieces are thinned."""
+    """A mask is traced again only if it has changed, and is then thinned again only around the edit."""
     from CoronaryTopologyLib.evaluation import case
-    from CoronaryTopologyLib.topology.piece_memory import remembering_pieces
+    from CoronaryTopologyLib.topology.rethinning import remembering_thinning
 
     masks = {role: traced(role, packed) for role, packed in inputs.items()}
-    with remembering_pieces(memory.PIECES):
+    with remembering_thinning(memory.THINNED):
         return case.evaluate(
             masks["prediction"],
             masks.get("reference"),
