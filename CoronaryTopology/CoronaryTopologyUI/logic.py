@@ -6,11 +6,10 @@ from pathlib import Path
 
 from CoronaryTopologyLib import InputError
 from CoronaryTopologyLib.outputs import staged_folder
-from CoronaryTopologyLib.report.export import OPTIONAL_FILES
 from CoronaryTopologyLib.segmentation.checkpoint import read_checkpoint_info
 
 from . import install
-from .child import tasks
+from .child import export_tasks, tasks
 from .child.packed import Packed
 from .child.snapshot import Snapshot
 from .overlays import territories
@@ -23,6 +22,7 @@ from .work import Apply, Work
 from .worker import Listener, Task, Worker
 
 PHANTOM_ATTRIBUTE = f"{records.MODULE}.phantom"
+DISPLACED_ATTRIBUTE = f"{records.MODULE}.displaced"
 
 
 class Logic:
@@ -38,11 +38,14 @@ class Logic:
         _set_input(role, source)
 
     def guess_inputs(self) -> None:
-        guesses = self._guesser.guesses(SceneCase.now())
-        for role, source in guesses.items():
+        for role, source in self._guesser.guesses(SceneCase.now()).items():
             _set_input(role, source)
-        if guesses and (cta := records.choices().source("cta")):
-            views.show_volume(cta)  # a mask that is opened as a volume has taken its place
+        case = SceneCase.now()
+        # A mask that is opened as a volume takes the CTA's place in the views. If the user puts it back, it stays.
+        for mask in (source.node for source in case.inputs.values()):
+            if case.cta and views.is_shown(mask) and not mask.GetAttribute(DISPLACED_ATTRIBUTE):
+                mask.SetAttribute(DISPLACED_ATTRIBUTE, "true")
+                views.show_volume(case.cta)
 
     def load_phantom(self) -> None:
         def apply(snapshots: dict[str, Snapshot]) -> str:
@@ -136,20 +139,22 @@ class Logic:
         self.require(install.SCORING)
         self.work.start("Copying the prediction", partial(tasks.as_segment, before.packed()), apply)
 
-    def export(self, folder: Path) -> None:
+    def export(self, write: export_tasks.Writer, folder: Path, replacing: Iterable[str] = ()) -> None:
+        """Files in `replacing` that it does not write are removed, as they would describe another result."""
         case = SceneCase.now()
         assert case.stored is not None
         self.require(install.scoring_needs(case.settings))
 
-        def apply(files: dict[str, bytes]) -> str:
+        def apply(exported: export_tasks.Exported) -> str:
             with staged_folder(folder) as scratch:
-                for name, content in files.items():
+                for name, content in exported.files.items():
                     (scratch / name).write_bytes(content)
-            for name in set(OPTIONAL_FILES).difference(files):  # they would describe another result
+            for name in set(replacing).difference(exported.files):
                 (folder / name).unlink(missing_ok=True)
-            return f"Wrote {', '.join(sorted(files))} to {folder}."
+            return " ".join([f"Wrote {', '.join(sorted(exported.files))} to {folder}.", *exported.notes])
 
-        self.work.start("Exporting", partial(tasks.export, case.stored.json, self._sent(case), case.settings), apply)
+        task = partial(export_tasks.export, write, case.stored.json, self._sent(case), case.settings)
+        self.work.start("Exporting", task, apply)
 
     def _evaluation(self, case: SceneCase) -> tuple[Task, Apply]:
         return partial(tasks.evaluate, self._sent(case), case.settings), self.storing(case)

@@ -17,7 +17,8 @@ def test_a_cta_and_a_mask_however_it_was_opened(user, heart, load):
     cta = scene.load_volume(heart.cta, "1.img")
     assert chosen(user) == {"cta": "1.img"}
     mask = load(heart.cut, "1.label")
-    if load is scene.load_volume:  # as Slicer's dialog does
+    if load is scene.load_volume:  # as Slicer's loader does, after it has let the panel see the node
+        user.pause()
         slicer.app.applicationLogic().GetSelectionNode().SetActiveVolumeID(mask.GetID())
         slicer.app.applicationLogic().PropagateBackgroundVolumeSelection(0)
     assert chosen(user) == {"cta": "1.img", "prediction": "1.label"}

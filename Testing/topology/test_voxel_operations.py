@@ -7,7 +7,7 @@ from scipy import ndimage
 from skimage.measure import euler_number
 from skimage.morphology import skeletonize
 
-from CoronaryTopologyLib.topology import thinning
+from CoronaryTopologyLib.topology import rethinning, thinning
 from CoronaryTopologyLib.topology.components import fill_cavities, label_pieces
 from CoronaryTopologyLib.topology.rethinning import remembering_thinning
 from CoronaryTopologyLib.topology.thinning import thin
@@ -60,9 +60,11 @@ def peeled_sizes(monkeypatch):
     return sizes
 
 
+@pytest.mark.parametrize("reaches", [rethinning.REACHES, (1, 3, 10)], ids=["as shipped", "shells that fail"])
 @pytest.mark.parametrize("keep_topology", [False, True])
-def test_an_edited_mask_gets_the_skeleton_of_thinning_it_whole(keep_topology, peeled_sizes):
+def test_an_edited_mask_gets_the_skeleton_of_thinning_it_whole(keep_topology, reaches, peeled_sizes, monkeypatch):
     """Strokes and cuts on a rough tube, and on a flat bar, along which a change runs far."""
+    monkeypatch.setattr(rethinning, "REACHES", reaches)
     random = np.random.default_rng(0)
     array = np.zeros((22, 12, 400), bool)
     array[2:9, 2:9] = ndimage.binary_opening(random.random((7, 7, 400)) < 0.9)

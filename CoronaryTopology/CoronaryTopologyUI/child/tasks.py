@@ -1,16 +1,15 @@
 """What the panel has the worker do. Each task imports its own libraries, which Slicer may not have yet."""
 
 from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from CoronaryTopologyLib import Result, Settings
-from CoronaryTopologyLib.evaluation.result_json import from_json, to_json
+from CoronaryTopologyLib.evaluation.result_json import to_json
 from CoronaryTopologyLib.progress import Progress
 from CoronaryTopologyLib.volumes.formats import volume_ending
 from CoronaryTopologyLib.volumes.image import Image
@@ -129,21 +128,3 @@ def evaluate(inputs: dict[str, Packed], settings: Settings, *, progress: Progres
 
 def packed_territories(myocardium: Mask, labels: np.ndarray) -> Packed:
     return Packed.of(Snapshot.of_mask(myocardium, "Myocardial territories", labels))
-
-
-def with_volumes(stored_json: str, inputs: dict[str, Packed], settings: Settings, progress: Progress) -> Result:
-    """The numbers that the panel shows, with the masks and the CTA that result.json does not hold."""
-    fresh = result_of(inputs, settings, progress)
-    volumes = {each.name: getattr(fresh, each.name) for each in fields(fresh) if not each.metadata.get("stored", True)}
-    return replace(from_json(stored_json, "The result in this scene"), **volumes)
-
-
-def export(stored_json: str, inputs: dict[str, Packed], settings: Settings, *, progress: Progress) -> dict[str, bytes]:
-    """The files by name. The parent writes them, so that cancelling leaves nothing in the user's folder."""
-    from CoronaryTopologyLib.report.export import write_result
-
-    result = with_volumes(stored_json, inputs, settings, progress)
-    progress(0.9, "Writing the report")
-    with TemporaryDirectory() as folder:
-        write_result(result, Path(folder))
-        return {file.name: file.read_bytes() for file in Path(folder).iterdir()}

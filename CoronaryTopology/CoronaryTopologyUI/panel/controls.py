@@ -14,6 +14,7 @@ Act = Callable[[Callable[..., object]], Callable[..., None]]
 CAUTION = "background: rgba(230, 159, 0, 60); border-left: 4px solid rgb(230, 159, 0); padding: 6px;"
 FAILURE = "background: rgba(213, 94, 0, 50); border-left: 4px solid rgb(213, 94, 0); padding: 6px;"
 QUIET = "color: rgb(125, 125, 125);"
+INSET = "padding: 0 4px;"
 COLUMNS_IN_VIEW = 4
 
 

@@ -51,7 +51,7 @@ class Panel:
             self.segmenting.widget,
             self.advanced.widget,
             self.progress.log_box,
-            controls.label(DISCLAIMER, controls.QUIET),
+            controls.label(DISCLAIMER, controls.QUIET + controls.INSET),
             margin=0,
         )
         self.widget = controls.column(self.refusal, self._body, margin=0)
@@ -105,7 +105,7 @@ class Panel:
         self._body.visible = not refusal
         self.progress.refresh()
         self._work_state = self._state_of_work()
-        self._watch.observe([slicer.mrmlScene, *watched])
+        self._watch.observe([slicer.mrmlScene, slicer.app.applicationLogic().GetSelectionNode(), *watched])
 
     def _show(self) -> list[Any]:
         """Returns the nodes that what is shown depends on."""

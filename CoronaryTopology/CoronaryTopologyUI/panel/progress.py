@@ -38,7 +38,7 @@ class ProgressSection:
         for option, words in IN_PANEL_WORDS.items():
             status = status.replace(option, words)
         controls.say(self.status, status)
-        self.status.styleSheet = controls.FAILURE if self.work.failed else ""
+        self.status.styleSheet = controls.FAILURE if self.work.failed else controls.INSET
 
     def _append(self, line: str) -> None:
         self.log.appendPlainText(line)

@@ -1,7 +1,5 @@
 """The result: its sentence, whether it still holds, its tabs, and Export."""
 
-from pathlib import Path
-
 import qt
 
 from CoronaryTopologyLib.report import wording
@@ -10,8 +8,9 @@ from ..logic import Logic
 from ..overlays import handles
 from ..scene.case import SceneCase
 from . import comparison, controls
-from .controls import Act, Action, Table
+from .controls import Act, Table
 from .correcting import CorrectingTab
+from .exporting import ExportRow
 from .findings import FindingsTab
 from .switches import SwitchesTab
 
@@ -27,7 +26,8 @@ class ResultSection:
         self.metrics = Table()
         self.correcting = CorrectingTab(logic, act)
         self.switches = SwitchesTab(logic, act)
-        self.export = Action("Export…", act(self._export), "Writes result.json, report.html and the overlays.")
+        self.exports = ExportRow(logic, act)
+        self.export = self.exports.report
 
         self._pages = {
             "Findings": self.findings.widget,
@@ -41,7 +41,7 @@ class ResultSection:
         self.tabs.connect("currentChanged(int)", self._fit_tabs)
         self._fit_tabs(0)
         self.widget = controls.column(
-            self.notice, self.headline, self.tabs, self.warnings, self.export.button, margin=0
+            self.notice, self.headline, self.tabs, self.warnings, self.exports.widget, margin=0
         )
 
     def refresh(self, case: SceneCase, running: str | None) -> None:
@@ -53,20 +53,16 @@ class ResultSection:
         stale = f"Out of date: the {changes} changed. Press Update the results."
         controls.say(self.notice, stale if changes and not self._logic.work.renewing else "")
         self.headline.text = wording.headline(result)
-        self.headline.styleSheet = f"font-weight: bold; padding: 0 4px; {controls.QUIET if changes else ''}"
+        self.headline.styleSheet = f"font-weight: bold; {controls.INSET} {controls.QUIET if changes else ''}"
         controls.say(self.warnings, "\n\n".join(result.warnings))
         self.findings.refresh(case, result)
         comparison.show(self.metrics, case)
         self.correcting.refresh(case, running)
         self.switches.refresh(case)
-        self.export.wait_for(running or ("up-to-date results" if changes else None))
+        self.exports.refresh(running or ("up-to-date results" if changes else None))
 
     def _fit_tabs(self, current: int) -> None:
         """Qt makes every tab as tall as the tallest, which is the long table of metrics."""
         for number, page in enumerate(self._pages.values()):
             page.visible = number == current
         handles.show_labels(self.tabs.tabText(current) == "Correct")
-
-    def _export(self) -> None:
-        if folder := qt.QFileDialog.getExistingDirectory(self.widget, "Export to this folder", ""):
-            self._logic.export(Path(folder))

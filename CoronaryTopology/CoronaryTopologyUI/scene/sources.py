@@ -66,7 +66,7 @@ class Source:
         """As a mask, in the coordinates of `frame` or its own. Nothing is resampled for a transform."""
         packed = self._remembered(_packed)
         values = replace(
-            packed.values, name=self.name, notes=self._kept(NOTES), doubts=self._kept(DOUBTS), file=self._file
+            packed.values, name=self.name, notes=self._kept(NOTES), doubts=self._kept(DOUBTS), file=self.file
         )
         return replace(packed, values=values.moved(self._matrix_to(frame or self)))
 
@@ -78,7 +78,7 @@ class Source:
         array, matrix = slicer.util.arrayFromVolume(self.node).T, vtk.vtkMatrix4x4()
         self.node.GetIJKToRASMatrix(matrix)
         grid = checked_grid(array.shape, slicer.util.arrayFromVTKMatrix(matrix), self.name)
-        return Snapshot(self.name, array == int(self.part) if self.part else array, grid.affine, file=self._file)
+        return Snapshot(self.name, array == int(self.part) if self.part else array, grid.affine, file=self.file)
 
     def as_cta(self, frame: "Source") -> Snapshot:
         return replace(self.volume(), notes=self._kept(NOTES)).moved(self._matrix_to(frame))
@@ -103,7 +103,7 @@ class Source:
         return [packed.checksum, *(self._matrix_to(frame) @ affine).ravel().tolist()]
 
     @property
-    def _file(self) -> Path | None:
+    def file(self) -> Path | None:
         storage = self.node.GetStorageNode()
         return Path(storage.GetFullNameFromFileName()) if storage and storage.GetFileName() else None
 

@@ -51,6 +51,11 @@ def show_volume(volume: Source) -> None:
     application.PropagateBackgroundVolumeSelection(1)  # 1 fits the views to it
 
 
+def is_shown(volume: Any) -> bool:
+    layers = slicer.util.getNodesByClass("vtkMRMLSliceCompositeNode")
+    return any(each.GetBackgroundVolumeID() == volume.GetID() for each in layers)
+
+
 def jump_slices(world_mm: np.ndarray) -> None:
     slicer.modules.markups.logic().JumpSlicesToLocation(*world_mm, True, 0)  # 0 is the ordinary views' group
 

@@ -76,13 +76,15 @@ class User:
         if wait:
             self.wait()
 
-    def press_and_pick(self, action, path):
+    def press_and_pick(self, action, *paths):
         """For a button that opens a file dialog. PythonQt's getOpenFileName returns the name alone."""
 
-        def answer(parent, title, folder, kinds=""):
-            return str(path)
+        answers = list(paths)
 
-        with patch.multiple(QFileDialog, getExistingDirectory=answer, getOpenFileName=answer):
+        def answer(parent, title, folder, kinds=""):
+            return str(answers.pop(0))
+
+        with patch.multiple(QFileDialog, getExistingDirectory=answer, getOpenFileName=answer, getSaveFileName=answer):
             self.press(action)
 
     def toggle(self, box):

@@ -1,0 +1,75 @@
+"""The exports. Each returns its files, which the parent writes, so that cancelling leaves nothing half-written."""
+
+from collections.abc import Callable
+from dataclasses import fields, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from CoronaryTopologyLib import InputError, Result, Settings
+from CoronaryTopologyLib.evaluation.result_json import from_json
+from CoronaryTopologyLib.progress import Progress
+
+from . import tasks
+from .packed import Packed
+
+SEG_FILE, REPORT_FILE = "coronaries-seg.dcm", "findings-sr.dcm"
+Notes = tuple[str, ...]
+Writer = Callable[[Result, Path], Notes]
+
+
+class Exported(NamedTuple):
+    files: dict[str, bytes]
+    notes: Notes
+
+
+def export(
+    write: Writer, stored_json: str, inputs: dict[str, Packed], settings: Settings, *, progress: Progress
+) -> Exported:
+    """`write` gets the numbers that the panel shows, with the masks and the CTA that result.json does not hold."""
+    fresh = tasks.result_of(inputs, settings, progress)
+    volumes = {each.name: getattr(fresh, each.name) for each in fields(fresh) if not each.metadata.get("stored", True)}
+    result = replace(from_json(stored_json, "The result in this scene"), **volumes)
+    progress(0.9, "Writing the files")
+    with TemporaryDirectory() as folder:
+        notes = write(result, Path(folder))
+        return Exported({file.name: file.read_bytes() for file in Path(folder).iterdir()}, notes)
+
+
+def report(result: Result, folder: Path) -> Notes:
+    from CoronaryTopologyLib.report.export import write_result
+
+    write_result(result, folder)
+    return ()
+
+
+def surface(name: str, result: Result, folder: Path) -> Notes:
+    from CoronaryTopologyLib.export.surface import write_surface
+
+    return write_surface(result, result.mask, folder / name)
+
+
+def dicom(series: Path, result: Result, folder: Path) -> Notes:
+    """`series` is the CTA's folder, or one file in it."""
+    import pydicom
+
+    from CoronaryTopologyLib.export.seg import write_seg
+    from CoronaryTopologyLib.export.source import read_source
+    from CoronaryTopologyLib.export.sr import write_sr
+    from CoronaryTopologyLib.volumes.alignment import lattice_offset
+
+    if series.is_file():
+        header = pydicom.dcmread(series, stop_before_pixels=True, force=True)
+        source = read_source(series.parent, header.get("SeriesInstanceUID"))
+    else:
+        source = read_source(series)
+    if result.cta and lattice_offset(result.cta.grid, source.series.grid.las) is None:
+        raise InputError(
+            f"{result.cta.name} does not lie where {source.series.name} does, so the SEG would be misplaced. It is "
+            "another scan, or has been moved or resampled. Choose the CTA as it was loaded from that series."
+        )
+    notes = write_seg(result.mask, source, folder / SEG_FILE)
+    if result.flow.model != "physiological":
+        return (*notes, "There is no structured report, which needs the physiological flow model.")
+    write_sr(result, source, folder / REPORT_FILE)
+    return notes

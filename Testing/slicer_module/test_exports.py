@@ -1,0 +1,55 @@
+"""A case from the scene to DICOM and to a surface."""
+
+import json
+
+import numpy as np
+import pydicom
+import pytest
+
+from CoronaryTopologyLib import read_mask
+from CoronaryTopologyLib.volumes.alignment import aligned
+from Testing.slicer_module.harness import scene
+from Testing.volumes.dicom_files import ct_slices, saved
+
+
+@pytest.fixture(scope="module")
+def series(heart, tmp_path_factory):
+    cta = heart.phantom.cta
+    return saved(tmp_path_factory.mktemp("dicom") / "series", ct_slices(cta.values.round(), cta.grid.affine))
+
+
+def test_the_seg_holds_the_predictions_voxels_and_a_moved_cta_is_refused(user, heart, series, tmp_path):
+    cta, prediction = scene.load_volume(heart.cta, "CTA"), scene.load_segmentation(heart.cut, "cut")
+    user.pause()
+    user.evaluate()
+    user.press_and_pick(user.results.exports.dicom, series, tmp_path)
+    assert user.status.startswith("Wrote coronaries-seg.dcm, findings-sr.dcm")
+    written = aligned(read_mask(tmp_path / "coronaries-seg.dcm"), heart.masks["cut"])
+    assert np.array_equal(written.voxels.keys, heart.masks["cut"].voxels.keys)
+    study = pydicom.dcmread(next(series.iterdir())).StudyInstanceUID
+    assert pydicom.dcmread(tmp_path / "findings-sr.dcm").StudyInstanceUID == study
+
+    scene.put_under(scene.rigid(2, (1, 0, 0)), cta, prediction)
+    assert cta.HardenTransform()
+    assert prediction.HardenTransform()
+    user.evaluate()
+    user.press_and_pick(user.results.exports.dicom, series, tmp_path / "moved")
+    assert "the SEG would be misplaced" in user.status
+    assert not (tmp_path / "moved").exists()
+
+
+def test_a_cta_from_dicom_brings_its_series_and_a_calibrated_result_no_report(user, heart, series, tmp_path):
+    cta = scene.load_volume(heart.cta, "CTA")
+    cta.GetStorageNode().SetFileName(str(next(series.iterdir())))
+    user.evaluate(**{role: scene.load_label_map(heart.cut, role) for role in ("prediction", "reference")})
+    (tmp_path / "findings-sr.dcm").write_text("of an earlier export")
+    user.press_and_pick(user.results.exports.dicom, tmp_path)
+    assert [each.name for each in tmp_path.iterdir()] == ["coronaries-seg.dcm"]
+    assert "needs the physiological flow model" in user.status
+
+
+def test_the_surface_comes_with_its_conditions(user, heart, tmp_path):
+    user.evaluate(prediction=scene.load_label_map(heart.reference, "tree"))
+    user.press_and_pick(user.results.exports.surface, tmp_path / "lumen.stl")
+    assert (tmp_path / "lumen.stl").read_text().startswith("solid")
+    assert json.loads((tmp_path / "lumen.json").read_text())["surface"] == "lumen.stl"
