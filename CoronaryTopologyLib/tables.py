@@ -1,27 +1,28 @@
-"""The one place where CSV tables come in and go out."""
+"""The one place where tables come in and go out."""
 
 import csv
-import io
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
+from statistics import pstdev, stdev
 
 from .errors import InputError
 from .outputs import staged_file
+from .sheets import Sheet, sheets_of
 
 Cell = str | float | bool | None
 
-DELIMITERS = ",;\t|"
 TITLE_ROWS = 30
 FORMULA_STARTS = ("=", "+", "-", "@")
 UNDEFINED = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none", "inf", "-inf"}
-SUMMARY_ROWS = {"total", "grand total", "sum", "mean", "average", "median", "sd", "std"}
+INITIALS = {"sd", "std"}
+SUMMARY_ROWS = {"total", "grand total", "sum", "mean", "average", "median", *INITIALS}
 FLAGS = {"true": True, "yes": True, "1": True, "1.0": True, "false": False, "no": False, "0": False, "0.0": False}
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_RULE = re.compile(r":?-{3,}:?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -56,6 +57,7 @@ class Table:
     """In lower case, with an underscore between words."""
     rows: tuple[Row, ...]
     delimiter: str
+    notes: tuple[str, ...] = ()
 
     def numbers(self, *columns: str) -> dict[str, list[float | None]]:
         """The columns' values, None where undefined. Ask for all at once: together they tell the decimal mark."""
@@ -68,34 +70,39 @@ class Table:
 def read_table(
     path: Path, required: Sequence[str] = (), optional: Sequence[str] = (), aliases: Mapping[str, str] | None = None
 ) -> Table:
-    """Read a table as people and spreadsheets save it. Cells stay text, without the spaces around them.
+    """Read a CSV or a workbook as people and spreadsheets save it. Cells stay text, without the spaces around them.
 
     The header is the row that names the most `required` and `optional` columns. `aliases` maps other names to those.
-    Blank rows, repeats of the header, and last rows such as `Total` or `Mean` are skipped.
+    Blank rows, Markdown's fences and rules, repeats of the header, and last rows such as `Total` are skipped.
     """
-    text = _read_text(path)
     known = {*required, *optional}
-    try:
-        delimiter, header_line, header = _find_header(text, known, aliases or {})
-        _check_header(path, header, required, known)
-        records = [each for each in _records(text, delimiter, strict=True) if each[0] > header_line]
-    except csv.Error as error:
-        raise InputError(f"{path} is not a valid CSV table ({error}). Look for a quote that is not closed.") from error
+
+    def names(cells: list[str]) -> list[str]:
+        return _column_names(cells, known, aliases or {})
+
+    candidates = ((sheet, line, names(cells)) for sheet in sheets_of(path) for line, cells in sheet.first(TITLE_ROWS))
+    sheet, header_line, header = max(
+        candidates, key=lambda each: len(known.intersection(each[2])), default=(Sheet(path), 0, [])
+    )
+    _check_header(path, header, required, known)
     rows = []
-    for line, cells in records:
+    for line, cells in sheet.below(header_line):
         if any(cells[len(header) :]):
             raise InputError(
                 f"{path}, line {line} has {len(cells)} cells, but the header has {len(header)}. "
-                f"Put quotes around any cell that holds {delimiter!r}, such as a number with a decimal comma."
+                f"Put quotes around any cell that holds {sheet.delimiter!r}, such as a number with a decimal comma."
             )
-        if any(cells) and _column_names(cells, known, aliases or {}) != header:
+        if any(cells) and not _is_markup(cells) and names(cells) != header:
             named = {name: _unescaped(cell) for name, cell in zip(header, cells, strict=False) if name}
             rows.append(Row(path, line, named))
-    while rows and next(filter(None, rows[-1].cells.values()), "").lower().rstrip(":") in SUMMARY_ROWS:
-        rows.pop()
+    rows, notes = _without_summaries(rows)
     if not rows:
         raise InputError(f"{path} has a header but no rows.")
-    return Table(tuple(name for name in header if name), tuple(rows), delimiter)
+    return Table(tuple(name for name in header if name), tuple(rows), sheet.delimiter, tuple(notes))
+
+
+def column_name(heading: str) -> str:
+    return "_".join(re.findall(r"[^\W_]+", heading.lower()))
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Cell]]) -> None:
@@ -106,34 +113,56 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, 
         writer.writerows([_cell_text(row.get(column)) for column in columns] for row in rows)
 
 
-def _read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from error
+def _is_markup(cells: list[str]) -> bool:
+    return cells[0].startswith(("```", "~~~")) or all(_RULE.fullmatch(cell) for cell in cells if cell)
 
 
-def _records(text: str, delimiter: str, *, strict: bool = False) -> Iterable[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
-    return ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
+def _without_summaries(rows: list[Row]) -> tuple[list[Row], list[str]]:
+    """Also returns a note on each last row that is named like a summary, whether it is kept or not."""
+
+    def name(row: Row) -> str:
+        return next(filter(None, row.cells.values()), "")
+
+    body = list(rows)
+    while body and name(body[-1]).lower().rstrip(":") in SUMMARY_ROWS:
+        body.pop()
+    last = rows[len(body) :]
+    cases = [row for row in last if _is_case(row, body, len(last) == 1 and name(row).lower() in INITIALS)]
+    notes = [
+        f"{row.table}, line {row.line} ({name(row)}) is "
+        + ("read as a case. Remove it if it sums up the rows above." if row in cases else "left out as a summary.")
+        for row in last
+    ]
+    return body + cases, notes
 
 
-def _find_header(text: str, known: set[str], aliases: Mapping[str, str]) -> tuple[str, int, list[str]]:
-    candidates = (
-        (delimiter, line, _column_names(cells, known, aliases))
-        for delimiter in DELIMITERS
-        for line, cells in islice(_records(text, delimiter), TITLE_ROWS)
-    )
-    return max(candidates, key=lambda each: len(known.intersection(each[2])), default=(",", 0, []))
+def _is_case(row: Row, body: list[Row], may_be_initials: bool) -> bool:
+    """It is filled in as the rows above are, with text of its own or with numbers that are not their SD."""
+    first = next((column for column, cell in row.cells.items() if cell), "")
+    filled = [column for column in (body or [row])[0].cells if column != first and all(each[column] for each in body)]
+    if not all(row[column] for column in filled):
+        return False
+    numeric = [column for column in filled if all(_NUMBER.fullmatch(_number_text(each[column])) for each in body)]
+    if len(numeric) < len(filled):
+        return may_be_initials or all(
+            row[column] in {each[column] for each in body} for column in {*filled} - {*numeric}
+        )
+    return may_be_initials and not (numeric and all(_is_spread(row, body, column) for column in numeric))
+
+
+def _is_spread(row: Row, body: list[Row], column: str) -> bool:
+    """Whether its cell is the SD of those above, to the digits that it shows."""
+    *above, own = (_number_text(each[column]).replace(",", ".") for each in (*body, row))
+    if len(above) < 2 or not _NUMBER.fullmatch(own):
+        return False
+    step = max(10.0 ** -len(own.partition(".")[2]), 1e-9)
+    return any(abs(spread(map(float, above)) - float(own)) <= step / 2 for spread in (stdev, pstdev))
 
 
 def _column_names(cells: list[str], known: set[str], aliases: Mapping[str, str]) -> list[str]:
     """`Case ID`, `case-id` and `caseId` are one name. An alias yields to the name that it stands for."""
     spellings = {name.replace("_", ""): name for name in (*known, *aliases)}
-    words = [re.findall(r"[^\W_]+", cell.lower()) for cell in cells]
-    names = [spellings.get("".join(each), "_".join(each)) for each in words]
+    names = [spellings.get(name.replace("_", ""), name) for name in map(column_name, cells)]
     return [aliases[name] if name in aliases and aliases[name] not in names else name for name in names]
 
 

@@ -1,6 +1,7 @@
 import csv
 from pathlib import Path
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -26,6 +27,8 @@ def table_of(tmp_path, text, **options):
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", ", "),
         CLEAN + "Mean,0.875,\nTotal,1.75,\n",
+        "```csv\n" + CLEAN + "```\n",
+        "| case | hd95_mm | agreement |\n| --- | ---: | :---: |\n| 007 | 1.25 | true |\n| 12 | 0.5 | false |\n",
         "sep=;\ncase;hd95_mm;agreement\n007;1,25;TRUE\n12;0,5;FALSE\n",
         'case,hd95_mm,agreement\n007,"1,25",True\n12,"0,5",False\n',
         "Results, by case;;\n;;\nCase;HD95 (mm);AGREEMENT\n007;1,25;yes\n;;\n\n12;5E-01;no\n;;\n",
@@ -58,6 +61,48 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
 def test_a_table_that_is_unclear_is_refused_with_the_cause(tmp_path, text, cause):
     with pytest.raises(InputError, match=f"cases.csv.*{cause}"):
         table_of(tmp_path, text).numbers("hd95_mm")
+
+
+@pytest.mark.parametrize(
+    ("text", "cases"),
+    [
+        ("case,dice\nAB,0.9\nCD,0.7\nSD,0.85\n", ["AB", "CD", "SD"]),
+        ("case,prediction\nAB,a.nii\nSD,b.nii\n", ["AB", "SD"]),
+        ("case,loss,dice\nAB,x,0.9\nSum,x,0.7\n", ["AB", "Sum"]),
+        ("case,dice\nAB,0.9\nCD,0.7\nSD,0.141\n", ["AB", "CD"]),
+        ("case,dice\nAB,0.9\nCD,0.7\nMean,0.8\nSD,0.2\n", ["AB", "CD"]),
+        ("case,loss,dice\nAB,x,0.9\nSD,,0.85\n", ["AB"]),
+        ("case,loss,dice\nAB,x,0.9\nMean,all,0.9\n", ["AB"]),
+    ],
+)
+def test_a_last_row_named_like_a_summary_is_kept_if_it_has_data_and_noted_either_way(tmp_path, text, cases):
+    table = table_of(tmp_path, text)
+    assert [row["case"] for row in table.rows] == cases
+    assert f"line {text.count(chr(10))} " in table.notes[-1]
+
+
+def test_a_workbook_reads_as_its_csv(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["About this file"])
+    sheet = book.create_sheet()
+    for row in (
+        ["Results"],
+        [],
+        [None, "Case", "HD95 (mm)", "Agreement"],
+        [None, "007", 1.25, True],
+        [None, 12, 0.5, False],
+    ):
+        sheet.append(row)
+    book.save(tmp_path / "cases.XLSX")
+    table = read_table(tmp_path / "cases.XLSX", ("case",), ("hd95_mm", "agreement"))
+    assert [(row.line, row["case"], row.flag("agreement")) for row in table.rows] == [
+        (4, "007", True),
+        (5, "12", False),
+    ]
+    assert table.numbers("hd95_mm") == {"hd95_mm": [1.25, 0.5]}
+    (tmp_path / "cut.xlsx").write_bytes((tmp_path / "cases.XLSX").read_bytes()[:500])
+    with pytest.raises(InputError, match=r"cut\.xlsx is not a readable workbook"):
+        read_table(tmp_path / "cut.xlsx")
 
 
 def test_other_numbers_settle_the_decimal_mark(tmp_path):
