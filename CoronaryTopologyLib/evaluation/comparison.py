@@ -1,6 +1,7 @@
 """The second stage: all that is known of a case before flow. Its trees, scores, junctions and breaks."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -10,10 +11,11 @@ from ..anatomy.findings import Break, FalseJoin
 from ..anatomy.heart import Anatomy, anatomy_following
 from ..anatomy.joins import find_false_joins
 from ..metrics.scores import score
-from ..metrics.table import Metrics
+from ..metrics.table import Metrics, why_undefined
 from ..settings import Settings
 from ..topology.skeleton import JunctionStubs
 from ..volumes.grid import as_position
+from .centreline_overlap import centreline_overlap
 from .result import Junction
 from .sides import Sides
 from .traced import TracedMask
@@ -58,18 +60,18 @@ def _against(prediction: TracedMask, reference: TracedMask, settings: Settings) 
     wanted = reference.anatomy(settings)
     anatomy = anatomy_following(prediction.vessels, wanted, settings)
     coverage = Coverage.of(anatomy.tree.vessels.shape, wanted)
-    fraction = perfused_fraction(coverage, anatomy)
+    along_the_tree: dict[str, Any] = {"perfused_fraction": perfused_fraction(coverage, anatomy)}
+    along_the_tree |= centreline_overlap(anatomy.tree, wanted.tree)
     # Beyond a gap in the reference, the prediction may have the same gap or none.
     reached = np.isin(coverage.piece, anatomy.tree.vessels.piece[anatomy.tree.perfused])
     warnings = list(scores.warnings)
     if (loose_mm := wanted.tree.step_mm[~wanted.tree.perfused].sum()) >= NOTABLE_LOOSE_MM:
         warnings.append(f"{loose_mm:.0f} mm of {reference.mask.name} is itself loose, and is not searched for breaks.")
-    if fraction is None:
-        warnings.append("Undefined because the reference's centreline has no length: Perfused fraction.")
+    warnings += why_undefined(along_the_tree)
     return Comparison(
         anatomies=Sides(anatomy, wanted),
         lost=coverage.lost(coverage.fed(anatomy, bridged=True)) | (wanted.tree.cut_off & ~reached),
-        metrics=replace(scores.metrics, perfused_fraction=fraction),
+        metrics=replace(scores.metrics, **along_the_tree),
         junctions=tuple(_junction(*pair, wanted) for pair in zip(scores.junctions, scores.preserved, strict=True)),
         breaks=find_breaks(coverage, anatomy),
         false_joins=find_false_joins(anatomy, wanted),

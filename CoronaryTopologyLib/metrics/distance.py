@@ -34,6 +34,11 @@ class BorderDistances:
     def assd_pooled_mm(self) -> float:
         return float(np.concatenate([self.from_prediction, self.from_reference]).mean())
 
+    def share_within(self, tolerance_mm: float) -> float:
+        """Surface Dice, by border voxels as in MONAI. A header's rounding cannot push a voxel over the tolerance."""
+        both = np.concatenate([self.from_prediction, self.from_reference])
+        return float(np.mean(both <= tolerance_mm * (1 + 1e-6)))
+
 
 def _directed(source: Shape, target: Shape) -> np.ndarray:
     border = source.mask.voxels.border

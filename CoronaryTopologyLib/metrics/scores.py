@@ -1,6 +1,7 @@
 """Every metric that needs no anatomy, for two masks on one grid."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -9,23 +10,13 @@ from ..topology.shape import Shape
 from ..topology.skeleton import JunctionStubs
 from . import overlap
 from .auc import probability_auc
-from .branch_match import MIN_BRANCH_VOXELS, branch_recall_and_precision
+from .betti import betti1
+from .branch_match import branch_recall_and_precision
 from .connectedness import Reach, bcs, ber
 from .distance import BorderDistances
-from .table import METRICS, Metrics
+from .table import Metrics, why_undefined
 
 SIZEABLE_PIECE_MM3 = 10.0
-WHY_UNDEFINED = {
-    "bcs": "the reference has no junction that counts",
-    "bcs_precision": "the prediction has no junction that counts",
-    "bcr": f"neither skeleton has a branch of {MIN_BRANCH_VOXELS} voxels",
-    "bcr_recall": f"the reference has no branch of {MIN_BRANCH_VOXELS} voxels",
-    "bcr_precision": f"the prediction has no branch of {MIN_BRANCH_VOXELS} voxels",
-    "ber": "the reference's skeleton has no endpoint",
-    "cldice": "a mask has no skeleton",
-    **dict.fromkeys(("specificity", "auc", "ari"), "the reference has no background"),
-    **dict.fromkeys(("precision", "hd95_mm", "hd95_pooled_mm", "assd_mm", "assd_pooled_mm"), "the prediction is empty"),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +35,7 @@ def score(prediction: Shape, reference: Shape, settings: Settings) -> Scores:
     preserved = [reach.preserves(junction) for junction in junctions]
     branch_recall, branch_precision = branch_recall_and_precision(prediction, reference)
     probability = prediction.mask.probability
-    metrics = Metrics(
+    values: dict[str, Any] = dict(  # noqa: C408 (these are the keywords of Metrics)
         bcs=overlap.share(sum(preserved), len(junctions)),
         junctions=len(junctions),
         junctions_preserved=sum(preserved),
@@ -54,9 +45,12 @@ def score(prediction: Shape, reference: Shape, settings: Settings) -> Scores:
         bcr_precision=branch_precision,
         betti0=len(prediction.piece_sizes),
         betti0_reference=len(reference.piece_sizes),
+        betti0_error=abs(len(prediction.piece_sizes) - len(reference.piece_sizes)),
+        betti1_error=abs(betti1(prediction) - betti1(reference)),
         ber=ber(reach, reference.skeleton, reference.mask.grid),
         dice=overlap.dice(counts),
         cldice=overlap.cldice(prediction, reference),
+        surface_dice=distances.share_within(settings.surface_tolerance_mm) if distances else 0.0,
         sensitivity=overlap.sensitivity(counts),
         specificity=overlap.specificity(counts),
         precision=overlap.precision(counts),
@@ -70,17 +64,8 @@ def score(prediction: Shape, reference: Shape, settings: Settings) -> Scores:
         ari=overlap.adjusted_rand_index(counts),
         mi=overlap.mutual_information(counts),
     )
-    warnings = [*_undefined(metrics), *_erased_pieces(prediction), *_erased_pieces(reference)]
-    return Scores(metrics, junctions, preserved, warnings)
-
-
-def _undefined(metrics: Metrics) -> list[str]:
-    values = asdict(metrics)
-    labels_by_reason: dict[str, list[str]] = {}
-    for key, reason in WHY_UNDEFINED.items():
-        if values[key] is None:
-            labels_by_reason.setdefault(reason, []).append(METRICS[key].label)
-    return [f"Undefined because {reason}: {'; '.join(labels)}." for reason, labels in labels_by_reason.items()]
+    warnings = [*why_undefined(values), *_erased_pieces(prediction), *_erased_pieces(reference)]
+    return Scores(Metrics(**values), junctions, preserved, warnings)
 
 
 def _erased_pieces(shape: Shape) -> list[str]:
