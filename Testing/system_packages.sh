@@ -1,6 +1,7 @@
 #!/bin/sh
-# Installs Chromium and the libraries that off-screen Qt and VTK need, where that takes no password: as root on Debian.
+# Installs Chromium, LaTeX and the libraries of off-screen Qt and VTK, where that takes no password: as root on Debian.
 packages="chromium cmake fonts-dejavu-core libdbus-1-3 libegl1 libfontconfig1 libgl1 libgl1-mesa-dri libxkbcommon0"
+packages="$packages texlive-latex-base"
 
 command -v apt-get >/dev/null || exit 0
 missing=""
@@ -12,4 +13,4 @@ done
 if [ "$(id -u)" = 0 ] && apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $missing >/dev/null; then
     exit 0
 fi
-echo "Not installed:$missing. Without Chromium the browser tests are skipped. To add them: sudo apt-get install$missing"
+echo "Not installed:$missing. Tests that need Chromium or LaTeX are skipped without them. To add them: sudo apt-get install$missing"

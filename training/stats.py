@@ -20,6 +20,10 @@ def stats(
     compare: Annotated[
         Path | None, typer.Option(help="Another cohort's table, to show how each metric changes from CASES to it.")
     ] = None,
+    by: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="What to compare, such as backbone. By default loss, or else method."),
+    ] = None,
 ) -> None:
     """Run every analysis that the table allows. One that it does not allow is left out, with the reason."""
     with friendly_errors():
@@ -28,8 +32,8 @@ def stats(
         from .statistics.cases import read_cases
         from .statistics.export import write_statistics
 
-        cases = read_cases(table)
-        sections = analyse(cases, read_cases(compare) if compare else None)
+        cases = read_cases(table, by)
+        sections = analyse(cases, read_cases(compare, by) if compare else None)
         write_statistics(cases, sections, out, keep=[table, compare or table])
     for note in cases.notes:
         warn(note)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError, require_extra
+from ..evaluation.cohort.executors import Executor, choose_executor
 from ..report.console import friendly_errors, warn
 from ..settings import CONNECTEDNESS, Settings
 from . import options
@@ -15,11 +16,15 @@ PredictionsArgument = Annotated[
     typer.Argument(
         metavar="PREDICTIONS",
         help="A folder of masks, a study's folder, or a CSV with the column prediction and, if you like, case, "
-        "reference, myocardium, backbone, loss and seed.",
+        "reference, myocardium, method, backbone, loss and seed.",
     ),
 ]
 ReferencesOption = Annotated[
     Path | None, typer.Option(help="The folder of reference masks. A study or a CSV may bring its own.")
+]
+MyocardiumOption = Annotated[Path | None, typer.Option(help="A folder of masks of the left ventricle's wall.")]
+SchedulerOption = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler whose workers see the same files.")
 ]
 JobsOption = Annotated[int, typer.Option(min=-1, help="Worker processes; -1 is one for each core.")]
 
@@ -29,11 +34,9 @@ def cohort(
     predictions: PredictionsArgument,
     out: Annotated[Path, typer.Option(help="The folder for cases.csv. The same command again resumes.")],
     references: ReferencesOption = None,
-    myocardium: Annotated[Path | None, typer.Option(help="A folder of masks of the left ventricle's wall.")] = None,
+    myocardium: MyocardiumOption = None,
     jobs: JobsOption = 1,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler whose workers see the same files.")
-    ] = None,
+    scheduler: SchedulerOption = None,
     sweep: Annotated[
         bool, typer.Option("--sweep", help="Add BCS for ten pairs of δ and l.", rich_help_panel=CONNECTEDNESS)
     ] = False,
@@ -47,7 +50,7 @@ def cohort(
     settings: Settings,
 ) -> None:
     """Score many predictions against their references. Exits with 1 if a case failed or is missing."""
-    from ..evaluation.cohort.executors import choose_executor
+    from ..evaluation.cohort.claim import claimed
     from ..evaluation.cohort.outcome import exit_code
     from ..evaluation.cohort.pairing import pair_with_references
     from ..evaluation.cohort.runner import run_cohort
@@ -65,18 +68,23 @@ def cohort(
             myocardium_segment=myocardium_segment,
             sweep=sweep,
         )
-        if settings.solver == "svzerod" and not scheduler:
-            require_extra("svzerod", "svzerod")
-        executor = choose_executor(jobs, scheduler)
+        executor = executor_for(settings, jobs, scheduler)
         if predictions.resolve() == (out / "cases.csv").resolve():
             raise InputError(f"The results would overwrite {predictions}. Choose another --out.")
         pairing = pair_with_references(predictions, references, myocardium)
         for note in pairing.notes:
             warn(note)
-        with logged_progress() as progress:
-            outcomes = run_cohort(pairing.pairs, out, scoring, executor=executor, progress=progress)
-        from ..report.cohort import write_summary
+        with claimed(out):
+            with logged_progress() as progress:
+                outcomes = run_cohort(pairing.pairs, out, scoring, executor=executor, progress=progress)
+            from ..report.cohort import write_summary
 
-        write_summary(outcomes, out, pairing.notes)
+            write_summary(outcomes, out, pairing.notes)
     print_outcomes(outcomes, out)
     raise typer.Exit(exit_code(outcomes))
+
+
+def executor_for(settings: Settings, jobs: int, scheduler: str | None) -> Executor:
+    if settings.solver == "svzerod" and not scheduler:
+        require_extra("svzerod", "svzerod")
+    return choose_executor(jobs, scheduler)

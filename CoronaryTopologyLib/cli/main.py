@@ -6,13 +6,14 @@ import typer
 
 from .. import __version__
 from .cohort import cohort
+from .compare import compare
 from .demo import demo
 from .evaluate import evaluate
 from .export import export
 from .segment import segment
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (demo, segment, evaluate, cohort, export):
+for command in (demo, segment, evaluate, cohort, compare, export):
     app.command()(command)
 
 

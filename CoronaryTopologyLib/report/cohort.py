@@ -1,118 +1,126 @@
-"""A cohort's summary.html."""
+"""A cohort's summary.html, with each method apart."""
 
+import base64
+import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean
 
-from ..evaluation.cohort.outcome import Outcome, count_empty, count_line, defined
-from ..evaluation.cohort.pairing import Producer
-from ..metrics.table import METRICS
+import numpy as np
+
+from ..evaluation.cohort.agreement import DECISIONS, References, decision_counts
+from ..evaluation.cohort.groups import Groups
+from ..evaluation.cohort.measures import MEASURES
+from ..evaluation.cohort.outcome import Outcome, count_line, defined
+from ..metrics.parts import PART_METRICS
 from ..outputs import staged_file
-from ..settings import ARTERIES, DEFAULT_DEMAND_ML_S, Artery
-from . import wording
-from .cohort_figures import distributions_figure, ffr_figure
-from .html import figure_uri, render
+from ..settings import ARTERIES, POSITIVE_FFR
+from . import cohort_cases, cohort_charts
+from .cohort_charts import Boxes, Scatter
+from .cohort_scores import Score, format_measure
+from .cohort_wording import caveats, flow_note, headline
+from .comparison.plain import heading
+from .comparison.tables import PaperTable
+from .html import TEMPLATES, render
+from .kinds import KINDS
+from .numbers import format_ffr
 
-WORST_CASES = 15
-
-
-@dataclass(frozen=True)
-class RegionComparison:
-    """Means over the rows in which both masks perfuse the region, but for the unperfused share, which is over all."""
-
-    artery: Artery
-    rows: int
-    ffr_reference: float
-    ffr_prediction: float
-    absolute_difference: float
-    unperfused_share: float
+BOXED = ("dice", "hd95_mm", "cldice", "bcs", "perfused_fraction", "betti0_error")
+UNNAMED = "Predictions"
 
 
-def write_summary(outcomes: Sequence[Outcome], out: Path, notes: Sequence[str] = ()) -> None:
+def write_summary(
+    outcomes: Sequence[Outcome],
+    out: Path,
+    notes: Sequence[str] = (),
+    tables: Sequence[PaperTable] = (),
+    groups: Groups | None = None,
+) -> None:
+    """With a comparison's `tables`, the means are theirs. Otherwise they are over the scored rows."""
     scored = [each for each in outcomes if each.status == "ok"]
-    by_run: dict[Producer, list[Outcome]] = defaultdict(list)
-    for each in outcomes:
-        by_run[each.pair.producer].append(each)
-    figures = {"distributions": distributions_figure(scored), "ffr": ffr_figure(scored)}
-    page = render(
-        "cohort.html",
-        headline=_headline(scored),
-        counts=count_line(outcomes),
-        patients=len({each.pair.case for each in outcomes}),
-        notes=[*notes, *_caveats(outcomes, scored)],
-        figures={name: figure_uri(figure) for name, figure in figures.items() if figure},
-        flow_note=_flow_note(scored),
-        worst=sorted(filter(_has_finding, scored), key=_badness)[:WORST_CASES],
-        problems=sorted((each for each in outcomes if each.status != "ok"), key=lambda each: each.status),
-        warned=[each for each in scored if each.message],
-        by_run=by_run,
-        regions=[region for artery in ARTERIES if (region := _region(scored, artery))],
-        scored=scored,
-        metrics=METRICS,
-        defined=defined,
-        mean=lambda values: fmean(values) if values else None,
-        median=median,
-        wording=wording,
-    )
-    with staged_file(out / "summary.html") as scratch:
-        scratch.write_text(page, encoding="utf-8", errors="replace")
+    by_method: dict[str, list[Outcome]] = defaultdict(list)
+    for each in scored:
+        by_method[method_of(each)].append(each)
+    samples = _compared(tables[0]) if tables else _scored(by_method)
+    script = render("cohort_script.html")
+    context = {
+        "headline": headline(by_method),
+        "counts": count_line(outcomes),
+        "cases": len({each.pair.case for each in outcomes}),
+        "notes": [*notes, *([] if tables else caveats(outcomes))],
+        "tables": tables,
+        "groups": groups.labels if groups else {},
+        "rows": sorted(outcomes, key=_badness),
+        "problems": sorted((each for each in outcomes if each.status != "ok"), key=lambda each: each.status),
+        "warned": [each for each in scored if each.message],
+        "by_method": by_method,
+        "method_names": list(dict.fromkeys(map(method_of, outcomes))),
+        "scores": {key: {name: Score.of(key, each) for name, each in by.items()} for key, by in samples.items()},
+        "sizes": {key: {name: len(each) for name, each in by.items()} for key, by in samples.items()},
+        "boxes": {key: Boxes.of(samples[key]) for key in BOXED if key in samples},
+        "scatters": {
+            "ffr": Scatter.of(scored, ("physiological_ffr_reference", "physiological_ffr_prediction"), (0.7, 1)),
+            "overlap": Scatter.of(scored, ("dice", "perfused_fraction"), (0.8, 1)),
+        },
+        "references": References.of(scored),
+        "flow_note": flow_note(scored),
+        "regions": [
+            (name, artery, *row)
+            for name, own in by_method.items()
+            for artery in ARTERIES
+            if (row := _region(own, artery))
+        ],
+        "script": script,
+        "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    }
+    cohort_cases.write_case_pages(outcomes, out)
+    with staged_file(out / "summary.html") as scratch, scratch.open("w", encoding="utf-8", errors="replace") as file:
+        file.writelines(TEMPLATES.get_template("cohort.html").generate(context | HELPERS))
 
 
-def _headline(scored: Sequence[Outcome]) -> str:
-    if not scored:
-        return "No prediction could be scored."
-    broken = sum(map(bool, defined(scored, "breaks")))
-    headline = f"{broken:,} of {len(scored):,} scored predictions {'has' if broken == 1 else 'have'} a break"
-    if agreed := defined(scored, "agreement"):
-        headline += f"; the FFR decision agrees with the reference's in {sum(agreed):,.0f} of {len(agreed):,}"
-    return headline + "."
+def method_of(outcome: Outcome) -> str:
+    """A study's seeds are taken together."""
+    return str(replace(outcome.pair.producer, seed="")) or UNNAMED
 
 
-def _caveats(outcomes: Sequence[Outcome], scored: Sequence[Outcome]) -> list[str]:
-    caveats = []
-    if lost := len(outcomes) - len(scored):
-        caveats.append(
-            f"Rows that failed or are missing: {lost:,}. They are listed below, and are in no mean or figure."
-        )
-    if empty := count_empty(scored):
-        caveats.append(
-            f"Empty predictions: {empty:,}. They count as Dice 0, BCS 0 and a wrong decision, and have no distances."
-        )
-    return caveats
+def _compared(table: PaperTable) -> dict[str, dict[str, np.ndarray]]:
+    board = table.sections[0].board
+    return {key: dict(zip(board.methods, board.samples(key), strict=True)) for key in board.values}
 
 
-def _flow_note(scored: Sequence[Outcome]) -> str:
-    flows = defined(scored, "flow_reference_ml_s")
-    if not flows or scored[0].values["flow_model"] != "calibrated":
-        return "FFR comes from the physiological model."
-    return (
-        "The calibrated model compares two segmentations and says nothing about the patient: it implies a median of "
-        f"{median(flows):.0f} mL/s in the references, where a heart draws about {DEFAULT_DEMAND_ML_S:.0f}."
-    )
-
-
-def _has_finding(outcome: Outcome) -> bool:
-    return bool(outcome.worst_breaks) or outcome.number("agreement") == 0 or outcome.number("bcs") not in (None, 1)
+def _scored(by_method: dict[str, list[Outcome]]) -> dict[str, dict[str, np.ndarray]]:
+    samples = {key: {name: np.array(defined(own, key)) for name, own in by_method.items()} for key in MEASURES}
+    return {key: by for key, by in samples.items() if any(map(len, by.values()))}
 
 
 def _badness(outcome: Outcome) -> tuple[float, ...]:
-    values = (outcome.number(key) for key in ("agreement", "perfused_fraction", "bcs"))
-    return (*(1 if value is None else value for value in values), -sum(at.cut_off_mm for at in outcome.worst_breaks))
+    values = (outcome.number(key) for key in ("decision_agreement", "perfused_fraction", "bcs"))
+    lost_mm = outcome.breaks[0].cut_off_mm if outcome.breaks else 0
+    return outcome.status != "ok", *(1 if value is None else value for value in values), -lost_mm
 
 
-def _region(scored: Sequence[Outcome], artery: Artery) -> RegionComparison | None:
+def _region(scored: Sequence[Outcome], artery: str) -> tuple[float, ...]:
+    """The rows in which both masks perfuse it, and their mean FFRs and error; then all rows' unperfused share."""
     prefix = f"region_{artery.lower()}"
-    both = [
-        (reference, prediction)
-        for each in scored
-        if (reference := each.number(f"{prefix}_ffr_reference")) is not None
-        and (prediction := each.number(f"{prefix}_ffr_prediction")) is not None
-    ]
-    if not both:
-        return None
-    references, predictions = zip(*both, strict=True)
-    difference = fmean(abs(reference - prediction) for reference, prediction in both)
-    unperfused = fmean(defined(scored, f"{prefix}_unperfused_share"))
-    return RegionComparison(artery, len(both), fmean(references), fmean(predictions), difference, unperfused)
+    ffr = np.array(
+        [[each.number(f"{prefix}_ffr_{side}") for side in ("reference", "prediction")] for each in scored], float
+    )
+    both = ffr[~np.isnan(ffr).any(axis=1)]
+    if not len(both):
+        return ()
+    return (
+        len(both),
+        *both.mean(axis=0),
+        np.abs(np.diff(both)).mean(),
+        fmean(defined(scored, f"{prefix}_unperfused_share")),
+    )
+
+
+HELPERS = {
+    **{"measures": MEASURES, "parts": PART_METRICS, "decisions": DECISIONS, "threshold": POSITIVE_FFR},
+    **{"charts": cohort_charts, "pages": cohort_cases, "heading": heading, "method_of": method_of},
+    **{"decision_counts": decision_counts, "format_measure": format_measure, "format_ffr": format_ffr},
+    **{"good": KINDS["preserved"].colour, "bad": KINDS["breaks"].colour},
+}

@@ -5,9 +5,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from statistics import fmean
 
-from ..evaluation.cohort.outcome import Outcome, count_empty, count_line, defined
+from rich.table import Column, Table
+from rich.text import Text
+
+from ..evaluation.cohort.agreement import References
+from ..evaluation.cohort.outcome import Outcome, count_line, defined
 from ..metrics.table import METRICS
 from ..progress import Progress
+from .cohort_wording import caveats, decisions_line
+from .comparison.plain import heading
+from .comparison.tables import PaperTable
 from .console import console, error_console, progress_bar, warn
 from .wording import DISCLAIMER, format_metric
 
@@ -30,20 +37,40 @@ def logged_progress() -> Iterator[Progress]:
 
 
 def print_outcomes(outcomes: Sequence[Outcome], out: Path) -> None:
-    problems = [each for each in outcomes if each.status != "ok"]
-    for each in sorted(problems, key=lambda each: each.status)[:LISTED_PROBLEMS]:
-        warn(each.message if each.status == "missing" else f"Case {each.pair} failed. {each.message}")
-    if len(problems) > LISTED_PROBLEMS:
-        warn(f"cases.csv lists {len(problems) - LISTED_PROBLEMS:,} more that failed or are missing.")
-    if empty := count_empty(outcomes):
-        warn(f"Empty predictions: {empty:,}. They count as Dice 0, BCS 0 and a wrong decision, and have no distances.")
-    reused = sum(each.reused for each in outcomes)
-    lines = [f"{count_line(outcomes)}." + (f" {reused:,} kept from an earlier run." if reused else "")]
+    _warn_of([each for each in outcomes if each.status != "ok"])
+    for caveat in caveats(outcomes):
+        warn(caveat)
+    lines = [_count(outcomes)]
     for key in ("dice", "bcs", "perfused_fraction"):
         if values := defined(outcomes, key):
             lines.append(f"{METRICS[key].label}: mean {format_metric(key, fmean(values))} over {len(values):,} rows.")
     if agreed := defined(outcomes, "agreement"):
-        lines.append(f"The FFR decision agrees with the reference's in {sum(agreed):,.0f} of {len(agreed):,} rows.")
-    console.print(
-        *lines, f"Wrote {out / 'cases.csv'} and {out / 'summary.html'}.", DISCLAIMER, sep="\n", soft_wrap=True
-    )
+        lines.append(f"FFR agreement: {sum(agreed):,.0f} of {len(agreed):,} rows.")
+        lines += [*References.of(outcomes).sentences(), decisions_line(outcomes)]
+    lines.append(f"Wrote {out / 'cases.csv'} and {out / 'summary.html'}.")
+    console.print(*lines, DISCLAIMER, sep="\n", soft_wrap=True)
+
+
+def print_comparison(table: PaperTable, outcomes: Sequence[Outcome], out: Path) -> None:
+    """A row for each measure, since a terminal is narrow."""
+    _warn_of([each for each in outcomes if each.status == "error"])
+    (section,) = table.sections
+    shown = Table("", *(Column(Text(method), overflow="fold") for method in section.board.methods), box=None)
+    for key, entries in section.entries.items():
+        cells = (Text(each.score.text + " *" * each.differs, "bold" if each.best else "") for each in entries)
+        shown.add_row(heading(key), *cells)
+    console.print(shown)
+    wrote = f"Wrote table.tex, table.md, table.csv, comparison.json, cases.csv and summary.html in {out}."
+    console.print(table.caption, _count(outcomes), wrote, DISCLAIMER, sep="\n", soft_wrap=True)
+
+
+def _warn_of(problems: Sequence[Outcome]) -> None:
+    for each in sorted(problems, key=lambda each: each.status)[:LISTED_PROBLEMS]:
+        warn(each.message if each.status == "missing" else f"Case {each.pair} failed. {each.message}")
+    if len(problems) > LISTED_PROBLEMS:
+        warn(f"cases.csv lists {len(problems) - LISTED_PROBLEMS:,} more that failed or are missing.")
+
+
+def _count(outcomes: Sequence[Outcome]) -> str:
+    reused = sum(each.reused for each in outcomes)
+    return f"{count_line(outcomes)}." + (f" {reused:,} kept from an earlier run." if reused else "")

@@ -2,6 +2,9 @@ import shutil
 import subprocess
 import sys
 from dataclasses import asdict, replace
+from pathlib import Path
+from urllib.parse import urlparse
+from urllib.request import url2pathname
 
 import numpy as np
 import pytest
@@ -10,7 +13,7 @@ from CoronaryTopologyLib import evaluate, read_mask, read_result
 from CoronaryTopologyLib.volumes.grid import Grid
 from CoronaryTopologyLib.volumes.writing import write_mask
 from Testing.cohorts import csv_rows, cut_rca, invoke_cohort, phantom, write_cohort
-from Testing.shared_data import imagecas, imagecas_expected, imagecas_path
+from Testing.shared_data import ROOT, imagecas, imagecas_expected, imagecas_path
 
 
 def emptied(mask):
@@ -59,12 +62,14 @@ def test_odd_names_stay_text_in_the_table_and_the_summary(tmp_path, open_page):
     assert invoke_cohort(predictions, "--references", references, "--out", tmp_path).exit_code == 1
     assert [row["case"] for row in csv_rows(tmp_path / "cases.csv")] == ["007", "<b>", "<i>", "'=1+1", "é 心"]
     page = open_page(tmp_path / "summary.html")
-    assert sorted(page.locator("#worst td:first-child").all_inner_texts()) == sorted(names)
-    assert page.locator("#worst").inner_text().count("RCA gap") == 4
+    assert sorted(page.locator("#cases a").all_inner_texts()) == sorted([*names, "<i>"])
+    assert page.locator("#cases").inner_text().count("RCA gap") == 4
     assert "Case <i> has no reference" in page.locator("#problems").inner_text()
     assert page.locator("#counts").inner_text() == "4 ok, 1 error, 0 missing"
     assert page.locator("b, i").count() == 0
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True, True]
+    links = page.eval_on_selector_all("#cases a", "links => links.map(link => [link.textContent, link.href])")
+    for case, link in links:
+        assert open_page(Path(url2pathname(urlparse(link).path))).locator("h1").inner_text() == f"Case {case}"
 
 
 def test_a_reset_origin_fails_until_align_index_is_given(tmp_path):
@@ -120,10 +125,29 @@ def test_mistakes_are_refused_before_any_work(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "command", ["CoronaryTopologyLib.cli.main cohort", "training.stats", "training.perturb"], ids=str
+    "command",
+    [
+        "CoronaryTopologyLib.cli.main cohort",
+        "CoronaryTopologyLib.cli.main compare",
+        "training.stats",
+        "training.perturb",
+    ],
+    ids=str,
 )
 def test_help_loads_no_science(command):
     module, *arguments = command.split()
     script = f"import sys; sys.modules['numpy'] = None; from {module} import app; app()"
     done = subprocess.run([sys.executable, "-c", script, *arguments, "--help"], capture_output=True, check=True)
     assert b"folder" in done.stdout
+
+
+def test_a_cohort_of_the_first_release_is_scored_again_and_has_no_blank_column(tmp_path):
+    predictions, references = write_cohort(tmp_path, "a")
+    (tmp_path / "results/a").mkdir(parents=True)
+    shutil.copy(ROOT / "Testing/stored/result-format-1.json", tmp_path / "results/a/result.json")
+    (tmp_path / "results/a/resume.json").write_text('{"seal": "0", "sweep": {}}')
+    assert invoke_cohort(predictions, "--references", references, "--out", tmp_path).exit_code == 0
+    (row,) = csv_rows(tmp_path / "cases.csv")
+    blank = {column for column, cell in row.items() if not cell and not ("ffr" in column and "rca" in column)}
+    assert blank <= {"backbone", "loss", "seed", "message"}  # the RCA is cut off, and has no FFR
+    assert (row["betti0_error"], row["breaks_rca"], row["decision"]) == ("1", "1", "indeterminate")

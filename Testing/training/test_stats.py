@@ -2,12 +2,15 @@ import json
 import sys
 
 import pytest
+from scipy.stats import wilcoxon
 from typer.testing import CliRunner
 
 from Testing.cohorts import csv_rows
 from Testing.shared_data import ROOT
 from Testing.simulated_cohort import simulated_rows
 from training.statistics.cases import read_cases
+from training.statistics.losses import losses
+from training.statistics.main_table import main_table
 from training.stats import app
 
 STORED = ROOT / "Testing" / "stored" / "cases-format-1.csv"
@@ -73,6 +76,29 @@ def test_a_table_from_elsewhere_gets_what_its_columns_allow(tmp_path, open_page)
     assert "Left out" in page.locator("#gee").inner_text()
 
 
+@pytest.mark.parametrize(("column", "by"), [("method", None), ("backbone", "Model"), ("window", "Window")])
+def test_any_column_is_compared_as_losses_are(tmp_path, column, by):
+    rows = simulated_rows(0, patients=6, backbones=1, seeds=2)[["case", "loss", "seed", "dice"]]
+    rows.to_csv(tmp_path / "losses.csv", index=False)
+    rows.rename(columns={"loss": column}).to_csv(tmp_path / "other.csv", index=False)
+    expected = losses(read_cases(tmp_path / "losses.csv")).values["by_row"]
+    cases = read_cases(tmp_path / "other.csv", by)
+    found = losses(cases).values["by_row"]
+    assert [(each[column], each["pairs"], each["p"]) for each in found] == [
+        (each["loss"], 12, each["p"]) for each in expected
+    ]
+    assert {each[column] for each in main_table(cases).values["groups"]} == set(rows["loss"])
+
+
+def test_backbones_are_paired_within_a_loss_and_a_seed(tmp_path):
+    rows = simulated_rows(0, patients=6, backbones=2, seeds=2)[["case", "backbone", "loss", "seed", "dice"]]
+    rows.assign(method=rows["backbone"] + rows["loss"]).to_csv(tmp_path / "t.csv", index=False)
+    assert run_stats(tmp_path / "t.csv", tmp_path / "out", "--by", "backbone").exit_code == 0
+    (test,) = stats_json(tmp_path / "out")["losses"]["by_row"]
+    first, second = (group["dice"].to_numpy() for _, group in rows.groupby("backbone"))
+    assert (test["difference"], test["p"]) == pytest.approx(((second - first).mean(), wilcoxon(second, first).pvalue))
+
+
 def test_agreement_follows_from_the_minima_if_it_is_absent(tmp_path):
     (tmp_path / "t.csv").write_text("case,FFR ref,FFR pred\na,0.80,0.7\nb,0.80,0.81\nc,0.9,0.85\n")
     assert read_cases(tmp_path / "t.csv").rows["agreement"].tolist() == [1, 0, 1]
@@ -85,6 +111,11 @@ def test_agreement_follows_from_the_minima_if_it_is_absent(tmp_path):
         ("case,status\na,error\n", "no scored row"),
         ("case,agreement\na,maybe\n", "line 2: agreement is 'maybe'"),
         ("case,dice\na,1\n,1\n", "line 3: case is ''"),
+        ("case,ffr_ref,ffr_pred\na,75,85\n", "line 2: ffr_reference is '75', which cannot be"),
+        ("case,dice\na,0.9\nb,-999\n", "line 3: dice is '-999', which cannot be"),
+        ("case,dice\na,0.9\nb,85\nc,0.8\n", "line 3: dice is '85', which cannot be"),
+        ("case,dice\na,90\nb,850\n", "line 3: dice is '850', which cannot be"),
+        ("case,hd95\na,-1\n", "line 2: hd95_mm is '-1', which cannot be"),
         ("x,y\n1,2\n", "none of the columns"),
     ],
 )

@@ -11,10 +11,10 @@ from CoronaryTopologyLib.evaluation.cohort.cases_table import name_columns
 from CoronaryTopologyLib.evaluation.cohort.outcome import Outcome
 from CoronaryTopologyLib.metrics.table import METRICS
 from CoronaryTopologyLib.outputs import staged_folder
-from CoronaryTopologyLib.report.cohort_figures import AGREES, DISAGREES, plain
 from CoronaryTopologyLib.report.html import DPI
 from CoronaryTopologyLib.tables import Cell, write_table
 
+from ..plots import AGREES, DISAGREES, plain
 from .edits import EDITS
 from .trials import trials_of
 

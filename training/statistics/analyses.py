@@ -17,17 +17,18 @@ from .two_cohorts import two_cohorts
 
 # Key in stats.json: the question, and what the paper found on its own data.
 QUESTIONS = {
-    "main": ("How does each backbone and loss score?", "recall losses add about 10 points of agreement"),
+    "main": ("How does each model score?", "recall losses add about 10 points of agreement"),
     "independence": ("Is BCS new information?", "78.7% unexplained; r = 0.45 with Dice and −0.07 with β0"),
     "hidden_breaks": ("Where does a good Dice hide a poor BCS?", ""),
     "quartiles": ("Does BCS track the decision?", "in severe cases, 80.6% to 90.0%, odds ratio 2.16 [1.23, 4.18]"),
     "gee": ("Does BCS predict a wrong decision, given the other metrics?", "0.81, p = 0.002"),
     "perfusion": ("Does the perfused fraction predict it better?", ""),
-    "losses": ("Do the losses differ?", "Skeleton Recall leaves 2.94 more pieces than soft-BCS"),
-    "same_branches": ("Do the losses find the same branches?", "−0.0037 [−0.009, 0.002]"),
+    "losses": ("Do the {} differ?", "Skeleton Recall leaves 2.94 more pieces than soft-BCS"),
+    "same_branches": ("Do the {} find the same branches?", "−0.0037 [−0.009, 0.002]"),
     "sweep": ("Does their order by BCS depend on δ and l?", "the order does not change"),
     "two_cohorts": ("What changes in another cohort?", "on ASOCA, Dice falls by 31 to 39 points and BCS does not"),
 }
+OF_LOSSES = ("main", "losses", "same_branches", "sweep")
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,11 @@ def analyse(cases: Cases, other: Cases | None = None) -> list[Section]:
     }
     sections = []
     for key, analysis in analyses.items():
+        question, paper = QUESTIONS[key]
+        if cases.by != "loss" and key in OF_LOSSES:
+            paper = ""
         try:
-            sections.append(Section(key, *QUESTIONS[key], analysis(cases)))
+            sections.append(Section(key, question.format(cases.plural), paper, analysis(cases)))
         except LeftOut as reason:
-            sections.append(Section(key, *QUESTIONS[key], None, str(reason)))
+            sections.append(Section(key, question.format(cases.plural), paper, None, str(reason)))
     return sections

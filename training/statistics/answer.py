@@ -12,7 +12,7 @@ from CoronaryTopologyLib.metrics.table import METRICS
 Record = dict[str, Any]
 
 LABELS = {
-    **{key: f"{info.label} ({info.unit})" if info.unit else info.label for key, info in METRICS.items()},
+    **{key: info.heading for key, info in METRICS.items()},
     "agreement": "Agreement",
     "ffr_reference": "Reference FFR",
     "ffr_prediction": "Predicted FFR",

@@ -6,9 +6,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FormatStrFormatter, LogLocator, MaxNLocator, NullLocator, PercentFormatter
 
-from CoronaryTopologyLib.report.cohort_figures import AGREES, DISAGREES, plain, scatter_by_decision
 from CoronaryTopologyLib.report.palette import UNPERFUSED_COLOUR as GREY
 
+from ..plots import AGREES, DISAGREES, plain, scatter_by_decision
 from .answer import LABELS, Record, interval_text
 
 PAIRED_PANELS = ("bcs", "perfused_fraction", "betti0", "dice", "bcr", "agreement")
@@ -71,23 +71,23 @@ def forest(effects: dict[str, Record]) -> Figure:
     return figure
 
 
-def paired_differences(by_row: list[Record], by_patient: list[Record]) -> Figure:
+def paired_differences(by: str, by_row: list[Record], by_patient: list[Record]) -> Figure:
     tested = list(dict.fromkeys(test["metric"] for test in by_row))
     metrics = [each for each in PAIRED_PANELS if each in tested] or tested
-    pairs = list(dict.fromkeys((test["loss"], test["against"]) for test in by_row))
+    pairs = list(dict.fromkeys((test[by], test["against"]) for test in by_row))
     columns = min(3, len(metrics))
     rows = -(-len(metrics) // columns)
     figure = Figure(figsize=(10, 0.4 + rows * (0.9 + 0.3 * len(pairs))), layout="constrained")
     panels = {metric: plain(figure.add_subplot(rows, columns, at)) for at, metric in enumerate(metrics, 1)}
     for at, (metric, axes) in enumerate(panels.items()):
-        names = [f"{loss} − {against}" if at % columns == 0 else "" for loss, against in pairs]
+        names = [f"{name} − {against}" if at % columns == 0 else "" for name, against in pairs]
         axes.set_yticks(range(len(pairs)), names, parse_math=False)
         axes.set(title=LABELS[metric], ylim=(len(pairs) - 0.5, -0.5))
         axes.axvline(0, color=GREY, linewidth=1, zorder=0)
         axes.xaxis.set_major_locator(MaxNLocator(3))
     for test, averaged in zip(by_row, by_patient, strict=True):
         if test["metric"] in panels:
-            axes, at = panels[test["metric"]], pairs.index((test["loss"], test["against"]))
+            axes, at = panels[test["metric"]], pairs.index((test[by], test["against"]))
             axes.plot([test["ci_low"], test["ci_high"]], [at, at], color=AGREES)
             axes.plot(test["difference"], at, "o", color=AGREES, mfc=AGREES if averaged["significant"] else "white")
     key = [

@@ -47,7 +47,7 @@ def independence(cases: Cases) -> Answer:
 def hidden_breaks(cases: Cases) -> Answer:
     rows = cases.having("dice", "bcs", min_patients=1)
     hidden = rows[(rows["dice"] >= GOOD_DICE) & (rows["bcs"] < POOR_BCS)].sort_values("bcs", kind="stable")
-    records = hidden.filter(["case", "backbone", "loss", "seed", "dice", "bcs", "betti0"]).to_dict("records")
+    records = hidden.filter(["case", "method", "backbone", "loss", "seed", "dice", "bcs", "betti0"]).to_dict("records")
     rule = f"Dice of at least {GOOD_DICE:.2f} and BCS under {POOR_BCS:.2f}"
     return Answer(
         used=rows,

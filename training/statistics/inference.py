@@ -1,45 +1,20 @@
-"""Paired tests, and the bootstrap over patients."""
+"""An effect size, and the bootstrap over patients."""
 
-from collections.abc import Sequence
 from functools import lru_cache
-from itertools import product
 
 import numpy as np
 import pandas as pd
 from scipy import stats
-from statsmodels.stats.multitest import multipletests
+
+from CoronaryTopologyLib.evaluation.cohort.paired_tests import ALPHA, DECIMALS
 
 RESAMPLES = 2000
-ALPHA = 0.05
-ENUMERATED_PAIRS = 13  # scipy too tries every sign pattern up to here, but takes seconds over it
-DECIMALS = 12  # differences that are equal on paper must tie
-
-
-def wilcoxon_p(differences: np.ndarray) -> float:
-    """Two-sided signed-rank test, with zero differences dropped."""
-    moved = np.round(differences, DECIMALS)
-    moved = moved[moved != 0]
-    if len(moved) > ENUMERATED_PAIRS:
-        return float(stats.wilcoxon(moved).pvalue)
-    ranks = stats.rankdata(np.abs(moved))
-    signs = np.array(list(product((-1, 1), repeat=len(moved))))
-    return float(np.mean(np.abs(signs @ ranks) >= abs(np.sign(moved) @ ranks)))
-
-
-def mcnemar_p(differences: np.ndarray) -> float:
-    """Exact and two-sided, from differences of -1, 0 or 1."""
-    gained, discordant = int((differences > 0).sum()), int((differences != 0).sum())
-    return float(stats.binomtest(gained, discordant).pvalue) if discordant else 1.0
 
 
 def d_z(differences: np.ndarray) -> float | None:
     """The mean difference over its sample SD; None if the differences do not vary."""
     spread = round(float(np.std(differences, ddof=1)), DECIMALS)
     return float(np.mean(differences)) / spread if spread else None
-
-
-def holm(p_values: Sequence[float]) -> list[float]:
-    return multipletests(p_values, method="holm")[1].tolist()
 
 
 @lru_cache(maxsize=4)

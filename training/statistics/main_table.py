@@ -1,4 +1,4 @@
-"""Each backbone and loss: the mean and SD over seeds."""
+"""Each method, backbone and loss: the mean and SD over seeds."""
 
 import pandas as pd
 
@@ -11,20 +11,21 @@ def main_table(cases: Cases) -> Answer:
     metrics = [key for key in LABELS if key in rows]
     if not metrics:
         raise LeftOut(f"{cases.name} has no values for any metric.")
-    runs = run_columns(rows, "backbone", "loss", "seed")
+    runs = run_columns(rows, *dict.fromkeys([*cases.grouping, "seed"]))
     complete: list[Record] = []
     brief: list[Record] = []
-    for (backbone, loss), group in rows.groupby([runs["backbone"], runs["loss"]]):
+    for values, group in rows.groupby([runs[column] for column in cases.grouping]):
         by_seed = group[metrics].groupby(runs["seed"]).mean()
-        names = {"backbone": backbone, "loss": loss}
+        names = dict(zip(cases.grouping, values, strict=True))
         complete += [
             names
             | {"metric": key, "mean": by_seed[key].mean(), "sd": by_seed[key].std(), "seeds": by_seed[key].count()}
             | {"rows": group[key].count(), "undefined": len(group) - group[key].count()}
             for key in metrics
         ]
+        named = {column: name for column, name in names.items() if column in rows or "method" not in rows}
         brief.append(
-            names | {"rows": len(group)} | {key: _text(by_seed[key], key) for key in KEY_METRICS if key in rows}
+            named | {"rows": len(group)} | {key: _text(by_seed[key], key) for key in KEY_METRICS if key in rows}
         )
     undefined = [
         f"{LABELS[key]} in {rows[key].isna().sum():,}" for key in KEY_METRICS if key in rows and rows[key].hasnans

@@ -2,18 +2,19 @@
 
 from itertools import combinations
 
+from CoronaryTopologyLib.evaluation.cohort.paired_tests import DECIMALS
+
 from .answer import Answer, LeftOut, Listing
 from .cases import SWEEP_COLUMN, Cases
-from .inference import DECIMALS
-from .losses import loss_names
+from .losses import compared_names
 
 
 def sweep(cases: Cases) -> Answer:
     settings = {column: match.groups() for column in cases.rows if (match := SWEEP_COLUMN.fullmatch(column))}
     if len(settings) < 2:
         raise LeftOut("The table has no BCS for other δ and l. Run coronary-topology cohort again with --sweep.")
-    rows = cases.having("loss", *settings, min_patients=1)
-    means = rows.groupby("loss")[list(settings)].mean().loc[loss_names(rows)].round(DECIMALS)
+    rows = cases.having(cases.by, *settings, min_patients=1)
+    means = rows.groupby(cases.by)[list(settings)].mean().loc[compared_names(rows, cases.by)].round(DECIMALS)
     records = []
     for column, (delta, length) in settings.items():
         ranked = (" = ".join(tied.index) for _, tied in means[column].groupby(-means[column]))
@@ -27,12 +28,16 @@ def sweep(cases: Cases) -> Answer:
     return Answer(
         used=rows,
         headline=f"Over {len(records)} pairs of δ and l, "
-        + (f"these losses change places: {'; '.join(swapped)}." if swapped else "no two losses change places."),
+        + (
+            f"these {cases.plural} change places: {'; '.join(swapped)}."
+            if swapped
+            else f"no two {cases.plural} change places."
+        ),
         values={"unchanged": not swapped, "settings": [a | {"bcs": b} for a, b in zip(records, bcs, strict=True)]},
         tables=[
             Listing(
                 "sweep",
-                "Mean BCS of each loss",
+                f"Mean BCS of each {cases.by}",
                 [a | {f"BCS, {loss}": mean for loss, mean in b.items()} for a, b in zip(records, bcs, strict=True)],
             )
         ],

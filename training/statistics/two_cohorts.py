@@ -12,18 +12,18 @@ def two_cohorts(cases: Cases, other: Cases | None) -> Answer:
         raise LeftOut("It needs a second table. Give one with --compare.")
     first, second = cases.having("case"), other.having("case")
     notes = [f"{other.name}: {note}" for note in other.notes]
-    groups = [_groups(first), _groups(second)]
+    groups = [_groups(rows, cases.grouping) for rows in (first, second)]
     shared = sorted(groups[0].keys() & groups[1].keys())
     if not shared:
-        notes.append("The tables share no backbone and loss, so a change may come from the models, not the cohort.")
+        notes.append("The tables share no model, so a change may come from the models, not the cohort.")
     elif len(shared) < max(map(len, groups)):
         first, second = (pd.concat([each[names] for names in shared]) for each in groups)
-        notes.append("Only the backbones and losses that both tables have are compared.")
+        notes.append("Only the models that both tables have are compared.")
     overall = _changes(first, second)
     if not overall:
         raise LeftOut(f"No metric has values from {MIN_PATIENTS} patients in both tables.")
     by_group = [
-        {"backbone": names[0], "loss": names[1], **change}
+        dict(zip(cases.grouping, names, strict=True)) | change
         for names in shared
         for change in _changes(groups[0][names], groups[1][names])
     ]
@@ -40,7 +40,7 @@ def two_cohorts(cases: Cases, other: Cases | None) -> Answer:
             Listing("two_cohorts", "The second cohort's mean minus the first's", overall),
             Listing(
                 "two_cohorts_by_group",
-                "The main metrics for each backbone and loss",
+                "The main metrics for each model",
                 [each for each in by_group if each["metric"] in KEY_METRICS and len(shared) > 1],
                 folded=True,
             ),
@@ -49,9 +49,9 @@ def two_cohorts(cases: Cases, other: Cases | None) -> Answer:
     )
 
 
-def _groups(rows: pd.DataFrame) -> dict[tuple[str, str], pd.DataFrame]:
-    runs = run_columns(rows, "backbone", "loss")
-    return dict(iter(rows.groupby([runs["backbone"], runs["loss"]])))
+def _groups(rows: pd.DataFrame, columns: list[str]) -> dict[tuple[str, ...], pd.DataFrame]:
+    runs = run_columns(rows, *columns)
+    return dict(iter(rows.groupby([runs[column] for column in columns])))
 
 
 def _changes(first: pd.DataFrame, second: pd.DataFrame) -> list[Record]:

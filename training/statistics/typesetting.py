@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from CoronaryTopologyLib.report.comparison.latex import escaped
+
 from .answer import LABELS, Listing
 
 HEADINGS = {
@@ -11,14 +13,6 @@ HEADINGS = {
 }
 FINE_COLUMNS = ("difference", "change", "mean")  # tables of these small values get a fourth decimal
 SMALLEST_P = 0.0001
-LATEX = str.maketrans(
-    {
-        **{special: "\\" + special for special in "&%$#_{}"},
-        **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
-        **{"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}", "\n": " "},
-        **{"±": r"$\pm$", "−": "$-$", "–": "--", "β": r"$\beta$", "δ": r"$\delta$"},
-    }
-)
 
 
 def headings(table: Listing) -> list[str]:
@@ -36,11 +30,16 @@ def numeric_columns(table: Listing) -> list[bool]:
 
 def latex(table: Listing) -> str:
     """A tabular that needs the booktabs package."""
-    head, *body = (
-        " & ".join(cell.translate(LATEX) for cell in row) + r" \\" for row in (headings(table), *cells(table))
-    )
+    head, *body = (" & ".join(map(escaped, row)) + r" \\" for row in (headings(table), *cells(table)))
     alignment = "".join("r" if numeric else "l" for numeric in numeric_columns(table))
-    lines = [f"% {table.caption}", rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", head, r"\midrule", *body]
+    lines = [
+        f"% {' '.join(table.caption.split())}",
+        rf"\begin{{tabular}}{{{alignment}}}",
+        r"\toprule",
+        head,
+        r"\midrule",
+        *body,
+    ]
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
 
 

@@ -4,15 +4,20 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+from ...flow.findings import TreeFlow
+from ...metrics.parts import PART_METRICS
 from ...metrics.table import METRICS
 from ...settings import ARTERIES
 from ...tables import Cell, write_table
 from ..result import Result
+from ..sides import Sides
+from .measures import FFR_ERRORS, MAIN_ARTERIES
 from .outcome import Outcome
 from .pairing import PRODUCER_COLUMNS
 
 FORMAT = 1
 FORMAT_COLUMN = "format_version"
+EXTENT_COLUMN = "reference_extent_mm"
 SIDES = ("reference", "prediction")
 SWEEP = {
     f"bcs_d{delta}_l{length}": (delta, length)
@@ -27,6 +32,11 @@ COLUMNS = (
     *(f"ffr_{side}_{artery.lower()}" for artery in ARTERIES for side in SIDES),
     *(f"unperfused_{artery.lower()}_mm" for artery in ARTERIES),
     *("breaks", "flow_model", "flow_reference_ml_s", "flow_prediction_ml_s"),
+    *("decision", "decision_reason", "decision_reference", "decision_agreement", "indeterminate"),
+    *(f"physiological_ffr_{side}" for side in SIDES),
+    *(f"physiological_ffr_{side}_{artery.lower()}" for artery in MAIN_ARTERIES for side in SIDES),
+    *FFR_ERRORS,
+    EXTENT_COLUMN,
 )
 REGION_COLUMNS = {
     f"region_{artery.lower()}_{name}": (artery, name)
@@ -51,9 +61,28 @@ def values_of(result: Result) -> dict[str, Cell]:
     return values
 
 
+def decision_values(flows: Sides[TreeFlow]) -> dict[str, Cell]:
+    """From the physiological model's flows. A prediction with no FFR agrees with nothing."""
+    prediction, reference = flows.prediction, flows.reference
+    values: dict[str, Cell] = {"decision": prediction.decision, "decision_reason": prediction.decision_reason}
+    values["indeterminate"] = prediction.decision == "indeterminate"
+    for side, flow in flows.by_name().items():
+        values[f"physiological_ffr_{side}"] = flow.min_ffr
+        for artery in MAIN_ARTERIES:
+            values[f"physiological_ffr_{side}_{artery.lower()}"] = flow.territories[artery].min_ffr
+    if reference:
+        values["decision_reference"] = reference.decision
+        values["decision_agreement"] = prediction.min_ffr is not None and prediction.decision == reference.decision
+        for column, artery in FFR_ERRORS.items():
+            found, wanted = prediction.territories[artery].min_ffr, reference.territories[artery].min_ffr
+            values[column] = None if found is None or wanted is None else round(abs(found - wanted), 6)
+    return values
+
+
 def write_cases(path: Path, outcomes: Sequence[Outcome]) -> None:
     used = {column for outcome in outcomes for column in outcome.values}
-    optional = [column for group in (REGION_COLUMNS, SWEEP) if used.intersection(group) for column in group]
+    optional = [column for column in PART_METRICS if column in used]
+    optional += [column for group in (REGION_COLUMNS, SWEEP) if used.intersection(group) for column in group]
     write_table(path, (*name_columns(outcomes), *COLUMNS, *optional, FORMAT_COLUMN), map(_row, outcomes))
 
 

@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
+from itertools import chain
 from pathlib import Path
 from unicodedata import normalize
 
 from ...errors import InputError
-from ...volumes.formats import FORMATS, volume_ending
+from ...volumes.formats import FORMATS, MASKS_ONLY, volume_ending
 
 KIND_OF_WORD = {
     **dict.fromkeys(("label", "labels", "mask", "seg", "segmentation"), "mask"),
@@ -15,14 +16,15 @@ KIND_OF_WORD = {
     **dict.fromkeys(("myo", "myocardium"), "myocardium"),
 }
 NNUNET_CHANNEL = "_0000"
+IMAGECAS_X_LABEL = ".coronary"
 LISTED = 5
 
 _LAST_WORD = re.compile(rf"(?:^|[._ -])({'|'.join(KIND_OF_WORD)})$", re.IGNORECASE)
 
 
-def find_masks(folder: Path) -> dict[str, Path]:
+def find_masks(folder: Path, *, subfolders: bool = True) -> dict[str, Path]:
     """Each case's mask. Images beside the masks are skipped; alone, they are masks that kept their CTA's name."""
-    return _find(folder, ("mask", "unnamed"), ("image",))
+    return _find(folder, ("mask", "unnamed"), ("image",), subfolders=subfolders)
 
 
 def find_images(folder: Path) -> dict[str, Path]:
@@ -53,8 +55,9 @@ def listing(names: list[str], separator: str = ", ") -> str:
     return separator.join(names[:LISTED]) + more
 
 
-def _find(folder: Path, *preferred_kinds: tuple[str, ...]) -> dict[str, Path]:
-    named = _name_volumes(folder)
+def _find(folder: Path, *preferred_kinds: tuple[str, ...], subfolders: bool = True) -> dict[str, Path]:
+    named = _name_volumes(folder, MASKS_ONLY if "mask" in chain(*preferred_kinds) else ())
+    named = {path: name for path, name in named.items() if subfolders or path.parent == folder}
     kinds = next((kinds for kinds in preferred_kinds if any(kind in kinds for _, kind in named.values())), ())
     by_case = defaultdict(list)
     for path, (case, kind) in named.items():
@@ -67,21 +70,23 @@ def _find(folder: Path, *preferred_kinds: tuple[str, ...]) -> dict[str, Path]:
     ]:
         raise InputError(
             f"The pairing is ambiguous in {folder}: {listing(clashes, '; ')}. "
-            "Keep one file for each case there, or list the files in a CSV."
+            "Keep one file for each case there, or list the files in a CSV. "
+            "If each subfolder holds a method, use coronary-topology compare."
         )
     return {case: by_case[case][0] for case in sorted(by_case, key=natural_order)}
 
 
-def _name_volumes(folder: Path) -> dict[Path, tuple[str, str]]:
+def _name_volumes(folder: Path, others: tuple[str, ...]) -> dict[Path, tuple[str, str]]:
     """The case and kind of each volume in the folder and in its subfolders."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Check the path.")
     named = {}
-    for path in sorted([*folder.glob("[!.]*"), *folder.glob("[!.]*/[!.]*")]):
-        if volume_ending(path) and not path.is_dir():
-            case, kind = _split_name(path)
-            in_case_folder = not case or (path.parent != folder and not re.search(r"\d", case))
-            named[path] = composed(path.absolute().parent.name if in_case_folder else case), kind
+    files = [path for path in sorted([*folder.glob("[!.]*"), *folder.glob("[!.]*/[!.]*")]) if not path.is_dir()]
+    # Beside volumes, surfaces and DICOM files are their exports or their scans.
+    for path in list(filter(volume_ending, files)) or [path for path in files if path.suffix.lower() in others]:
+        case, kind = _split_name(path)
+        in_case_folder = not case or (path.parent != folder and not re.search(r"\d", case))
+        named[path] = composed(path.absolute().parent.name if in_case_folder else case), kind
     # _0000 marks an image for nnU-Net, but is also how a first case is numbered.
     cases = {case for case, _ in named.values()}
     all_images = all(case.endswith(NNUNET_CHANNEL) for case in cases)
@@ -95,7 +100,8 @@ def _split_name(path: Path) -> tuple[str, str]:
     """`12.img_seg.nii.gz` is case 12, and a mask."""
     ending = volume_ending(path) or path.suffix
     stem = path.name[: len(path.name) - len(ending)]
-    kinds = []
+    kinds = ["mask"] if stem.endswith(IMAGECAS_X_LABEL) else []
+    stem = stem.removesuffix(IMAGECAS_X_LABEL)
     while word := _LAST_WORD.search(stem):
         stem = stem[: word.start()]
         kinds.append(KIND_OF_WORD[word[1].lower()])
@@ -105,4 +111,4 @@ def _split_name(path: Path) -> tuple[str, str]:
 
 
 def no_masks(folder: Path) -> InputError:
-    return InputError(f"{folder} holds no masks. Their names must end in one of: {', '.join(FORMATS)}.")
+    return InputError(f"{folder} holds no masks. Their names must end in one of: {', '.join((*FORMATS, *MASKS_ONLY))}.")

@@ -3,14 +3,19 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
-from ...anatomy.findings import Break
 from ...tables import Cell
 from .pairing import Pair
 
 Status = Literal["ok", "error", "missing"]
-KEPT_BREAKS = 3
+
+
+class BreakSite(NamedTuple):
+    kind: str
+    artery: str
+    from_ostium_mm: float
+    cut_off_mm: float
 
 
 @dataclass(frozen=True)
@@ -23,7 +28,8 @@ class Outcome:
     """The cause of an error, or the result's warnings."""
     values: dict[str, Cell] = field(default_factory=dict)
     """The row's other cells in cases.csv."""
-    worst_breaks: tuple[Break, ...] = ()
+    breaks: tuple[BreakSite, ...] = ()
+    """Worst first."""
     reused: bool = False
     detail: Any = None
     """What a task other than scoring hands back."""

@@ -8,11 +8,14 @@ from unicodedata import normalize
 
 from ...errors import InputError
 from ...tables import Row, read_table
-from ...volumes.formats import volume_ending
+from ...volumes.formats import MASKS_ONLY, volume_ending
 from .files import NNUNET_CHANNEL, case_name, composed, find_masks, find_myocardia, listing, natural_order, no_masks
+from .nnunet import find_predictions
 
-PRODUCER_COLUMNS = ("method", "backbone", "loss", "seed")
-CASE_ALIASES = dict.fromkeys(("case_id", "patient", "patient_id", "subject", "subject_id", "id"), "case")
+NAMED_COLUMNS = ("method", "backbone", "loss")
+PRODUCER_COLUMNS = (*NAMED_COLUMNS, "seed")
+LIST_COLUMNS = ("case", "reference", "myocardium", *PRODUCER_COLUMNS)
+CASE_ALIASES = dict.fromkeys(("case_id", "patient", "patient_id", "subject", "subject_id", "scan_id", "id"), "case")
 PATH_ALIASES = {
     **dict.fromkeys(("pred", "prediction_path", "predictions"), "prediction"),
     **dict.fromkeys(("ref", "label", "gt", "reference_path", "references"), "reference"),
@@ -52,30 +55,34 @@ class Pair:
 class Pairing:
     pairs: tuple[Pair, ...]
     notes: tuple[str, ...] = ()
+    left_out: int = 0
+    """Cases that have no pair because only some methods predicted them."""
 
 
 def pair_cases(predictions: Path, references: Path | None, myocardia: Path | None = None) -> Pairing:
     """Pair one mask, a folder of masks, a study's output or a CSV of paths with the references."""
     if not predictions.exists():
         raise InputError(f"{predictions} does not exist. Check the path.")
-    if predictions.is_file() and volume_ending(predictions):
+    if predictions.is_file() and (volume_ending(predictions) or predictions.suffix.lower() in MASKS_ONLY):
         case = case_name(predictions)
         pairing = pair_files({case: predictions}, references, myocardia)
         return Pairing(tuple(pair for pair in pairing.pairs if pair.prediction))
     if predictions.is_file():
-        return _complete(_listed_pairs(predictions), [], references, myocardia)
+        table = read_table(predictions, ("prediction",), LIST_COLUMNS, CASE_ALIASES | PATH_ALIASES)
+        pairing = complete(_listed_pairs(predictions, table.rows), [], references, myocardia)
+        return replace(pairing, notes=table.notes + pairing.notes)
     producers = _study_producers(predictions)
     if producers and references is None and (predictions / "references").is_dir():
         references = predictions / "references"
-    producers = producers or {Producer(): predictions}
-    pairs = [
-        Pair(case, path, producer=producer)
-        for producer, folder in producers.items()
-        for case, path in find_masks(folder).items()
-    ]
+    pairs, notes = [], []
+    for producer, folder in (producers or {Producer(): predictions}).items():
+        masks, remarks = find_predictions(folder)
+        pairs += [Pair(case, path, producer=producer) for case, path in masks.items()]
+        notes += remarks
     if not pairs:
         raise no_masks(predictions)
-    return _complete(pairs, list(producers), references, myocardia)
+    pairing = complete(pairs, list(producers), references, myocardia)
+    return replace(pairing, notes=(*notes, *pairing.notes))
 
 
 def pair_with_references(predictions: Path, references: Path | None, myocardia: Path | None = None) -> Pairing:
@@ -88,27 +95,26 @@ def pair_with_references(predictions: Path, references: Path | None, myocardia: 
 
 def pair_files(predictions: Mapping[str, Path], references: Path | None, myocardia: Path | None = None) -> Pairing:
     """Pair masks whose cases are known. For one case, the reference and the myocardium may be files."""
-    return _complete([Pair(case, path) for case, path in predictions.items()], [], references, myocardia)
+    return complete([Pair(case, path) for case, path in predictions.items()], [], references, myocardia)
 
 
 def producers_of(rows: Sequence[Row]) -> list[Producer]:
     """Each row's producer. `Baseline` and `baseline` are one name, as most often spelt, and seed 1.0 is seed 1."""
-
-    def key(text: str) -> str:
-        text = normalize("NFKC", text).casefold().rstrip(".")
-        try:
-            return f"{float(text.replace(',', '.')):.15g}"
-        except ValueError:
-            return text
-
-    names = Counter(row[column] for row in rows for column in ("method", "backbone", "loss"))
-    spelling = {key(name): name for name, _ in reversed(names.most_common())}
+    names = Counter(row[column] for row in rows for column in NAMED_COLUMNS)
+    spelling = {name_key(name): name for name, _ in reversed(names.most_common())}
     return [
-        Producer(
-            spelling[key(row["backbone"])], spelling[key(row["loss"])], key(row["seed"]), spelling[key(row["method"])]
-        )
+        Producer(seed=name_key(row["seed"]), **{column: spelling[name_key(row[column])] for column in NAMED_COLUMNS})
         for row in rows
     ]
+
+
+def name_key(text: str) -> str:
+    """The same for two ways to type one name or one number."""
+    text = normalize("NFKC", text).casefold().rstrip(".")
+    try:
+        return f"{float(text.replace(',', '.')):.15g}"
+    except ValueError:
+        return text
 
 
 def _study_producers(folder: Path) -> dict[Producer, Path]:
@@ -120,11 +126,9 @@ def _study_producers(folder: Path) -> dict[Producer, Path]:
     }
 
 
-def _listed_pairs(path: Path) -> list[Pair]:
-    optional = ("case", "reference", "myocardium", *PRODUCER_COLUMNS)
+def _listed_pairs(path: Path, rows: Sequence[Row]) -> list[Pair]:
     lines: dict[tuple[str, Producer], int] = {}
     pairs = []
-    rows = read_table(path, ("prediction",), optional, CASE_ALIASES | PATH_ALIASES).rows
     for row, producer in zip(rows, producers_of(rows), strict=True):
         prediction, reference = row.path("prediction"), row.path("reference")
         named_by = reference or prediction
@@ -141,7 +145,7 @@ def _listed_pairs(path: Path) -> list[Pair]:
     return pairs
 
 
-def _complete(pairs: list[Pair], producers: list[Producer], references: Path | None, myocardia: Path | None) -> Pairing:
+def complete(pairs: list[Pair], producers: list[Producer], references: Path | None, myocardia: Path | None) -> Pairing:
     """Add the files found in the folders, and a row for each reference that a producer has not predicted."""
     cases = sorted({pair.case for pair in pairs}, key=natural_order)
     found = _lookup(references, cases, myocardium=False)

@@ -6,9 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..result_json import read_result
-from .cases_table import values_of
-from .outcome import KEPT_BREAKS, Outcome
+from .outcome import BreakSite, Outcome
 from .pairing import Pair
 from .scoring import Scoring
 from .store import content_digest, fingerprint_of, keep, recall, result_folder
@@ -45,6 +43,6 @@ class ResumingScorer:
             if sweep:
                 record["sweep"] = self.scorer.sweep(prediction)
             keep(folder, fingerprint, record, outputs)
-        result = read_result(outputs[0])
-        values = values_of(result) | (record["sweep"] if sweep else {})
-        return Outcome(pair, "ok", " ".join(result.warnings), values, result.breaks[:KEPT_BREAKS], reused)
+        values = record["values"] | (record["sweep"] if sweep else {})
+        breaks = tuple(BreakSite(*each["site"]) for each in record["sketch"]["breaks"])
+        return Outcome(pair, "ok", record["message"], values, breaks, reused)

@@ -1,68 +1,88 @@
 """Scoring many predictions against one reference."""
 
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from ...metrics.connectedness import bcs
 from ...metrics.table import Metrics
 from ...outputs import staged_folder
 from ...topology.shape import Shape
 from ...volumes.alignment import aligned
+from ...volumes.label_map import LabelMap
 from ...volumes.mask import Mask
-from ...volumes.reading import read_mask
+from ...volumes.reading import read_label_map, read_mask
 from ...volumes.writing import write_mask
-from ..case import evaluate
-from ..comparison import compare
+from ..case import compared, flows_of, result_of
+from ..regional import Parts
 from ..result import Result
 from ..result_json import to_json
 from ..sides import Sides
-from ..traced import TracedMask, on_one_grid
-from .cases_table import SWEEP
+from ..traced import TracedMask
+from .cases_table import EXTENT_COLUMN, SWEEP, decision_values, values_of
 from .scoring import Scoring
+from .sketch import sketch_of
 
 
 class Scorer:
     def __init__(self, reference: Path | None, myocardium: Path | None, scoring: Scoring) -> None:
-        self.scoring = scoring
+        self.scoring, self.settings = scoring, scoring.settings
+        self.labels: LabelMap | None = None
         self.reference: TracedMask | None = None
         self.myocardium: Mask | None = None
         if reference:
-            mask = read_mask(reference, labels=scoring.reference_labels, segment=scoring.reference_segment)
-            self.reference = TracedMask(mask)
+            self.labels = read_label_map(reference, labels=scoring.reference_labels, segment=scoring.reference_segment)
+            self.reference = TracedMask(self.labels.mask)
         if myocardium:
             self.myocardium = read_mask(
                 myocardium, labels=scoring.myocardium_labels, segment=scoring.myocardium_segment
             )
 
+    @cached_property
+    def parts(self) -> Parts | None:
+        return Parts(self.reference.anatomy(self.settings), self.labels) if self.reference and self.labels else None
+
     def read(self, prediction: Path) -> Mask:
         return read_mask(prediction, labels=self.scoring.labels, segment=self.scoring.segment)
 
-    def evaluate(self, prediction: Mask) -> Result:
-        return evaluate(prediction, self.reference, myocardium=self.myocardium, settings=self.scoring.settings)
-
     def metrics(self, prediction: Mask) -> Metrics:
         """With no flow solved."""
-        settings = self.scoring.settings
-        return compare(on_one_grid(Sides(prediction, self.reference), settings.align), settings).metrics
+        return compared(prediction, self.reference, None, self.settings).comparison.metrics
 
     def score_into(self, folder: Path, prediction: Mask) -> dict[str, Any]:
-        """Writes result.json, and returns what else is to be kept."""
-        result = self.evaluate(prediction)
+        """Writes result.json. Returns the row's `values` and `message`, and its `sketch`."""
+        case = compared(prediction, self.reference, self.myocardium, self.settings)
+        result = result_of(case, self.settings)
+        flows = Sides(result.flow.prediction, result.flow.reference)
+        if result.flow.model != "physiological":
+            flows = flows_of(case, replace(self.settings, flow_model="physiological", solver="kirchhoff"))
+        values = values_of(result) | decision_values(flows)
+        if self.parts:
+            values |= self.parts.scores(case.masks.prediction.mask, result.breaks)
+            reference = self.parts.label_map.mask
+            sides_mm = np.ptp(reference.voxels.indices, axis=0) * reference.grid.spacing_mm
+            values[EXTENT_COLUMN] = round(float(np.linalg.norm(sides_mm)), 1)
+        self.write(result, folder)
+        return {"values": values, "message": " ".join(result.warnings), "sketch": sketch_of(case.comparison)}
+
+    def sweep(self, prediction: Mask) -> dict[str, float | None]:
+        if self.reference is None:
+            return dict.fromkeys(SWEEP)
+        skeleton = Shape(aligned(prediction, self.reference.mask, self.settings.align)).skeleton
+        return {
+            column: bcs(
+                skeleton, self.reference.shape.skeleton, replace(self.settings, delta=delta, stub_length=length)
+            )
+            for column, (delta, length) in SWEEP.items()
+        }
+
+    def write(self, result: Result, folder: Path) -> None:
         if not self.scoring.whole:
             result = replace(result, centrelines=None, solver_models={}, territory_map=None)
         with staged_folder(folder) as scratch:
             (scratch / "result.json").write_text(to_json(result), encoding="utf-8")
             if result.territory_map is not None:
                 write_mask(result.territory_map.mask, scratch / "territories.nii.gz", result.territory_map.labels)
-        return {}
-
-    def sweep(self, prediction: Mask) -> dict[str, float | None]:
-        if self.reference is None:
-            return dict.fromkeys(SWEEP)
-        settings, reference = self.scoring.settings, self.reference.shape
-        skeleton = Shape(aligned(prediction, reference.mask, settings.align)).skeleton
-        return {
-            column: bcs(skeleton, reference.skeleton, replace(settings, delta=delta, stub_length=length))
-            for column, (delta, length) in SWEEP.items()
-        }

@@ -5,11 +5,13 @@ from dataclasses import replace
 import pytest
 
 from CoronaryTopologyLib import InputError, Settings, evaluate, read_mask, read_result
+from CoronaryTopologyLib.evaluation.case import compared
 from CoronaryTopologyLib.evaluation.cohort import scorer, store
 from CoronaryTopologyLib.evaluation.cohort.pairing import pair_cases
 from CoronaryTopologyLib.evaluation.cohort.runner import run_cohort
 from CoronaryTopologyLib.evaluation.cohort.scoring import Scoring
 from CoronaryTopologyLib.report.cohort import write_summary
+from CoronaryTopologyLib.volumes import reading
 from CoronaryTopologyLib.volumes.writing import write_mask
 from Testing.cohorts import phantom, write_cohort
 
@@ -25,7 +27,8 @@ def redone(outcomes):
 
 def test_a_reference_is_read_once_for_all_its_predictions(pairs, tmp_path, monkeypatch):
     read = []
-    monkeypatch.setattr(scorer, "read_mask", lambda path, **options: read.append(path) or read_mask(path, **options))
+    open_volume = reading.open_volume
+    monkeypatch.setattr(reading, "open_volume", lambda path: read.append(path) or open_volume(path))
     run_cohort(pairs, tmp_path / "out")
     assert len(read) == len(set(read)) == 6
 
@@ -62,7 +65,7 @@ def test_the_sweep_is_added_to_kept_results(pairs, tmp_path, monkeypatch):
     prediction, reference = phantom(0).mask, read_mask(pairs[0].reference)
     write_mask(replace(prediction, voxels=prediction.voxels - prediction.voxels.border), pairs[0].prediction)
     run_cohort(pairs[:1], tmp_path / "out")
-    monkeypatch.delattr(scorer, "evaluate")
+    monkeypatch.delattr(scorer, "compared")
     values = run_cohort(pairs[:1], tmp_path / "out", Scoring(sweep=True))[0].values
     for delta, length in ((1, 5), (5, 16)):
         expected = evaluate(
@@ -76,9 +79,9 @@ def test_a_fault_in_one_case_spares_the_others(pairs, tmp_path, monkeypatch):
     def evaluate_or_fail(prediction, *arguments, **options):
         if prediction.name == str(pairs[0].prediction):
             raise MemoryError
-        return evaluate(prediction, *arguments, **options)
+        return compared(prediction, *arguments, **options)
 
-    monkeypatch.setattr("CoronaryTopologyLib.evaluation.cohort.scorer.evaluate", evaluate_or_fail)
+    monkeypatch.setattr(scorer, "compared", evaluate_or_fail)
     first, second = run_cohort(pairs[:2], tmp_path / "out")
     assert (first.status, first.values, second.status) == ("error", {}, "ok")
     assert "MemoryError" in first.message

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from training.statistics.inference import d_z, holm, interval, mcnemar_p, resampled_sums, wilcoxon_p
+from CoronaryTopologyLib.evaluation.cohort.paired_tests import holm, mcnemar_p, wilcoxon_p
+from training.statistics.inference import d_z, interval, resampled_sums
 
 
 def test_holm():

@@ -1,0 +1,102 @@
+"""Folders and the groups file, as an nnU-Net user has them."""
+
+import openpyxl
+import pytest
+
+from CoronaryTopologyLib import InputError
+from CoronaryTopologyLib.evaluation.cohort.groups import read_groups
+from CoronaryTopologyLib.evaluation.cohort.methods import pair_methods
+
+CASES = ["CAS_001", "CAS_002", "CAS_010"]
+DESCRIBED = "Scan ID,Image Quality,Disease\n1,4,none\n2,3,Yes\n10,4,Yes\n11,1,Yes\n"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    files = [f"labels/{case}.coronary.nii.gz" for case in "abcde"] + ["plain/a.nrrd", "plain/a.stl", "surfaces/a.stl"]
+    files += [
+        f"net/fold_{fold}/validation/{case}.nii.gz" for fold, case in ((0, "a"), (0, "b"), (1, "c"), ("all", "e"))
+    ]
+    files += ["net/fold_0/validation/a.npz", "net/fold_2/checkpoint_latest.pth", "net/plans.json"]
+    files += ["net/crossval_results_folds_0_1/a.nii.gz", "net/crossval_results_folds_0_1/postprocessed/a.nii.gz"]
+    for file in files:
+        (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / file).touch()
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("given", "cases", "note"),
+    [
+        ("net", "abc", "fold_2 has no validation predictions"),
+        ("net/fold_0", "ab", "no method predicted, left out: 3"),
+        ("net/fold_1/validation", "c", "left out: 4"),
+        ("net/fold_all", "e", "trained on the cases that it predicts"),
+        ("net/crossval_results_folds_0_1", "a", "postprocessed"),
+        ("plain", "a", "left out: 4"),
+        ("surfaces", "a", "left out: 4"),
+    ],
+)
+def test_each_layout_gives_its_cases(folder, given, cases, note):
+    pairing = pair_methods({"m": folder / given}, folder / "labels")
+    assert [(pair.case, pair.reference.name[0], pair.prediction.name[0]) for pair in pairing.pairs] == [
+        (each,) * 3 for each in cases
+    ]
+    assert note in " ".join(pairing.notes)
+
+
+def test_a_case_that_one_method_lacks_is_its_missing_pair_or_is_left_out_by_name(folder):
+    methods = {"z": folder / "net/fold_0", "a": folder / "plain"}
+    pairs = pair_methods(methods, folder / "labels").pairs
+    assert [(str(pair), bool(pair.prediction)) for pair in pairs] == [
+        ("a (z)", True),
+        ("b (z)", True),
+        ("a (a)", True),
+        ("b (a)", False),
+    ]
+    common = pair_methods(methods, folder / "labels", common_only=True)
+    assert ([pair.case for pair in common.pairs], common.notes[-1][-6:]) == (["a", "a"], "1 (b).")
+
+
+def test_a_case_in_two_folds_is_refused(folder):
+    (folder / "net/fold_1/validation/a.nii.gz").touch()
+    with pytest.raises(InputError, match=r"Case a is both .*fold_0.* and .*fold_1"):
+        pair_methods({"m": folder / "net"}, folder / "labels")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        DESCRIBED,
+        "\ufeffDescriptors;;\r\n;;\r\nSCAN ID;image quality;DISEASE\r\n"
+        "1,0;4,0;none\r\n002;3;Yes\r\nCAS_010; 4 ;yes\r\nTotal;;\r\n",
+        None,
+    ],
+)
+def test_groups_read_the_same_however_they_were_saved(tmp_path, text):
+    path = tmp_path / ("groups.csv" if text else "groups.xlsx")
+    if text:
+        path.write_bytes(text.encode())
+    else:
+        book = openpyxl.Workbook()
+        for line in DESCRIBED.splitlines():
+            book.active.append([float(cell) if cell.isdigit() else cell for cell in line.split(",")])
+        book.save(path)
+    assert read_groups(path, [*CASES, "other"]).labels == {
+        "image_quality": {"CAS_001": "4", "CAS_002": "3", "CAS_010": "4", "other": "not given"},
+        "disease": {"CAS_001": "none", "CAS_002": "Yes", "CAS_010": "Yes", "other": "not given"},
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "cases", "cause"),
+    [
+        (DESCRIBED + "2,1,Yes\n", CASES, "line 6: image_quality is '1', which contradicts line 3"),
+        (DESCRIBED, ["a_1", "b_1"], "describes none of the cases"),
+        ("name,disease\n1,no\n", CASES, "no column called case"),
+    ],
+)
+def test_groups_that_are_unclear_are_refused(tmp_path, text, cases, cause):
+    (tmp_path / "groups.csv").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_groups(tmp_path / "groups.csv", cases)

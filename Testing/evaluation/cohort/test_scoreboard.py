@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from statsmodels.stats.contingency_tables import mcnemar
+from statsmodels.stats.multitest import multipletests
+
+from CoronaryTopologyLib.evaluation.cohort.agreement import References
+from CoronaryTopologyLib.evaluation.cohort.measures import MEASURES
+from CoronaryTopologyLib.evaluation.cohort.outcome import Outcome
+from CoronaryTopologyLib.evaluation.cohort.pairing import Pair, Producer
+from CoronaryTopologyLib.evaluation.cohort.scoreboard import Scoreboard
+
+EMPTY = {"betti0": 0, "dice": 0.0, "betti0_error": 2, "betti1_error": 0, "specificity": 1.0, "hd95_mm": None}
+
+
+def row(method, case, status="ok", **values):
+    usual = {"betti0": 2, "reference_extent_mm": 150, "physiological_ffr_reference_lad": 0.9}
+    return Outcome(
+        Pair(str(case), None, producer=Producer(method=method)), status, "", usual | values if status == "ok" else {}
+    )
+
+
+@pytest.mark.parametrize("cases", [7, 13, 20, 60])
+def test_the_tests_are_scipys_and_statsmodels(cases):
+    random = np.random.default_rng(cases)
+    drawn = {"dice": random.random((3, cases)), "betti0_error": random.poisson([[1], [1], [2]], (3, cases))}
+    drawn["agreement"] = (random.random((3, cases)) < [[0.9], [0.5], [0.6]]).astype(int)
+    board = Scoreboard.of(
+        [
+            row(name, case, **{key: each[at, case] for key, each in drawn.items()})
+            for at, name in enumerate("abc")
+            for case in range(cases)
+        ]
+    )
+    for key, (a, b, c) in drawn.items():
+        pairs = (b, a), (c, a), (c, b)
+        if key == "agreement":
+            expected = [mcnemar([[0, (x > y).sum()], [(x < y).sum(), 0]]).pvalue for x, y in pairs]
+        else:
+            expected = [stats.wilcoxon(x, y).pvalue for x, y in pairs]
+        tests = board.tests(key)
+        assert [each.method + each.against for each in tests] == ["ba", "ca", "cb"]
+        assert [each.difference for each in tests] == pytest.approx([(x - y).mean() for x, y in pairs])
+        assert [each.p for each in tests] == pytest.approx(expected)
+        assert [each.p_holm for each in tests] == pytest.approx(multipletests(expected, method="holm")[1])
+
+
+@given(st.integers(0, 1000), st.sampled_from(["missing", "error", "empty"]))
+def test_giving_up_on_a_case_never_beats_trying(seed, how):
+    random = np.random.default_rng(seed)
+    drawn = [{key: random.uniform(0.01, min(info.limits[1], 300)) for key, info in MEASURES.items()} for _ in range(4)]
+    honest = [row("honest", case, **values) for case, values in enumerate(drawn)]
+    given_up = row("skipper", 3, **EMPTY) if how == "empty" else row("skipper", 3, how)
+    board = Scoreboard.of([*honest, *(row("skipper", case, **drawn[case]) for case in range(3)), given_up])
+    for key, info in MEASURES.items():
+        tried, skipped = board.samples(key)
+        assert len(skipped) == 4
+        assert (skipped.mean() - tried.mean()) * (1 if info.better == "higher" else -1) <= 0, key
+
+
+def test_a_score_is_left_out_only_where_the_reference_leaves_it_undefined():
+    board = Scoreboard.of(
+        [
+            *(
+                row("a", 1, bcs=None, hd95_mm=2, ffr_error_lad=0.1),
+                row("a", 2, bcs=1, hd95_mm=None, ffr_error_lad=None),
+            ),
+            *(row("b", 1, "missing"), row("b", 2, bcs=0.5, hd95_mm=None, ffr_error_lad=None), row("b", 3, "error")),
+        ]
+    )
+    assert board.cases == ["1", "2"]
+    assert board.samples("bcs").tolist() == [[1], [0.5]]
+    assert board.samples("hd95_mm").tolist() == [[2, 150], [150, 150]]
+    assert board.samples("ffr_error_lad").shape == (2, 2)
+
+
+@pytest.mark.parametrize(("positive", "tells_nothing"), [(10, True), (9, True), (8, False), (2, False), (0, True)])
+def test_agreement_tells_nothing_when_the_references_are_on_one_side(positive, tells_nothing):
+    values = [{"ffr_reference": 0.8 if case < positive else 0.81, "flow_model": "calibrated"} for case in range(10)]
+    said = " ".join(
+        References.of([row(name, at, **each) for name in "ab" for at, each in enumerate(values)]).sentences()
+    )
+    assert (f"{positive} of 10 references" in said, "can tell nothing" in said) == (True, tells_nothing)
