@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from .voxels import FACE_STEPS, STRIDES, VoxelSet, keys_of
+from .voxels import STRIDES, VoxelSet, keys_of
 
 MOST_WALL_VOXELS = 2_000_000
 WIDEST_MM = 12.0  # a left main, cut obliquely; a ventricle's cavity is wider
@@ -14,6 +14,7 @@ LEAST_BORDER_SHARE = 0.75  # of a wall's voxels, before filling
 LEAST_OUTSIDE_SHARE = 0.5  # and after; filled noise has hardly any
 LEAST_FACE_NEIGHBOURS = 1.5  # a wall has 2 to 4, and sparse noise next to none
 MOST_EXPOSED = 0.3  # of a piece of lumen, which meets the background only at open ends
+MOST_OPEN_SHARE = 0.05  # of the whole lumen: a tree has 0.01, and the pores of a sponge over 0.1
 LEAST_LUMEN_SHARE = 0.1
 LEAST_LUMEN_MM3 = 10.0  # in one piece
 
@@ -31,14 +32,14 @@ def lumen_of_shell(wall: VoxelSet, spacing_mm: np.ndarray) -> VoxelSet | None:
     if sizes[sizes * np.prod(spacing_mm) >= LEAST_LUMEN_MM3].sum() < LEAST_LUMEN_SHARE * len(wall):
         return None
     lumen = _up_to_open_ends(lumen, between)
-    outside = ~(wall | lumen).contains(wall.keys + FACE_STEPS[:, None]).all(axis=0)
-    return lumen if outside.mean() >= LEAST_OUTSIDE_SHARE else None
+    outside = (wall | lumen).border
+    is_sealed = outside.contains(lumen.keys).mean() <= MOST_OPEN_SHARE
+    return lumen if is_sealed and outside.contains(wall.keys).mean() >= LEAST_OUTSIDE_SHARE else None
 
 
 def _without_sheets(lumen: VoxelSet, wall: VoxelSet) -> VoxelSet:
     """A plane that grazes the outside of a bend or a fork encloses some background, which is open on one side."""
-    filled = wall | lumen
-    exposed = ~filled.contains(lumen.keys + FACE_STEPS[:, None]).all(axis=0)
+    exposed = (wall | lumen).border.contains(lumen.keys)
     pieces = _pieces(lumen, STRIDES)
     return lumen[(np.bincount(pieces, exposed) < MOST_EXPOSED * np.bincount(pieces))[pieces]]
 

@@ -12,6 +12,7 @@ from CoronaryTopologyLib.volumes.alignment import aligned
 from CoronaryTopologyLib.volumes.label_map import LabelMap
 from CoronaryTopologyLib.volumes.reading import read_label_map
 from Testing import shapes
+from Testing.blobs import blob
 from Testing.shared_data import imagecas
 from Testing.volumes.user_files import itk, nifti
 
@@ -119,6 +120,7 @@ def test_thin_vessels_a_thin_ventricle_and_noise_are_not_filled():
     radius = np.linalg.norm(np.indices((40, 40, 40)) - 19.5, axis=0)
     arrays = [TREE[::3, ::3, ::3], ndimage.binary_erosion(TREE, iterations=2), (abs(radius - 17) < 1)[:, :, 12:]]
     arrays += [np.random.default_rng(0).random((30, 30, 30)) < share for share in (0.2, 0.3, 0.4, 0.5, 0.6, 0.7)]
+    arrays += [blob(seed, 0.25 + 0.1 * (seed % 8), 0.3 + seed / 100) for seed in range(40)] + [blob(1, 0.25, 0.5625)]
     for array in arrays:
         assert np.array_equal(read(array, np.diag([-0.9, 0.9, 0.9, 1])).to_array(), array)
 
