@@ -22,3 +22,21 @@ def imagecas(case, edit=None):
 
 def imagecas_expected(case):
     return json.loads((DATA / "imagecas" / f"{case}.expected.json").read_text())
+
+
+THICK_HEARTS = ("imagecas-1", "imagecas-2")
+THIN_HEARTS = ("atlas", "imagecasx-814", "imagecasx-905", "vmr-0066-left", "vmr-0066-left-flared", "hubmap-female")
+
+
+@cache
+def real_heart(name):
+    """One of THICK_HEARTS or THIN_HEARTS, and its expected ostia."""
+    if name in THICK_HEARTS:
+        return imagecas(int(name[-1])), imagecas_expected(name[-1])["ostia_ras_mm"]
+    folder = DATA / ("atlas" if name == "atlas" else f"hearts/{name}")
+    return read_mask(folder / "arteries.nii.gz"), json.loads((folder / "expected.json").read_text())["ostia_ras_mm"]
+
+
+@cache
+def anatomy_fault(name):
+    return read_mask(DATA / "faults" / "anatomy" / f"{name}.nii.gz")

@@ -1,0 +1,102 @@
+"""Decisions on healthy and narrowed hearts: python -m Testing.benchmarks.decisions [FIRST_SEED [PHANTOMS]]"""
+
+import sys
+from collections import defaultdict
+
+import numpy as np
+
+from CoronaryTopologyLib import evaluate
+from CoronaryTopologyLib.phantom.varied import Stenosis, make_varied_phantom
+from Testing.resaving import resampled, roughened
+from Testing.shared_data import THICK_HEARTS, THIN_HEARTS, real_heart
+from Testing.stenoses import main_line, planted, with_vein
+
+FIRST_SEED, PHANTOMS = 5000, 200
+"""The model was developed on seeds under 1000."""
+MAIN_ARTERIES = ("LAD", "LCx", "RCA")
+PROXIMAL_MM = (15, 35)
+HAS_A_LESION = ("imagecasx-814",)
+
+
+def is_caught(result, artery):
+    """Positive, or with a listed gap."""
+    territory = result.flow.prediction.territories[artery]
+    return territory.decision == "positive" or any(each.territory in (artery, "LM") for each in result.breaks)
+
+
+def check_real_heart(name, random):
+    """Yields what was checked, whether it held, and the case in words."""
+    mask, _ = real_heart(name)
+    intact = evaluate(mask)
+    tree, healthy = intact.centrelines.prediction, name not in HAS_A_LESION
+    if healthy:
+        yield "healthy is negative", intact.flow.prediction.decision == "negative", name
+    for artery in tree.main_paths:
+        at_mm, length_mm = random.uniform(*PROXIMAL_MM), random.choice([6, 10, 14])
+        for stenosis in (0.3, 0.8 if name in THICK_HEARTS else 0.75, 0.88, 0.97)[not healthy :]:
+            result = evaluate(planted(mask, tree, artery, at_mm, stenosis, length_mm)[0])
+            case = f"{name}: {stenosis:.0%} in the {artery}, {at_mm:.0f} mm down and {length_mm} mm long"
+            if stenosis == 0.3:
+                yield "30% is negative", result.flow.prediction.decision == "negative", case
+            else:
+                yield "tight is caught", is_caught(result, artery), case
+    narrowed = planted(mask, tree, "LAD", random.uniform(*PROXIMAL_MM), 0.72, 10)[0]
+    for each in (mask, narrowed):
+        yield from check_resaved(each, f"{name}, {'intact' if each is mask else 'narrowed'}", random)
+    for artery in tree.main_paths:
+        at_mm = random.uniform(25, 45)
+        radius_mm = main_line(tree, artery)[1][round(10 * at_mm)] * random.uniform(0.6, 1)
+        hidden = planted(mask, tree, artery, at_mm, 0.8, 10)[0]
+        overlap_mm = random.uniform(0.2, 1) * radius_mm
+        fused = with_vein(hidden, tree, artery, at_mm, 30, radius_mm, overlap_mm, random.normal(size=3))
+        decision = evaluate(fused).flow.prediction.territories[artery].decision
+        yield "80% behind a vein is not negative", decision != "negative", f"{name}: {artery}"
+
+
+def check_phantom(seed, random):
+    heart, artery = make_varied_phantom(seed), MAIN_ARTERIES[seed % 3]
+    yield "healthy is negative", evaluate(heart.mask).flow.prediction.decision == "negative", f"phantom {seed}"
+    at, length_mm = random.uniform(0.08, 0.25), random.choice([6, 10, 14])
+    tight = 0.75 if seed % 2 else random.uniform(0.75, 1)
+    for stenosis in (0.3, tight):
+        mask = make_varied_phantom(seed, stenoses=[Stenosis(artery, stenosis, at=at, length_mm=length_mm)]).mask
+        result, case = evaluate(mask), f"phantom {seed}: {stenosis:.0%} in the {artery} at {at:.2f}, {length_mm} mm"
+        if stenosis == 0.3:
+            yield "30% is negative", result.flow.prediction.decision == "negative", case
+        else:
+            yield "tight is caught", is_caught(result, artery), case
+    if seed % 20 == 0:
+        yield from check_resaved(heart.mask, f"phantom {seed}", random)
+
+
+def check_resaved(mask, name, random):
+    before = evaluate(mask).flow.prediction
+    if before.decision == "indeterminate" or 0.75 <= before.min_ffr <= 0.85:
+        return
+    forms = {f"{spacing} mm": resampled(mask, spacing) for spacing in (0.25, 0.5, 0.7)}
+    for form, each in (forms | {"rough": roughened(mask, random.integers(1000))}).items():
+        after = evaluate(each).flow.prediction
+        case = f"{name}, {form}: {before.min_ffr:.2f} to {after.min_ffr}, because {after.decision_reason}"
+        yield "resaving does not flip", after.decision in (before.decision, "indeterminate"), case
+        yield "resaving leaves a decision", after.decision != "indeterminate", case
+
+
+def tally(check, hearts):
+    """For each kind of check: how many held, and the cases that did not."""
+    held, missed = defaultdict(int), defaultdict(list)
+    for number, heart in enumerate(hearts):
+        for what, holds, case in check(heart, np.random.default_rng(heart if isinstance(heart, int) else number)):
+            held[what] += bool(holds)
+            missed[what] += [] if holds else [case]
+    return {what: (count, missed[what]) for what, count in held.items()}
+
+
+if __name__ == "__main__":
+    first, count = [*map(int, sys.argv[1:]), FIRST_SEED, PHANTOMS][0], [*map(int, sys.argv[2:]), PHANTOMS][0]
+    for title, check, hearts in (
+        ("Real hearts", check_real_heart, THICK_HEARTS + THIN_HEARTS),
+        ("Phantoms", check_phantom, range(first, first + count)),
+    ):
+        print(title)
+        for what, (held, missed) in tally(check, hearts).items():
+            print(f"  {what}: {held} of {held + len(missed)}", *missed, sep="\n    ", flush=True)
