@@ -17,7 +17,7 @@ def resampled(mask, spacing_mm):
     corner = mask.voxels.indices.min(axis=0) - 2
     box = np.zeros(mask.voxels.indices.max(axis=0) - corner + 3, np.uint8)
     box[tuple((mask.voxels.indices - corner).T)] = 1
-    near = VoxelSet.of(np.rint(mask.voxels.indices / scale)).dilated(2).indices
+    near = VoxelSet.of(np.rint(mask.voxels.indices / scale)).dilated(3).indices
     inside = ndimage.map_coordinates(box, (near * scale - corner).T, np.float32, order=1) >= 0.5
     return Mask(grid, VoxelSet.of(near[inside]), mask.name)
 
