@@ -6,15 +6,17 @@ from ..settings import SMALLEST_READ_MM
 from .findings import Fusion
 from .heart import Anatomy
 
-FLAT, OVAL = 1.2, 1.1
-"""Two equal vessels read this flat when they overlap by a quarter of their width, and by a half."""
+FLAT, OVAL = 1.8, 1.38
+"""Two equal vessels are this elongated when they overlap by a quarter of their width, and by over half."""
+THINNEST_PAIR_MM = 2.1
+"""The width of one round vessel with the area of two that are wide enough to read."""
 WIDER = 1.08
 """A lumen may be oval by nature, but then it is not wider than it was upstream."""
 FLAT_MM, WITHIN_MM = 7.0, 30.0
 """So much of a stretch must be flat. It need not be all in one, since a hidden stenosis leaves the vein round."""
 CLEAR_OF_FORK_MM = 5.0
 """Two branches that part at a sharp angle are one flat vessel for a while."""
-TUNNEL_RADII, TUNNEL_MM = 3.0, 6.0
+TUNNEL_RADII, TUNNEL_MM = 3.0, 8.0
 """A loop shorter than this, for its vessel's radius, only goes round a flaw in the surface."""
 NECK_MM = 2.0
 """A loop that is cut within this distance of two walls is where two vessels touch, and cutting it parts them again."""
@@ -39,10 +41,10 @@ def find_fusions(anatomy: Anatomy) -> tuple[Fusion, ...]:
 def _flat_stretches(anatomy: Anatomy) -> list[tuple[float, int]]:
     """Each as its length and its middle node."""
     tree, taper = anatomy.tree, anatomy.taper
-    flatness, calibre_mm = tree.vessels.flatness, tree.vessels.local_calibre_mm
+    elongation, calibre_mm = tree.vessels.elongation, tree.vessels.local_calibre_mm
     wider = tree.vessels.radius_mm >= WIDER * tree.forest.from_root(calibre_mm, min)
-    flat = ((flatness >= FLAT) | ((flatness >= OVAL) & wider)) & tree.flowing
-    flat &= 2 * taper.healthy_radius_mm >= SMALLEST_READ_MM["physiological"]
+    flat = ((elongation >= FLAT) | ((elongation >= OVAL) & wider)) & tree.flowing
+    flat &= 2 * tree.vessels.radius_mm >= THINNEST_PAIR_MM
     forks = tree.forest.of_children(tree.carrying) > 1
     found = []
     for path in taper.paths:

@@ -40,16 +40,21 @@ class Sections:
         detail_mm, noise_mm = sharp_mm - steady_mm, NOISE_VOXELS * np.cbrt(self.shape.mask.grid.voxel_mm3)
         return steady_mm + detail_mm**5 / (detail_mm**4 + noise_mm**4)
 
-    def flatness(self) -> np.ndarray:
-        """The section's spread about its centroid, over a circle's. Two equal circles that touch have 1.5."""
-        node, count, points = self.node_of_voxel, len(self.points_mm), self.points_mm
-        radial = self._radial(self.shape.in_mm(self.shape.mask.voxels), node)
-        moments = np.ones(len(node)), *radial.T, np.square(radial).sum(axis=1)
-        sums = np.column_stack([np.bincount(node, each, count) for each in moments])
-        per_mm = diffuse(sums, node_lengths(points, self.edges) + 1e-3, points, self.edges, SHAPE_SIGMA_MM)
-        voxels = per_mm[:, 0].clip(min=1e-6)
-        spread_mm2 = per_mm[:, 4] / voxels - np.square(per_mm[:, 1:4]).sum(axis=1) / voxels**2
-        return spread_mm2 / (voxels * self.shape.mask.grid.voxel_mm3 / (2 * np.pi))
+    def elongation(self) -> np.ndarray:
+        """The section's long axis over its short one, by second moments, which a rough surface leaves alone."""
+        node, points = self.node_of_voxel, self.points_mm
+        radial = self._radial(self.shape.in_mm(self.shape.mask.voxels), node).T
+        rows, columns = np.triu_indices(3)
+        sums = [np.bincount(node, each, len(points)) for each in (None, *radial, *radial[rows] * radial[columns])]
+        per_mm = diffuse(
+            np.column_stack(sums), node_lengths(points, self.edges) + 1e-3, points, self.edges, SHAPE_SIGMA_MM
+        )
+        means = per_mm[:, 1:] / per_mm[:, :1].clip(min=1e-6)
+        covariance = means[:, 3:] - means[:, rows] * means[:, columns]
+        # It is flat, so its trace and its norm give both of its eigenvalues.
+        total = covariance[:, rows == columns].sum(axis=1)
+        difference = np.sqrt((2 * covariance**2 @ np.where(rows == columns, 1, 2) - total**2).clip(min=0))
+        return np.sqrt((total + difference).clip(min=0) / (total - difference).clip(min=1e-6))
 
     def _slabs(self) -> tuple[np.ndarray, np.ndarray]:
         """Each node's volume and length, as its share of the wall encloses them.

@@ -71,8 +71,8 @@ class Vessels:
         return averaged(self.radius_mm, self.points_mm, self.edges, CALIBRE_SIGMA_MM)
 
     @cached_property
-    def flatness(self) -> np.ndarray:
-        return Sections(self.shape, self.points_mm, self.edges, self.node_of_voxel).flatness()
+    def elongation(self) -> np.ndarray:
+        return Sections(self.shape, self.points_mm, self.edges, self.node_of_voxel).elongation()
 
     @cached_property
     def piece_length_mm(self) -> np.ndarray:

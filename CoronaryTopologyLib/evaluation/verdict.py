@@ -7,9 +7,10 @@ from ..anatomy.breaks import suspect_breaks
 from ..anatomy.findings import Break
 from ..anatomy.ostia import node_at
 from ..flow.decision import Uncertainty, decided, uncertain_breaks
+from ..flow.doubts import unexplained_positives, unresolved_throats
 from ..flow.findings import TreeFlow
 from ..flow.solution import Solution
-from ..flow.summary import summarise, unexplained_positives
+from ..flow.summary import summarise
 from ..settings import POSITIVE_FFR, Settings
 from .comparison import Comparison
 from .sides import Sides
@@ -80,7 +81,13 @@ def _judged(
         for each in flow.fusions
     ]
     doubts = (*flow.doubts, *(each.clause for each in fused), *unexplained_positives(solution))
-    uncertainties = uncertain_breaks(breaks) + [Uncertainty(None, each) for each in grave] + fused + more
+    uncertainties = (
+        uncertain_breaks(breaks)
+        + [Uncertainty(None, each) for each in grave]
+        + fused
+        + unresolved_throats(solution)
+        + more
+    )
     return decided(replace(flow, doubts=tuple(dict.fromkeys(doubts))), uncertainties)
 
 

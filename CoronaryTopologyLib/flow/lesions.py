@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..anatomy.narrowings import Narrowing, find_narrowings
+from ..anatomy.narrowings import Narrowing
 from ..anatomy.taper import LESION_STENOSIS
 from .findings import Lesion
 from .solution import Solution
@@ -13,10 +13,9 @@ MODERATE_STENOSIS, SEVERE_STENOSIS = 0.50, 0.70
 
 def lesions_of(solution: Solution) -> tuple[tuple[Lesion, ...], tuple[Lesion, ...]]:
     """The lesions, and the mild ones; each tightest first."""
-    anatomy = solution.anatomy
-    narrowings = find_narrowings(anatomy.tree, anatomy.taper, solution.radius_mm)
-    lesions = [_lesion(solution, each) for each in narrowings if np.isfinite(solution.ffr[each.end])]
-    lesions.sort(key=lambda lesion: -lesion.diameter_stenosis)
+    lesions = sorted(
+        (_lesion(solution, each) for each in solution.narrowings), key=lambda each: -each.diameter_stenosis
+    )
     count = sum(each.diameter_stenosis >= LESION_STENOSIS for each in lesions)
     return tuple(lesions[:count]), tuple(lesions[count:])
 

@@ -1,11 +1,13 @@
 """The flow through one tree, under either model."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..anatomy.heart import Anatomy
+from ..anatomy.narrowings import Narrowing, find_narrowings
 from ..settings import Solver
 from . import kirchhoff, svzerod
 from .circuit import Circuit
@@ -28,6 +30,12 @@ class Solution:
     varied_ffr: list[np.ndarray]
     model: dict[str, Any] | None = None
     """What svZeroDSolver was given, if it was the solver."""
+
+    @cached_property
+    def narrowings(self) -> list[Narrowing]:
+        """The perfused ones."""
+        found = find_narrowings(self.anatomy.tree, self.anatomy.taper, self.radius_mm)
+        return [each for each in found if np.isfinite(self.ffr[each.end])]
 
     @property
     def drained_ml_s(self) -> np.ndarray:

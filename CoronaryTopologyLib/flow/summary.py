@@ -5,8 +5,6 @@ import numpy as np
 from ..anatomy.findings import Bridge
 from ..anatomy.fusions import find_fusions
 from ..anatomy.heart import Anatomy
-from ..anatomy.narrowings import find_narrowings
-from ..anatomy.taper import LESION_STENOSIS
 from ..settings import ARTERIES, POSITIVE_FFR, Artery
 from .findings import Perfusion, Territory, TreeFlow
 from .lesions import lesions_of
@@ -49,23 +47,6 @@ def summarise(solution: Solution, extent: Anatomy, lost: np.ndarray) -> TreeFlow
         loops=tree.large_loops(),
         doubts=(*tree.vessels.shape.mask.doubts, *anatomy.doubts),
     )
-
-
-def unexplained_positives(solution: Solution) -> list[str]:
-    """A doubt for each artery whose FFR is positive where no lesion lies upstream."""
-    anatomy, tree = solution.anatomy, solution.anatomy.tree
-    positive = solution.read & (solution.ffr <= POSITIVE_FFR)
-    if not positive.any():
-        return []
-    lesions = [
-        each for each in find_narrowings(tree, anatomy.taper, solution.radius_mm) if each.stenosis >= LESION_STENOSIS
-    ]
-    explained = tree.forest.at_or_below(tree.marks([each.start for each in lesions]))
-    return [
-        f"the {ARTERIES[name]}'s FFR is {POSITIVE_FFR:.2f} or less with no lesion to explain it: the mask may be too "
-        "thin, or the demand too high"
-        for name in np.setdiff1d(anatomy.names[positive], anatomy.names[positive & explained])
-    ]
 
 
 def _territory(solution: Solution, extent: Anatomy, lost: np.ndarray, artery: Artery) -> Territory:

@@ -127,3 +127,17 @@ def test_a_join_of_left_to_right_names_both_arteries():
     link = tube(line(point_on(heart, "LCx", 0.95), point_on(heart, "RCA", 0.95)), 0.7, heart.mask.grid)
     result = evaluate(replace(heart.mask, voxels=heart.mask.voxels | link), heart.mask)
     assert ([each.territories for each in result.false_joins], result.breaks) == ([("LCx", "RCA")], ())
+
+
+@pytest.mark.parametrize("reference", [mask(VESSEL), None])
+def test_a_second_gap_beyond_a_first_is_listed_with_both_its_ends(reference):
+    first, second = evaluate(mask(without(18, 22, without(-23, -17))), reference, settings=OSTIUM).breaks
+    assert (first.beyond_another, second.beyond_another) == (False, True)
+    assert (first.cut_off_mm, second.cut_off_mm) == pytest.approx((69, 29), abs=3.5)
+    heights = [end[2] for each in (first, second) for end in each.ends_ras_mm]
+    assert heights == pytest.approx([22, 18, -17, -23], abs=2)
+
+
+def test_an_early_end_beyond_a_gap_is_listed():
+    breaks = compared(without(18, 22, without(-60, -30))).breaks
+    assert [(each.kind, each.ends_ras_mm is None) for each in breaks] == [("gap", False), ("truncated", True)]

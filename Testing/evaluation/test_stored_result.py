@@ -2,7 +2,9 @@
 
 import json
 
-from CoronaryTopologyLib import read_result, write_result
+import pytest
+
+from CoronaryTopologyLib import InputError, read_result, write_result
 from Testing.shared_data import ROOT
 
 FORMAT_1 = ROOT / "Testing" / "stored" / "result-format-1.json"
@@ -26,3 +28,19 @@ def test_format_1_opens_whole_and_can_be_reported(tmp_path):
     write_result(result, tmp_path)
     assert_holds(json.loads((tmp_path / "result.json").read_text()), json.loads(FORMAT_1.read_text()))
     assert "The LAD has a gap" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda document: json.dumps(document | {"flow": None}),
+        lambda document: json.dumps(document | {"metrics": document["metrics"] | {"dice": "high"}}),
+        lambda document: json.dumps(document | {"breaks": [document["breaks"][0] | {"kind": "hole"}]}),
+        lambda document: json.dumps(document | {"warnings": "none"}),
+        lambda document: "[" * 100_000,
+    ],
+)
+def test_a_result_with_impossible_values_is_refused(damage, tmp_path):
+    (tmp_path / "edited.json").write_text(damage(json.loads(FORMAT_1.read_text())))
+    with pytest.raises(InputError, match=r"edited\.json is damaged"):
+        read_result(tmp_path / "edited.json")

@@ -1,0 +1,117 @@
+"""FFR against Navier-Stokes, and lesions against their planted size: python -m Testing.benchmarks.stenoses"""
+
+from collections import defaultdict
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from CoronaryTopologyLib import Settings, evaluate
+from CoronaryTopologyLib.anatomy.heart import anatomy_alone
+from CoronaryTopologyLib.evaluation.perfusion import solve_physiological
+from CoronaryTopologyLib.evaluation.traced import TracedMask
+from CoronaryTopologyLib.phantom.varied import Stenosis, make_varied_phantom
+from Testing.shapes import grid_of
+from Testing.stenoses import FIRST_LESION_MM, ffr_of_tube, narrowed_tube, navier_stokes_cases, width_left
+
+DEMAND_ML_S = 3
+FROM_THE_ORIGIN = Settings(right_ostium_ras_mm=(0, 0, 0), demand_ml_s=DEMAND_ML_S)
+DOWN = np.array([0.3, 0.2, -1]) / np.linalg.norm([0.3, 0.2, -1])
+SPACINGS = ((0.35, 0.35, 0.5), (0.3, 0.3, 0.3), (0.5, 0.5, 0.5), (0.4, 0.4, 0.625))
+SEED = 5000
+"""The method was developed on seeds under 1000."""
+
+
+@cache
+def traced_tube():
+    return TracedMask(narrowed_tube(3, [], DOWN)).vessels
+
+
+def ffr_on_exact_radii(diameter_mm, lesions):
+    vessels = traced_tube()
+    radius_mm = diameter_mm / 2 * width_left(vessels.points_ras_mm @ DOWN - FIRST_LESION_MM, lesions)
+    anatomy = anatomy_alone(replace(vessels, radius_mm=radius_mm, measured_radius_mm=radius_mm), FROM_THE_ORIGIN)
+    return solve_physiological(anatomy, anatomy, radius_mm, FROM_THE_ORIGIN).ffr.min()
+
+
+def ffr_errors(directions):
+    """Ours less Navier-Stokes'. The jet's constants were fitted on every other geometry, starting with the first."""
+    random, errors = np.random.default_rng(SEED), defaultdict(list)
+    for number, (diameter_mm, lesions, drop) in enumerate(navier_stokes_cases()):
+        true = ffr_of_tube(diameter_mm, drop, DEMAND_ML_S)
+        errors["exact radii, " + ("not fitted" if number % 2 else "fitted")].append(
+            ffr_on_exact_radii(diameter_mm, lesions) - true
+        )
+        wide = diameter_mm * (1 - max(each[2] for each in lesions)) >= 1.2 - 1e-9
+        for _ in range(directions):
+            flow = evaluate(narrowed_tube(diameter_mm, lesions, random.normal(size=3)), settings=FROM_THE_ORIGIN).flow
+            errors["voxels, " + ("1.2 mm or more" if wide else "tighter")].append(flow.prediction.min_ffr - true)
+            if wide and number % 2:
+                errors["voxels, 1.2 mm or more, not fitted"].append(flow.prediction.min_ffr - true)
+    return {what: np.array(each) for what, each in errors.items()}
+
+
+def read_at(result, site_ras_mm):
+    flow = result.flow.prediction
+    near = (
+        each
+        for each in flow.lesions + flow.mild_lesions
+        if np.linalg.norm(np.subtract(each.position_ras_mm, site_ras_mm)) < 5
+    )
+    return max((each.diameter_stenosis for each in near), default=0)
+
+
+def size_errors_in_tubes(count):
+    """In points, for throats of three voxels or more on every axis."""
+    random, errors = np.random.default_rng(SEED), []
+    while len(errors) < count:
+        spacing, direction = SPACINGS[len(errors) % len(SPACINGS)], random.normal(size=3)
+        diameter_mm, stenosis, length_mm = (
+            random.uniform(2.4, 5),
+            random.uniform(0.35, 0.75),
+            random.choice([4, 4, 6, 12]),
+        )
+        if diameter_mm * (1 - stenosis) >= 3 * max(spacing):
+            mask = narrowed_tube(diameter_mm, [(0, length_mm, stenosis)], direction, grid_of(spacing))
+            site = (FIRST_LESION_MM + length_mm / 2) * direction / np.linalg.norm(direction)
+            errors.append(100 * (read_at(evaluate(mask, settings=FROM_THE_ORIGIN), site) - stenosis))
+    return np.array(errors)
+
+
+def size_errors_in_phantoms(count, first_seed=SEED):
+    """In points, by how far the throat is from a fork. Every other lesion is placed by one."""
+    errors = defaultdict(list)
+    for seed in range(first_seed, first_seed + count):
+        random, artery = np.random.default_rng(seed), ("LAD", "LCx", "RCA")[seed % 3]
+        healthy = make_varied_phantom(seed)
+        vessel = next(each for each in healthy.vessels if each.name == artery)
+        to_fork_mm = np.linalg.norm(vessel.points_ras_mm[:, None] - healthy.junctions_ras_mm, axis=2).min(axis=1)
+        at = np.linspace(0, 1, len(to_fork_mm))
+        sample = random.choice(
+            np.flatnonzero(
+                (at > 0.05) & (at < 0.45) & ((to_fork_mm < 5) | (seed % 2) | (to_fork_mm.min() > 5) | (at < 0.06))
+            )
+        )
+        tightest = 1 - 3 * np.cbrt(healthy.mask.grid.voxel_mm3) / (2 * vessel.radii_mm[sample])
+        if tightest > 0.42:
+            stenosis = Stenosis(
+                artery, random.uniform(0.42, tightest), at=at[sample], length_mm=random.choice([4, 6, 10])
+            )
+            heart = make_varied_phantom(seed, stenoses=[stenosis])
+            where = (
+                "in a fork" if to_fork_mm[sample] < 2 else "beside a fork" if to_fork_mm[sample] < 5 else "elsewhere"
+            )
+            errors[where].append(100 * (read_at(evaluate(heart.mask), heart.stenoses_ras_mm[0]) - stenosis.severity))
+    return {what: np.array(each) for what, each in errors.items()}
+
+
+if __name__ == "__main__":
+    for what, errors in ffr_errors(4).items():
+        print(
+            f"FFR on {what}: {len(errors)} cases, bias {errors.mean():+.3f}, mean {abs(errors).mean():.3f}, worst {abs(errors).max():.3f}"
+        )
+    for what, errors in ({"in tubes": size_errors_in_tubes(100)} | size_errors_in_phantoms(120)).items():
+        within = np.count_nonzero(abs(errors) <= 7)
+        print(
+            f"Size {what}: {within} of {len(errors)} within 7 points, bias {errors.mean():+.1f}, worst {abs(errors).max():.1f}"
+        )
