@@ -61,6 +61,7 @@ def suspect_breaks(anatomy: Anatomy) -> tuple[Break, ...]:
                 cut_off_mm=round(float(below_mm[link.target]), 1),
                 ends_ras_mm=(tree.position(link.source), tree.position(link.target)),
                 beyond_another=bool(gaps_above[link.source]),
+                place=anatomy.branches.place(link.target),
             )
             for link in tree.links
         ]
@@ -114,6 +115,7 @@ class _Walk:
             cut_off_mm=round(float(self.below_mm[starts].sum()), 1),
             ends_ras_mm=(tree.position(stop), tree.position(resumed)) if is_gap else None,
             beyond_another=beyond_another,
+            place=self.coverage.reference.branches.place(starts[0]),
         )
 
 

@@ -25,7 +25,8 @@ SAME_FUSION_MM = 30.0
 
 def find_fusions(anatomy: Anatomy) -> tuple[Fusion, ...]:
     """Longest first."""
-    tree, kept = anatomy.tree, []
+    tree = anatomy.tree
+    kept: list[tuple[float, int]] = []
     for length_mm, node in sorted(_flat_stretches(anatomy) + _bypasses(anatomy), reverse=True):
         away_mm = np.linalg.norm(
             tree.vessels.points_mm[[each for _, each in kept]] - tree.vessels.points_mm[node], axis=1
@@ -33,7 +34,12 @@ def find_fusions(anatomy: Anatomy) -> tuple[Fusion, ...]:
         if not ((away_mm <= SAME_FUSION_MM) & (anatomy.names[[each for _, each in kept]] == anatomy.names[node])).any():
             kept.append((length_mm, node))
     return tuple(
-        Fusion(position_ras_mm=tree.position(node), territory=anatomy.artery(node), length_mm=round(length_mm, 1))
+        Fusion(
+            position_ras_mm=tree.position(node),
+            territory=anatomy.artery(node),
+            length_mm=round(length_mm, 1),
+            place=anatomy.branches.place(node),
+        )
         for length_mm, node in kept
     )
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..topology.shape import Shape
 from ..volumes.voxels import STRIDES
-from .smoothing import diffuse, node_lengths, tangents
+from .smoothing import diffuse, neighbours, node_lengths, tangents
 
 AREA_SIGMA_MM = 0.5
 """Enough to even out which voxels fall to which node."""
@@ -38,7 +38,7 @@ class Sections:
         once = blurred(sharp_mm, STEADY_SIGMA_MM)
         steady_mm = 2 * once - blurred(once, STEADY_SIGMA_MM)  # unlike one blur, this keeps a parabola's depth
         detail_mm, noise_mm = sharp_mm - steady_mm, NOISE_VOXELS * np.cbrt(self.shape.mask.grid.voxel_mm3)
-        return steady_mm + detail_mm**5 / (detail_mm**4 + noise_mm**4)
+        return self._deepened(steady_mm + detail_mm**5 / (detail_mm**4 + noise_mm**4))
 
     def elongation(self) -> np.ndarray:
         """The section's long axis over its short one, by second moments, which a rough surface leaves alone."""
@@ -55,6 +55,12 @@ class Sections:
         total = covariance[:, rows == columns].sum(axis=1)
         difference = np.sqrt((2 * covariance**2 @ np.where(rows == columns, 1, 2) - total**2).clip(min=0))
         return np.sqrt((total + difference).clip(min=0) / (total - difference).clip(min=1e-6))
+
+    def _deepened(self, radius_mm: np.ndarray) -> np.ndarray:
+        """A throat seldom falls on a node, so each least radius becomes that of the parabola through its neighbours."""
+        one, other = (radius_mm[each] - radius_mm for each in neighbours(self.edges, len(radius_mm)))
+        is_least = (one > 0) & (other > 0)
+        return radius_mm - np.divide((one - other) ** 2, 8 * (one + other), out=np.zeros_like(one), where=is_least)
 
     def _slabs(self) -> tuple[np.ndarray, np.ndarray]:
         """Each node's volume and length, as its share of the wall encloses them.

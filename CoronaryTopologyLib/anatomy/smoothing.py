@@ -17,14 +17,19 @@ def smooth_line(points: np.ndarray, edges: np.ndarray) -> np.ndarray:
     return diffuse(points * weights[:, None], weights, points, edges, LINE_SIGMA_MM)
 
 
-def tangents(points: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """(N, 3): the line's direction at each node, either way round. At a fork, that between two of its neighbours."""
-    ends = np.concatenate([edges, edges[:, ::-1]])
-    first, last = np.full(len(points), len(points)), np.full(len(points), -1)
+def neighbours(edges: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The nodes on either side of each. A tip stands for the one that it lacks, and a fork gets two of its own."""
+    ends, own = np.concatenate([edges, edges[:, ::-1]]), np.arange(count)
+    first, last = np.full(count, count), np.full(count, -1)
     np.minimum.at(first, *ends.T)
     np.maximum.at(last, *ends.T)
-    own = np.arange(len(points))
-    along = points[np.where(last < 0, own, last)] - points[np.where(first >= last, own, first)]
+    return np.where(first >= last, own, first), np.where(last < 0, own, last)
+
+
+def tangents(points: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """(N, 3): the line's direction at each node, either way round."""
+    first, last = neighbours(edges, len(points))
+    along = points[last] - points[first]
     return along / np.linalg.norm(along, axis=1, keepdims=True).clip(min=1e-9)
 
 

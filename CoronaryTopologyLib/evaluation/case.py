@@ -132,6 +132,7 @@ def result_of(case: Compared, settings: Settings, progress: Progress = silent) -
         centrelines=centrelines_of(solutions.prediction, solutions.reference),
         solver_models={side: each.model for side, each in solutions.by_name().items() if each.model},
         territory_map=territory_map,
+        branch_map=comparison.anatomies.prediction.branches.label_map(given.prediction),
         mask=given.prediction,
         cta=case.cta,
     )

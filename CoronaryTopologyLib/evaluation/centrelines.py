@@ -4,6 +4,7 @@ import numpy as np
 
 from ..anatomy.main_paths import main_paths, main_paths_after
 from ..flow.solution import Solution
+from ..names import BRANCHES
 from ..settings import ARTERIES, Artery
 from .result import Centreline, Centrelines
 
@@ -30,6 +31,7 @@ def _centreline(solution: Solution, paths: dict[Artery, np.ndarray]) -> Centreli
         ffr=_rounded(solution.ffr[order]),
         artery=[(*ARTERIES, None)[name] for name in anatomy.names[order].tolist()],
         main_paths={artery: rank[path].tolist() for artery, path in paths.items()},
+        branch=[(None, *BRANCHES)[each] for each in anatomy.branches.classes[order].tolist()],
         drained_ml_s=_rounded(solution.drained_ml_s[order]),
         read=solution.read[order].tolist(),
     )

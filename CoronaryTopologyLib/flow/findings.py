@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..anatomy.findings import Bridge, Fusion, Loop, Ostia, Place
+from ..names import Branch, Dominance
 from ..settings import Artery, FlowModel, Position, Solver
 
 Perfusion = Literal["perfused", "partly unperfused", "unperfused", "absent"]
@@ -71,6 +72,10 @@ class TreeFlow:
     mild_lesions: tuple[Lesion, ...] = ()
     """From 25% up to the threshold of `lesions`, where the voxels are fine enough to show them."""
     fusions: tuple[Fusion, ...] = ()
+    dominance: Dominance | None = None
+    """None where the mask does not show it."""
+    dominance_unsure: bool = False
+    unsure_names: tuple[Branch, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -31,6 +31,7 @@ def _lesion(solution: Solution, narrowing: Narrowing) -> Lesion:
         length_mm=round(float(depth[narrowing.end] - depth[narrowing.start]), 1),
         ffr=float(np.interp(depth[narrowing.end] + DOWNSTREAM_MM, depth[path], ffr[path])),
         ffr_drop=float(ffr[tree.forest.upstream[narrowing.start]] - ffr[narrowing.end]),
+        place=anatomy.branches.place(throat),
         grade="severe" if percent >= SEVERE_STENOSIS else "moderate" if percent >= MODERATE_STENOSIS else "mild",
         min_diameter_mm=round(2 * radius_mm, 2),
         min_area_mm2=round(np.pi * radius_mm**2, 2),

@@ -34,6 +34,9 @@ def summarise(solution: Solution, extent: Anatomy, lost: np.ndarray) -> TreeFlow
         territories=territories,
         lesions=lesions,
         mild_lesions=mild_lesions,
+        dominance=anatomy.branches.dominance,
+        dominance_unsure=anatomy.branches.dominance_unsure,
+        unsure_names=anatomy.branches.unsure_names,
         fusions=find_fusions(anatomy),
         bridges=tuple(
             Bridge(

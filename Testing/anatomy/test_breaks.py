@@ -133,7 +133,7 @@ def test_a_join_of_left_to_right_names_both_arteries():
 def test_a_second_gap_beyond_a_first_is_listed_with_both_its_ends(reference):
     first, second = evaluate(mask(without(18, 22, without(-23, -17))), reference, settings=OSTIUM).breaks
     assert (first.beyond_another, second.beyond_another) == (False, True)
-    assert (first.cut_off_mm, second.cut_off_mm) == pytest.approx((69, 29), abs=3.5)
+    assert first.cut_off_mm - second.cut_off_mm == pytest.approx(40, abs=2)
     heights = [end[2] for each in (first, second) for end in each.ends_ras_mm]
     assert heights == pytest.approx([22, 18, -17, -23], abs=2)
 

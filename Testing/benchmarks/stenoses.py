@@ -18,13 +18,13 @@ DEMAND_ML_S = 3
 FROM_THE_ORIGIN = Settings(right_ostium_ras_mm=(0, 0, 0), demand_ml_s=DEMAND_ML_S)
 DOWN = np.array([0.3, 0.2, -1]) / np.linalg.norm([0.3, 0.2, -1])
 SPACINGS = ((0.35, 0.35, 0.5), (0.3, 0.3, 0.3), (0.5, 0.5, 0.5), (0.4, 0.4, 0.625))
-SEED = 5000
+SEED = 6000
 """The method was developed on seeds under 1000."""
 
 
 @cache
 def traced_tube():
-    return TracedMask(narrowed_tube(3, [], DOWN)).vessels
+    return TracedMask(narrowed_tube(1, [], DOWN, grid_of((0.15,) * 3))).vessels
 
 
 def ffr_on_exact_radii(diameter_mm, lesions):
@@ -101,17 +101,21 @@ def size_errors_in_phantoms(count, first_seed=SEED):
             where = (
                 "in a fork" if to_fork_mm[sample] < 2 else "beside a fork" if to_fork_mm[sample] < 5 else "elsewhere"
             )
-            errors[where].append(100 * (read_at(evaluate(heart.mask), heart.stenoses_ras_mm[0]) - stenosis.severity))
+            errors[where].append(
+                100 * (read_at(evaluate(heart.mask), heart.stenoses_ras_mm[0]) - stenosis.diameter_stenosis)
+            )
     return {what: np.array(each) for what, each in errors.items()}
 
 
 if __name__ == "__main__":
     for what, errors in ffr_errors(4).items():
         print(
-            f"FFR on {what}: {len(errors)} cases, bias {errors.mean():+.3f}, mean {abs(errors).mean():.3f}, worst {abs(errors).max():.3f}"
+            f"FFR on {what}: {len(errors)} cases, bias {errors.mean():+.3f}, "
+            f"mean {abs(errors).mean():.3f}, worst {abs(errors).max():.3f}"
         )
     for what, errors in ({"in tubes": size_errors_in_tubes(100)} | size_errors_in_phantoms(120)).items():
         within = np.count_nonzero(abs(errors) <= 7)
         print(
-            f"Size {what}: {within} of {len(errors)} within 7 points, bias {errors.mean():+.1f}, worst {abs(errors).max():.1f}"
+            f"Size {what}: {within} of {len(errors)} within 7 points, "
+            f"bias {errors.mean():+.1f}, worst {abs(errors).max():.1f}"
         )

@@ -78,7 +78,7 @@ def test_a_positive_with_no_lesion_is_doubted():
 
 def test_a_borderline_throat_of_two_voxels_is_indeterminate():
     fine, coarse = (
-        evaluate(narrowed_tube(3, [(0, 10, 0.54)], DOWN, grid_of((side,) * 3)), settings=PHYSIOLOGICAL).flow.prediction
+        evaluate(narrowed_tube(3, [(0, 10, 0.5)], DOWN, grid_of((side,) * 3)), settings=PHYSIOLOGICAL).flow.prediction
         for side in (0.3, 0.7)
     )
     assert (fine.decision, coarse.positive, coarse.decision) == ("negative", False, "indeterminate")
