@@ -10,17 +10,13 @@ from scipy.spatial import KDTree
 from ..anatomy.findings import Break
 from ..anatomy.heart import Anatomy
 from ..metrics.parts import DIAMETERS_MM, breaks_column, dice_column
-from ..names import BRANCHES
+from ..names import BRANCHES, BRANCHES_OF
 from ..settings import ARTERIES
 from ..volumes.label_map import LabelMap
 from ..volumes.mask import Mask
 from ..volumes.voxels import VoxelSet
 
-ARTERY_OF_BRANCH = {
-    **{"LM": "LM", "LAD": "LAD", "D1": "LAD", "D2": "LAD"},
-    **dict.fromkeys(("LCx", "OM1", "OM2", "L-PDA", "L-PLA"), "LCx"),
-    **dict.fromkeys(("RCA", "R-PDA", "R-PLA"), "RCA"),
-}
+ARTERY_OF_BRANCH = {branch: artery for artery, branches in BRANCHES_OF.items() for branch in branches}
 MAIN_BRANCHES = ("LAD", "LCx", "RCA")
 LABELS_AGREE = 0.9
 """Other schemes number their labels from 1 too, so ImageCAS-X's are known by putting this share on the right side."""
@@ -78,7 +74,7 @@ class Parts:
         """The parts' names; then each reference voxel's part, and each node's, or -1."""
         arteries = self.anatomy.names
         if self.own_branches is None:
-            branches = np.full(len(arteries), -1)
+            branches = self.anatomy.branches.classes.astype(int) - 1
             return {
                 "artery": (ARTERIES, arteries[self._nodes], arteries),
                 "branch": (BRANCHES, branches[self._nodes], branches),

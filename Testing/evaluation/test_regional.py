@@ -95,4 +95,7 @@ def test_other_labels_are_not_taken_for_imagecas_xs(heart, damage):
     scores = parts_of(LabelMap(heart.mask, heart.artery_labels)).scores(prediction, breaks)
     size = np.count_nonzero(heart.artery_labels == 4)
     assert scores["dice_rca"] == pytest.approx(2 * (size - erased) / (2 * size - erased))
-    assert scores["dice_lcx"] == 1 > scores["dice_lad"]
+    assert scores["dice_lcx"] == scores["dice_branch_d1"] == 1 > scores["dice_lad"] > scores["dice_branch_lad"]
+    main = np.count_nonzero(heart.branch_labels == 9)
+    assert 1 - scores["dice_branch_rca"] == pytest.approx(erased / (2 * main - erased), rel=0.1)
+    assert (scores["breaks_branch_rca"], scores["breaks_branch_r_pda"]) == (1, 0)
