@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .evaluation.case import evaluate
     from .evaluation.result import Result
     from .evaluation.result_json import read_result
+    from .mending.case import Repair, repair
     from .report.export import write_result
     from .volumes.image import Image
     from .volumes.mask import Mask
@@ -23,12 +24,14 @@ __all__ = [
     "Image",
     "InputError",
     "Mask",
+    "Repair",
     "Result",
     "Settings",
     "evaluate",
     "read_cta",
     "read_mask",
     "read_result",
+    "repair",
     "write_result",
 ]
 
@@ -36,11 +39,13 @@ __all__ = [
 _HOMES = {
     "Image": ".volumes.image",
     "Mask": ".volumes.mask",
+    "Repair": ".mending.case",
     "Result": ".evaluation.result",
     "evaluate": ".evaluation.case",
     "read_cta": ".volumes.reading",
     "read_mask": ".volumes.reading",
     "read_result": ".evaluation.result_json",
+    "repair": ".mending.case",
     "write_result": ".report.export",
 }
 

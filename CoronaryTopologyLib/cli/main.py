@@ -10,10 +10,11 @@ from .compare import compare
 from .demo import demo
 from .evaluate import evaluate
 from .export import export
+from .repair import repair
 from .segment import segment
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (demo, segment, evaluate, cohort, compare, export):
+for command in (demo, segment, evaluate, repair, cohort, compare, export):
     app.command()(command)
 
 

@@ -14,14 +14,14 @@ MOST_SECTIONS = 300
 HEADING_NODES = 2
 
 
-def sections_of(vessels: Vessels, piece: int | None = None) -> Sections:
-    """Places spread evenly over the centreline, clear of its tips and forks; or over all of one piece's."""
+def sections_of(vessels: Vessels, among: np.ndarray | None = None) -> Sections:
+    """Places spread over the centreline, clear of its tips and forks; or over all the nodes marked in `among`."""
     forest = Forest.grown(vessels.edges, len(vessels))
     chain = [np.arange(len(vessels))]
     for _ in range(2 * HEADING_NODES):
         chain.append(forest.upstream[chain[-1]])
     plain = (vessels.degree[np.array(chain)] == 2).all(axis=0) & (chain[-1] != chain[-2])
-    chosen = np.flatnonzero(plain if piece is None else vessels.piece == piece)
+    chosen = np.flatnonzero(plain if among is None else among)
     chosen = chosen[:: len(chosen) // MOST_SECTIONS + 1]
     points, middle = vessels.points_ras_mm, chain[HEADING_NODES][chosen]
     return Sections(points[middle], points[chosen] - points[chain[-1][chosen]], vessels.radius_mm[middle])

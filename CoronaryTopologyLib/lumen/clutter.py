@@ -44,11 +44,11 @@ def find_clutter(
     distance_mm = np.hypot(rows, columns)
     free = _freedoms(tube, rows, columns)
     spread = np.linalg.inv(free @ free.transpose(0, 2, 1) + noise_hu**2 * np.eye(free.shape[1]))
-    residual = (sections - tube.seen(distance_mm)).reshape(count, -1, 1)
+    residual = (sections - tube.seen(distance_mm)).reshape(count, -1, 1).astype(np.float32)
 
     reach = int(offsets_mm[-1] / SOURCE_STEP_MM) + 1
     at_mm = np.arange(-reach, reach + 1) * SOURCE_STEP_MM
-    blur = smear(offsets_mm, at_mm, max(tube.blur_mm, 0.6 * SOURCE_STEP_MM))
+    blur = smear(offsets_mm, at_mm, max(tube.blur_mm, 0.6 * SOURCE_STEP_MM)).astype(np.float32)
     gram, shape = blur.T @ blur, (count, len(at_mm), len(at_mm))
     overlap = (blur.T @ free.reshape(count, -1, *rows.shape) @ blur).reshape(count, free.shape[1], -1)
     taken = overlap.transpose(0, 2, 1) @ spread
@@ -60,16 +60,13 @@ def find_clutter(
     outside = away_mm >= np.maximum(tube.radii_mm + 0.25, NEAREST_SOURCE_MM)[:, None, None]
     upper = np.where(outside | (calcified & (away_mm > 0)), np.inf, 0)
     lower = np.where(away_mm >= tube.outer_mm[:, None, None] + 1.0, -np.inf, 0)
-    sources = ahead = np.zeros(shape) if earlier is None else earlier.sources
+    sources = np.zeros(shape) if earlier is None else earlier.sources
     rate, faintest_hu = 1 / np.linalg.eigvalsh(gram)[-1] ** 2, noise_hu / gram[reach, reach]
     # What is surely there pays less, so that it is taken out whole.
     toll = rate * THRESHOLD * noise_hu * gram[reach, reach] / (1 + np.abs(sources) / faintest_hu)
     toll[calcified] *= CALCIUM_TOLL
-    for n in range(ITERATIONS):  # FISTA
-        slope = gram @ ahead @ gram - (taken @ (overlap @ ahead.reshape(count, -1, 1))).reshape(shape) - pull
-        moved = ahead - rate * slope
-        moved = np.minimum(np.maximum(moved - np.minimum(np.maximum(moved, -toll), toll), lower), upper)
-        sources, ahead = moved, moved + n / (n + 3) * (moved - sources)
+    terms = sources, gram, rate * taken, overlap, rate * pull, toll, lower, upper
+    sources = _descend(float(rate), *(each.astype(np.float32) for each in terms))
 
     values = blur @ sources @ blur.T
     amounts = (spread @ (free @ (residual - values.reshape(residual.shape))))[:, :, 0]
@@ -77,6 +74,27 @@ def find_clutter(
     known = (1 - variance).clip(min=1e-3)
     shifts_mm = SHIFT_SD_MM * amounts[:, :2] / known[:, None]
     return Clutter(values, sources, shifts_mm, known / (variance * SHIFT_SD_MM**2))
+
+
+def _descend(
+    rate: float,
+    sources: np.ndarray,
+    gram: np.ndarray,
+    taken: np.ndarray,
+    overlap: np.ndarray,
+    pull: np.ndarray,
+    toll: np.ndarray,
+    lower: np.ndarray,
+    upper: np.ndarray,
+) -> np.ndarray:
+    """FISTA, on all sections at once."""
+    ahead, scaled, rebate = sources, rate * gram, -toll
+    for n in range(ITERATIONS):
+        moved = ahead + pull - scaled @ (ahead.reshape(-1, len(gram)) @ gram).reshape(ahead.shape)
+        moved += (taken @ (overlap @ ahead.reshape(len(ahead), -1, 1))).reshape(ahead.shape)
+        moved = np.minimum(np.maximum(moved - np.minimum(np.maximum(moved, rebate), toll), lower), upper)
+        sources, ahead = moved, moved + n / (n + 3) * (moved - sources)
+    return sources
 
 
 def _freedoms(tube: Tube, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -99,4 +117,5 @@ def _freedoms(tube: Tube, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
             np.full_like(lumen_edge, 200.0),
         ],
         axis=1,
+        dtype=np.float32,
     )

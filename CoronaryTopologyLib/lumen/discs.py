@@ -24,6 +24,7 @@ def disc_growth(radius_mm: ArrayLike, from_centre_mm: ArrayLike, blur_mm: float)
 def smear(at_mm: np.ndarray, sources_mm: np.ndarray, blur_mm: float) -> np.ndarray:
     """(N, M): how much of each of M evenly spaced sources is seen at each of N places on a line."""
     weights = np.exp(-(((at_mm[:, None] - sources_mm) / blur_mm) ** 2) / 2)
+    weights[weights < 1e-6] = 0  # arithmetic on what underflows is slow
     return weights / weights.sum(axis=1, keepdims=True)
 
 

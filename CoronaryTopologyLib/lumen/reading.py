@@ -58,7 +58,10 @@ def read_gap(found: Measurement | None) -> tuple[Verdict, Reading]:
 def _verdict(found: Measurement, stenosis: float, no_lumen_mm: float) -> tuple[Verdict, str]:
     tube, gap = found.tube, found.course.gap
     contrast_hu = _middle_hu(found, found.sections) - tube.background_hu
-    if min(contrast_hu[: gap.start + 1].max(), contrast_hu[gap.stop - 1 :].max()) < LEAST_CONTRAST_HU:
+    if (
+        min(np.quantile(side, 0.8) for side in (contrast_hu[: gap.start + 1], contrast_hu[gap.stop - 1 :]))
+        < LEAST_CONTRAST_HU
+    ):
         return "unclear", "the CT shows no enhanced vessel on one side of the gap"
     if tube.blur_mm > COARSEST_BLUR_MM:
         return "unclear", "the CT is too blurred to show a narrow lumen"

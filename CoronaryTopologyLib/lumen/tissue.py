@@ -1,4 +1,4 @@
-"""Whether a piece of a mask is as bright as an artery of its width."""
+"""Whether a piece of a mask is as bright as the mask's arteries of its width."""
 
 import numpy as np
 
@@ -6,23 +6,32 @@ from ..volumes.image import Image
 from .calibration import Calibration, Sections
 from .discs import disc
 
-VEIN_SHARE = 0.68
+VEIN_SHARE, CALCIUM_SHARE = 0.7, 1.45
 """Of an artery's attenuation. Veins fill later, and are darker."""
-SLACK_MM = 0.15  # a mask may be drawn this much wider than its vessel
+PEERS = 40
+FROM_AXIS_MM, BEYOND_WALL_MM = 0.15, 1.5
 
 
-def unlike_artery(cta: Image, calibration: Calibration, sections: Sections) -> str | None:
-    """A clause that says what the piece is like instead, if it is."""
-    middle, around = np.moveaxis(sections.rings(cta, sections.radii_mm[:, None] * [0, 1] + [0.15, 1.5]), 1, 0)
-    seen = np.isfinite(middle + around).all(axis=1)
-    if not seen.any():
+def unlike_artery(cta: Image, calibration: Calibration, piece: Sections, others: Sections) -> str | None:
+    """A clause that says what the piece is like instead, if it is.
+
+    A mask may be drawn wider or thinner than its vessels, so the piece is compared with `others` of the same mask.
+    """
+    (radii_mm, levels_hu), (other_mm, other_hu) = (_levels(cta, each, calibration.blur_mm) for each in (piece, others))
+    if not len(radii_mm) or not len(other_mm):
         return None
-    middle_hu, background_hu = middle[seen].mean(axis=1), np.median(around[seen], axis=1).clip(min=-150)
-    radii_mm = sections.radii_mm[seen]
-    if np.quantile(middle_hu, 0.4) > 1.1 * calibration.brightest_hu(float(np.median(radii_mm))):
-        return "the piece is brighter than blood, as calcium is"
-    share = disc((radii_mm - SLACK_MM).clip(min=0.3), 0.15, calibration.blur_mm)
-    level_hu = np.median(background_hu + (middle_hu - background_hu) / share)
-    if level_hu < VEIN_SHARE * calibration.blood_hu:
-        return f"the piece reads {level_hu:.0f} HU where the arteries read {calibration.blood_hu:.0f}, as a vein would"
-    return None
+    peers = np.argsort(np.abs(other_mm - np.median(radii_mm)), kind="stable")[:PEERS]
+    level_hu, artery_hu = np.quantile(levels_hu, 0.6), np.quantile(other_hu[peers], 0.6)
+    figures = f"the piece reads {level_hu:.0f} HU where arteries of its width read {artery_hu:.0f}"
+    if level_hu > CALCIUM_SHARE * artery_hu:
+        return f"{figures}, as calcium would"
+    return f"{figures}, as a vein or soft tissue would" if level_hu < VEIN_SHARE * artery_hu else None
+
+
+def _levels(cta: Image, sections: Sections, blur_mm: float) -> tuple[np.ndarray, np.ndarray]:
+    """The radius of each section that the scan covers, and its attenuation as it would be without blur."""
+    rings = sections.rings(cta, sections.radii_mm[:, None] * [0, 1] + [FROM_AXIS_MM, BEYOND_WALL_MM])
+    seen = np.isfinite(rings).all(axis=(1, 2))
+    radii_mm, background_hu = sections.radii_mm[seen], np.median(rings[seen, 1], axis=1).clip(min=-150)
+    share = disc(radii_mm.clip(min=0.4), FROM_AXIS_MM, blur_mm)
+    return radii_mm, background_hu + (rings[seen, 0].mean(axis=1) - background_hu) / share

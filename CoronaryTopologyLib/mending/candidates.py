@@ -15,8 +15,12 @@ SHORTEST_PIECE_MM, SMALLEST_PIECE_MM3 = 3.0, 20.0
 NEAR_MM = 2.5  # ends this near each other say little by where they point
 LEAST_ALIGNMENT = 0.2
 # What makes a candidate less likely, in units of 10 mm of gap.
-PER_MM, PER_TURN, TO_A_SIDE, INTO_A_SIDE, PER_WIDENING, PER_NARROWING = 0.1, 2.5, 0.7, 1.0, 2.0, 0.7
-DEAREST = 4.5
+PER_MM, PER_TURN, TO_A_SIDE, INTO_A_SIDE, PER_WIDENING, PER_NARROWING = 0.1, 2.5, 0.7, 1.0, 1.2, 0.7
+PER_SHORTNESS = 1.5  # most short pieces are not artery
+DOUBTFUL, DEAREST = 3.5, 4.8
+SURE_PIECE_MM = 8.0
+WAVER = 1.2  # a stump often lies in a lesion, and is thinner than its vessel
+NEAR_A_TIP = 0.4  # the share of a side's cost within NEAR_MM of a tip, which may be bent
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,8 @@ class Candidate:
     cost: float
     alignment: float = 0.0
     """The least cosine between the way across and where a tip points."""
+    doubtful: bool = False
+    """The shapes fit poorly, the piece is short, or a likelier way has failed; so more is asked of the image."""
 
 
 def sizeable(vessels: Vessels) -> np.ndarray:
@@ -43,9 +49,14 @@ def find_candidates(vessels: Vessels, stumps: Stumps) -> list[Candidate]:
     is_tip, widest_mm = usable & (vessels.degree <= 1), np.zeros(len(vessels.piece_length_mm))
     np.maximum.at(widest_mm, piece, calibre_mm)
     headings = np.zeros_like(points)
-    for tip in np.flatnonzero(is_tip):
+    for tip in np.flatnonzero(is_tip).tolist():
         heading = stumps.at(tip, points[tip]).heading
         headings[tip] = 0 if heading is None else heading
+
+    sideness = 1.0 * ~is_tip
+    for tip in np.flatnonzero(is_tip).tolist():
+        near = np.array(vessels.node_tree.query_ball_point(vessels.points_mm[tip], NEAR_MM))
+        sideness[near] = np.minimum(sideness[near], np.where(piece[near] == piece[tip], NEAR_A_TIP, 1))
 
     found = []
     for tip in np.flatnonzero(is_tip).tolist():
@@ -60,15 +71,20 @@ def find_candidates(vessels: Vessels, stumps: Stumps) -> list[Candidate]:
         )
         turn = np.where(is_tip[near], own + other, 2 * own)
         alignment = 1 - np.maximum(own, other * is_tip[near])
-        cost = PER_MM * distance_mm + PER_TURN * turn + TO_A_SIDE * ~is_tip[near]
+        cost = PER_MM * distance_mm + PER_TURN * turn + TO_A_SIDE * sideness[near]
         possible = (alignment >= LEAST_ALIGNMENT) & (is_tip[near] | (distance_mm <= FARTHEST_SIDE_MM))
         sides = np.flatnonzero(possible & ~is_tip[near])
         for n in [*np.flatnonzero(possible & is_tip[near]), *sides[best_of_each(piece[near[sides]], -cost[sides])]]:
             node = int(near[n])
             for source, target in [(node, tip)] + [(tip, node)] * (not is_tip[node]):
                 # An artery only narrows, and a branch is narrower than its parent.
-                extra = PER_WIDENING * max(np.log(widest_mm[piece[target]] / calibre_mm[source]), 0)
-                extra += PER_NARROWING * max(np.log(calibre_mm[source] / calibre_mm[target]), 0) * is_tip[source]
-                extra += INTO_A_SIDE * (not is_tip[target])
-                found.append(Candidate(source, target, round(float(cost[n] + extra), 6), float(alignment[n])))
+                extra = PER_WIDENING * max(np.log(widest_mm[piece[target]] / calibre_mm[source] / WAVER), 0)
+                extra += (
+                    PER_NARROWING * max(np.log(calibre_mm[source] / calibre_mm[target]), 0) * (sideness[source] < 1)
+                )
+                extra += INTO_A_SIDE * sideness[target] ** 2
+                extra += PER_SHORTNESS * max(1 - vessels.piece_length_mm[piece[target]] / (2 * SURE_PIECE_MM), 0)
+                total = round(float(cost[n] + extra), 6)
+                doubtful = total > DOUBTFUL or vessels.piece_length_mm[piece[target]] < SURE_PIECE_MM
+                found.append(Candidate(source, target, total, float(alignment[n]), bool(doubtful)))
     return sorted((each for each in found if each.cost <= DEAREST), key=lambda each: each.cost)

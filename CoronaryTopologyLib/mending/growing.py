@@ -1,6 +1,6 @@
 """Growing each tree from its ostium, likeliest join first, for as long as any is accepted."""
 
-from collections import Counter
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,14 +9,13 @@ from ..evaluation.traced import TracedMask
 from ..progress import Progress
 from ..settings import Settings
 from ..volumes.image import Image
-from .candidates import Candidate, find_candidates, sizeable
+from .candidates import DOUBTFUL, SURE_PIECE_MM, Candidate, find_candidates, sizeable
 from .findings import GuideName, Join
 from .joining import NOTHING, Joiner
 
 MOST_PASSES = 8
 TRIES_PER_PIECE = 3
-OF_THE_TREE_COST = 3.0
-"""A piece this likely belongs to the artery even if the gap stays open, so the gaps beyond it are mended."""
+SAME_PLACE_MM = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +32,7 @@ def grow(traced: TracedMask, cta: Image | None, settings: Settings, progress: Pr
     """A branch may rise from what has just been drawn, so the mask is traced again until nothing more is joined."""
     made: list[Join] = []
     for number in range(MOST_PASSES):
-        joiner = Joiner(traced.anatomy(settings), cta)
+        joiner = Joiner(traced, cta, settings)
         sweep = _Sweep(joiner)
         while candidate := sweep.next_candidate():
             progress(1 - 0.5**number * (1 - 0.5 * sweep.reached.mean()), "Mending")
@@ -58,27 +57,26 @@ class _Sweep:
         # Every gap that an evaluation reports gets an answer.
         known = {(self.piece[each.source], self.piece[each.target]) for each in self.waiting}
         self.waiting += [
-            Candidate(link.source, link.target, np.inf)
+            Candidate(link.source, link.target, np.inf, doubtful=True)
             for link in tree.links
             if (self.piece[link.source], self.piece[link.target]) not in known
             and sizeable(joiner.vessels)[self.piece[link.target]]
         ]
         self.added, self.made, self.used_tips = NOTHING, list[Join](), set[int]()
         self.refused: dict[int, tuple[Candidate, Join]] = {}
-        self.tries = Counter[int]()
+        self.failed, self.occluded = list[Candidate](), list[Candidate]()
 
     def next_candidate(self) -> Candidate | None:
         while True:
             for each in self.waiting:
                 fed, loose = self.piece[each.source], self.piece[each.target]
-                free = each.source not in self.used_tips and self.tries[loose] < TRIES_PER_PIECE
-                if free and self.reached[fed] and not self.reached[loose]:
-                    self.waiting.remove(each)
-                    return each
+                if self.reached[fed] and not self.reached[loose] and self._is_new(each):
+                    return replace(each, doubtful=each.doubtful or self._is_second_best(each))
+            # A piece that lies squarely beyond an occlusion is still the artery, and its own gaps are mended.
             beyond = [
                 candidate
                 for loose, (candidate, join) in self.refused.items()
-                if not self.reached[loose] and join.ct and candidate.cost <= OF_THE_TREE_COST
+                if not self.reached[loose] and join.ct and join.piece_mm >= SURE_PIECE_MM and candidate.cost <= DOUBTFUL
             ]
             if not beyond:
                 return None
@@ -86,13 +84,18 @@ class _Sweep:
 
     def attempt(self, candidate: Candidate) -> None:
         loose, proposal = self.piece[candidate.target], self.joiner.attempt(candidate, self.added)
-        self.tries[loose] += 1
         if proposal.join.status == "joined":
             self.added |= proposal.voxels
             self.made.append(proposal.join)
             self.refused.pop(loose, None)
             self._reach(candidate)
-        elif loose not in self.refused or candidate.cost < self.refused[loose][0].cost:
+            return
+        self.failed += [candidate] * (
+            TRIES_PER_PIECE if proposal.join.ct is None and self.joiner.guide.objection(loose) else 1
+        )
+        if proposal.join.ct == "no lumen" and not candidate.doubtful:
+            self.occluded.append(candidate)
+        if loose not in self.refused or candidate.cost < self.refused[loose][0].cost:
             self.refused[loose] = candidate, proposal.join
 
     def refusals(self) -> list[Join]:
@@ -105,6 +108,25 @@ class _Sweep:
             place, length_mm = tree.position(nodes[len(nodes) // 2]), round(float(vessels.piece_length_mm[loose]), 1)
             joins.append(Join(status="refused", reason=reason, position_ras_mm=place, piece_mm=length_mm))
         return sorted(joins, key=lambda join: -join.piece_mm)
+
+    def _is_new(self, candidate: Candidate) -> bool:
+        """Reading one gap again and again would in the end find a lumen by chance."""
+        tried = [each for each in self.failed if self.piece[each.target] == self.piece[candidate.target]]
+        again = any(
+            self._near(each.source, candidate.source) and self._near(each.target, candidate.target) for each in tried
+        )
+        return not again and len(tried) < TRIES_PER_PIECE and candidate.source not in self.used_tips
+
+    def _is_second_best(self, candidate: Candidate) -> bool:
+        return any(
+            each.cost < candidate.cost
+            and (self._near(each.source, candidate.source) or self.piece[each.target] == self.piece[candidate.target])
+            for each in self.occluded
+        )
+
+    def _near(self, first: int, second: int) -> bool:
+        points = self.joiner.vessels.points_mm
+        return self.piece[first] == self.piece[second] and math.dist(points[first], points[second]) <= SAME_PLACE_MM
 
     def _reach(self, candidate: Candidate) -> None:
         self.reached[self.piece[candidate.target]] = True

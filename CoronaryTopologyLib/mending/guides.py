@@ -24,8 +24,11 @@ from .findings import GuideName
 OVERLAP_MM = 3.0
 """A join runs this far into each stump, since a mask often comes to a point before it stops."""
 WIDTH_TOLERANCE = 1.05
+FAINTEST_MM, BY_CALCIUM_MM = 0.45, 0.66  # diameters
+SURE_DIAMETER_MM = 1.0  # the blur of two things that lie side by side can pass for a thinner lumen
+PEER_PIECE_MM = 25.0  # a piece this long is most likely artery
 LEAST_PROBABILITY = 0.05
-SHAPE_ALIGNMENT, SHAPE_COST, SHAPE_PIECE_MM = 0.75, 2.6, 5.0
+SHAPE_ALIGNMENT, SHAPE_COST, SHAPE_PIECE_MM = 0.75, 2.6, 8.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +103,13 @@ class ByCt:
         self.calibration, self.doubts = calibrated_on(cta, vessels)
 
     def objection(self, piece: int) -> str | None:
-        return self.calibration and unlike_artery(self.cta, self.calibration, sections_of(self.vessels, piece))
+        if self.calibration is None:
+            return None
+        own, lengths_mm = self.vessels.piece == piece, self.vessels.piece_length_mm
+        trusted = (
+            ~own & (lengths_mm >= min(PEER_PIECE_MM, np.delete(lengths_mm, piece).max(initial=0)))[self.vessels.piece]
+        )
+        return unlike_artery(self.cta, self.calibration, *(sections_of(self.vessels, each) for each in (own, trusted)))
 
     def cross(self, before: Stump, after: Stump, candidate: Candidate | None) -> Crossing:
         way = curve_between(before, after)
@@ -119,8 +128,19 @@ class ByCt:
         drawable = (
             verdict == "open" or radii_mm[found.course.gap].min() >= self.vessels.shape.mask.grid.spacing_mm.min()
         )
-        accepted = verdict != "no lumen"
-        return Crossing(found.course.points[span], radii_mm[span], accepted, reading.reason, drawable, verdict, reading)
+        accepted, reason = verdict != "no lumen", reading.reason
+        if verdict == "narrowed" and candidate and (doubt := _too_faint(reading, candidate)):
+            accepted, reason = False, doubt
+        return Crossing(found.course.points[span], radii_mm[span], accepted, reason, drawable, verdict, reading)
+
+
+def _too_faint(reading: Reading, candidate: Candidate) -> str | None:
+    diameter_mm = reading.min_diameter_mm or 0
+    if diameter_mm < (BY_CALCIUM_MM if reading.calcium else FAINTEST_MM):
+        return "the lumen is too faint to tell from an occlusion"
+    if candidate.doubtful and diameter_mm < SURE_DIAMETER_MM:
+        return "the piece may not belong there, and only a faint lumen leads to it"
+    return None
 
 
 def _span(course: Course) -> slice:

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..anatomy.heart import Anatomy
 from ..evaluation.stumps import Stumps
+from ..evaluation.traced import TracedMask
+from ..settings import Settings
 from ..volumes.grid import as_position
 from ..volumes.image import Image
 from ..volumes.mask import Mask
@@ -32,8 +33,9 @@ class Proposal:
 
 
 class Joiner:
-    def __init__(self, anatomy: Anatomy, cta: Image | None) -> None:
-        self.anatomy, self.vessels = anatomy, anatomy.tree.vessels
+    def __init__(self, traced: TracedMask, cta: Image | None, settings: Settings) -> None:
+        self.mask, self.anatomy = traced.mask, traced.anatomy(settings)
+        self.vessels = self.anatomy.tree.vessels
         self.guide, self.stumps = guide_for(self.vessels, cta), Stumps(self.vessels)
 
     def attempt(self, candidate: Candidate, added: VoxelSet = NOTHING) -> Proposal:
@@ -69,5 +71,6 @@ class Joiner:
         new = paint(voxels | added, shape.mask.grid, points, crossing.radii_mm, ends, forbidden)
         if new is None:
             return Proposal(replace(join, reason=MAKES_A_LOOP))
+        new -= self.mask.voxels  # which may hold an aorta that tracing took off
         guessed = None if crossing.measured else as_position(points[2 * len(points) // 3])
         return Proposal(replace(join, status="joined", added_voxels=len(new), guessed_ras_mm=guessed), new)

@@ -11,7 +11,6 @@ from ..settings import Position, Settings
 from ..volumes.grid import as_position
 from ..volumes.image import Image
 from .candidates import Candidate, find_candidates
-from .growing import TRIES_PER_PIECE
 from .joining import Joiner, Proposal
 
 SAME_END_MM = 6.0
@@ -26,7 +25,7 @@ def propose_join(
     settings: Settings = Settings(),  # noqa: B008 (frozen)
 ) -> Proposal:
     """What `repair` would do at the gap with these ends, as a break gives them. A refused join has no voxels."""
-    joiner = Joiner(mask.anatomy(settings), cta)
+    joiner = Joiner(mask, cta, settings)
     vessels, ends = joiner.vessels, np.array(ends_ras_mm)
     source, target = _nearest_nodes(joiner, ends)
     if refusal := _forbidden(joiner, source, target):
@@ -37,12 +36,7 @@ def propose_join(
         if (vessels.piece[[each.source, each.target]] == vessels.piece[[source, target]]).all()
         and np.linalg.norm(vessels.points_ras_mm[each.target] - ends[1]) <= SAME_END_MM
     ]
-    refusals = []
-    for candidate in near[:TRIES_PER_PIECE] or [Candidate(source, target, np.inf)]:
-        if (proposal := joiner.attempt(candidate)).join.status == "joined":
-            return proposal
-        refusals.append(proposal)
-    return refusals[0]
+    return joiner.attempt(near[0] if near else Candidate(source, target, np.inf))
 
 
 def propose_path(
@@ -55,7 +49,7 @@ def propose_path(
 
     It is drawn whatever the CT suggests, and the join says what that is. Only a loop is refused.
     """
-    joiner, points = Joiner(mask.anatomy(settings), cta), np.array(points_ras_mm, float)
+    joiner, points = Joiner(mask, cta, settings), np.array(points_ras_mm, float)
     vessels, length_mm = joiner.vessels, np.linalg.norm(points[1] - points[0])
     if not LENGTHS_MM[0] <= length_mm <= LENGTHS_MM[1]:
         raise InputError(

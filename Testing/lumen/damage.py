@@ -16,6 +16,7 @@ from Testing.lumen.renderer import Scene, across
 from Testing.shapes import ball, tube
 
 KINDS = ("open", "narrowed", "no lumen")
+DECOYS_PER_GAP = 1.3
 STEP_MM = 0.1
 SUBVOXELS = (np.indices((3, 3, 3)).reshape(3, -1).T - 1) / 3
 
@@ -33,6 +34,7 @@ class Gap:
     radius_mm: float
     """Of the healthy vessel."""
     at_fork: bool
+    artery: str | None = None
 
     @property
     def throat_mm(self):
@@ -61,14 +63,16 @@ class Case:
     ostia: Settings
 
 
-def damage(mask, seed, kinds, *, decoys=True, tightest_mm=0.7):
+def damage(mask, seed, kinds, *, one_per_artery=False, tightest_mm=0.7):
     """One gap for each of `kinds` that finds room."""
     random = np.random.default_rng(seed)
-    tree = TracedMask(mask).anatomy(Settings()).tree
+    anatomy = TracedMask(mask).anatomy(Settings())
+    tree = anatomy.tree
     gaps = []
     for kind in kinds:
         for _ in range(200):
-            if (gap := _sited(tree, kind, tightest_mm, random)) and all(_apart(gap, other) for other in gaps):
+            gap, taken = _sited(anatomy, kind, tightest_mm, random), {"LM", *(each.artery for each in gaps)}
+            if gap and all(_apart(gap, other) for other in gaps) and not (one_per_artery and gap.artery in taken):
                 gaps.append(gap)
                 break
     scene, truth, erased, extras = Scene(mask, random), mask.voxels, VoxelSet.of([]), []
@@ -77,13 +81,14 @@ def damage(mask, seed, kinds, *, decoys=True, tightest_mm=0.7):
         erased |= erased_by(gap, mask, random)
         extras += scene.surround(gap)
     kept = truth - erased
-    false = _decoys(extras, gaps, tree, mask, scene, random) if decoys else VoxelSet.of([])
+    false = _decoys(extras, gaps, tree, mask, scene, random)
     found = tree.ostia_ras_mm
     ostia = Settings(left_ostium_ras_mm=found.left, right_ostium_ras_mm=found.right)
     return Case(mask, replace(mask, voxels=truth), replace(mask, voxels=kept | false), scene.scan(), gaps, false, ostia)
 
 
-def _sited(tree, kind, tightest_mm, random):
+def _sited(anatomy, kind, tightest_mm, random):
+    tree = anatomy.tree
     forest, vessels = tree.forest, tree.vessels
     line_nodes = forest.path_to(random.choice(tree.outlets))
     points = ndimage.gaussian_filter1d(vessels.points_ras_mm[line_nodes], 1, axis=0, mode="nearest")
@@ -95,7 +100,8 @@ def _sited(tree, kind, tightest_mm, random):
     erased_mm, lesion_mm, stenosis = lesion_and_gap(kind, radius_mm, tightest_mm, random)
     forks_mm = along_mm[forest.child_count[line_nodes] > 1] - middle_mm
     at_fork = bool(((forks_mm > erased_mm[0] - 2) & (forks_mm < erased_mm[1] + 2)).any())
-    gap = Gap(kind, line, arc_mm(line) - middle_mm, erased_mm, lesion_mm, stenosis, radius_mm, at_fork)
+    artery = anatomy.artery(line_nodes[np.abs(along_mm - middle_mm).argmin()])
+    gap = Gap(kind, line, arc_mm(line) - middle_mm, erased_mm, lesion_mm, stenosis, radius_mm, at_fork, artery)
     on_fork = stenosis > 0 and (np.abs(forks_mm) < lesion_mm / 2 + 2.5).any()
     fits = gap.reach_mm + 7 < middle_mm < along_mm[-1] - gap.reach_mm - 12
     return gap if fits and not on_fork else None
@@ -167,8 +173,8 @@ def erased_by(gap, mask, random):
 
 
 def _decoys(extras, gaps, tree, mask, scene, random):
-    """A piece for each gap: part of a vein or a calcification at it, a vein ahead of a true end, or a speck."""
-    grid, pieces, forbidden = mask.grid, [], mask.voxels.dilated(2)
+    """Pieces that are not artery: part of a vein or calcium at a gap, a vein ahead of a true end, or a speck."""
+    grid, pieces, forbidden = mask.grid, [], mask.voxels.dilated(3)
     for _ in range(10 * len(gaps)):
         choice = random.random()
         if choice < 0.5 and extras:
@@ -185,6 +191,6 @@ def _decoys(extras, gaps, tree, mask, scene, random):
             centre = gap.point(random.uniform(-6, 6)) + aside
             piece = ball(centre, random.uniform(0.5, 1.2), grid) | tube([centre, centre + 0.8], 0.5, grid)
         piece = piece[grid.holds(piece.indices)] - forbidden
-        if len(piece) >= 4 and len(pieces) < len(gaps):
+        if len(piece) >= 4 and len(pieces) < DECOYS_PER_GAP * len(gaps):
             pieces.append(piece)
     return VoxelSet.of_keys(np.concatenate([keys_of([]), *(piece.keys for piece in pieces)]))

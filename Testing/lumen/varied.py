@@ -27,7 +27,9 @@ def damage_varied(seed, kinds, *, tightest_mm=0.7):
             middle_mm, radius_mm = along_mm[vessel.sample_at(at)], vessel.radii_mm[vessel.sample_at(at)]
             erased_mm, lesion_mm, stenosis = lesion_and_gap(kind, max(radius_mm, 0.71), tightest_mm, random)
             forks_mm = np.abs(origins_mm - middle_mm).min(initial=np.inf)
-            gap = Gap(kind, line, arc_mm(line) - middle_mm, erased_mm, lesion_mm, stenosis, radius_mm, forks_mm < 3)
+            gap = Gap(
+                kind, line, arc_mm(line) - middle_mm, erased_mm, lesion_mm, stenosis, radius_mm, forks_mm < 3, artery
+            )
             if radius_mm > 0.71 and middle_mm > gap.reach_mm + 4 and forks_mm > (lesion_mm / 2 + 1) * (stenosis > 0):
                 gaps.append(gap)
                 stenoses.append(Stenosis(artery, stenosis, at, lesion_mm, calcified=random.random() < 0.3))

@@ -35,6 +35,6 @@ def true_and_false(case, voxels):
     for part in range(parts.max() + 1):
         own = touched[parts == part]
         met = set(pieces[own[own >= 0]])
-        wrong = max(len(met) - 1, 0) if strays[parts == part].any() else min(len(met & decoys), len(met) - 1)
+        wrong = min(max(len(met & decoys), int(strays[parts == part].any())), len(met) - 1)
         true, false = true + len(met) - 1 - wrong, false + wrong
     return true, false

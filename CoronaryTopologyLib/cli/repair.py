@@ -1,0 +1,110 @@
+"""The repair command."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ..errors import InputError
+from ..report.console import console, error_console, friendly_errors, progress_bar, warn
+from ..settings import INPUTS, Setting, Settings
+from . import options
+
+if TYPE_CHECKING:
+    from ..evaluation.cohort.outcome import Outcome
+
+LISTED_REFUSALS = 8
+GUIDES = {"cta": "along the CT", "probability": "along the probability map", "shape": "by shape alone"}
+NOTICE = "Research software, not a medical device."
+
+
+def _bears_on_repair(setting: Setting) -> bool:
+    return setting.shapes_anatomy or setting.flag == "--guessed"
+
+
+@options.with_settings(_bears_on_repair)
+def repair(
+    mask: Annotated[
+        Path, typer.Argument(metavar="MASK", help="A segmentation, a probability map, or a folder of them.")
+    ],
+    out: Annotated[Path, typer.Option(help="The mended mask; for a folder, a folder. Its record goes beside it.")],
+    cta: Annotated[
+        Path | None, typer.Option(help="The CTA; for a folder, a folder of them. Without it each width is a guess.")
+    ] = None,
+    drop_loose: Annotated[bool, typer.Option(help="Also remove the pieces that belong to no artery.")] = False,
+    jobs: Annotated[int, typer.Option(help="For a folder: masks mended at once; -1 is one for each core.")] = 1,
+    label: options.LabelOption = None,
+    segment: options.SegmentOption = None,
+    series: Annotated[
+        str | None, typer.Option(help="The series to read from a DICOM folder.", rich_help_panel=INPUTS)
+    ] = None,
+    *,
+    settings: Settings,
+) -> None:
+    """Join a segmentation's loose pieces to their arteries, along the lumen that the CT shows."""
+    from ..mending.files import Options, repair_file
+    from ..mending.record import record_path
+
+    chosen = Options(
+        labels=tuple(label or ()), segment=segment, series=series, drop_loose=drop_loose, settings=settings
+    )
+    if mask.is_dir():
+        from ..evaluation.cohort.executors import choose_executor
+        from ..mending.folders import repair_folder
+
+        with friendly_errors(), progress_bar() as progress:
+            if settings != Settings(bridge_mm=settings.bridge_mm):
+                raise InputError("A position belongs to one case. Mend that mask on its own.")
+            outcomes = repair_folder(mask, cta, out, chosen, choose_executor(jobs), progress)
+        _print_folder(outcomes, out)
+        raise typer.Exit(int(any(each.status != "ok" for each in outcomes)))
+    with friendly_errors(), progress_bar() as progress:
+        record = repair_file(mask, cta, out, chosen, progress)
+    _print_record(record)
+    console.print(f"Wrote {out} and {record_path(out)}. {NOTICE}", soft_wrap=True)
+
+
+def _print_record(record: dict[str, Any]) -> None:
+    for warning in record["warnings"]:
+        warn(warning)
+    made, refused = ([each for each in record["joins"] if each["status"] == kind] for kind in ("joined", "refused"))
+    lines = [f"Joins made {GUIDES[record['guide']]}: {len(made)}. Pieces left loose: {len(refused)}."]
+    for join in made + refused[:LISTED_REFUSALS]:
+        verb = "Joined" if join["status"] == "joined" else "Left"
+        artery = f" {'to' if join['status'] == 'joined' else 'by'} the {join['territory']}" if join["territory"] else ""
+        place = ", ".join(f"{each:.0f}" for each in join["position_ras_mm"])
+        guess = " Its width is a guess." if join["guessed_ras_mm"] else ""
+        lines.append(f"  {verb} {join['piece_mm']:.0f} mm{artery} at ({place}): {join['reason']}.{guess}")
+    if len(refused) > LISTED_REFUSALS:
+        lines.append(f"  The record lists {len(refused) - LISTED_REFUSALS} more.")
+    if record["dropped_voxels"]:
+        lines.append(f"Dropped {record['dropped_voxels']:,} voxels that belong to no artery.")
+    for side in ("before", "after"):
+        state = record[side]
+        lines.append(
+            f"{side.title()}: {_decision(state)}, because {state['decision_reason']}. Breaks: {len(state['breaks'])}."
+        )
+    console.print("\n".join(lines), soft_wrap=True)
+
+
+def _print_folder(outcomes: Sequence["Outcome"], out: Path) -> None:
+    done = [each for each in outcomes if each.status == "ok"]
+    if guessed := sum(bool(each.detail["guesses"]) for each in done):
+        warn(f"In {guessed:,} of the masks the width of a join is a guess, so no FFR beyond it is called negative.")
+    for each in outcomes:
+        if each.status != "ok":
+            error_console.print(f"{each.pair}: {each.message}", style="red", soft_wrap=True)
+            continue
+        counts = ", ".join(f"{each.detail['statuses'].count(status)} {status}" for status in ("joined", "refused"))
+        change = " to ".join(_decision(each.detail[side]) for side in ("before", "after"))
+        console.print(f"{each.pair}: {counts}; from {change}", soft_wrap=True)
+    reused = sum(each.reused for each in done)
+    console.print(
+        f"{len(done):,} of {len(outcomes):,} masks are in {out}, {reused:,} of them from an earlier run. {NOTICE}",
+        soft_wrap=True,
+    )
+
+
+def _decision(state: dict[str, Any]) -> str:
+    return state["decision"] + ("" if state["min_ffr"] is None else f" (minimum FFR {state['min_ffr']:.2f})")

@@ -1,0 +1,69 @@
+"""Mending one file, and writing the mask with its record."""
+
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from ..outputs import staged_folder
+from ..progress import Progress, silent
+from ..settings import Settings
+from ..volumes.formats import format_of
+from ..volumes.label_map import LabelMap
+from ..volumes.reading import read_cta, read_label_map
+from ..volumes.writing import write_label_map
+from .case import repair
+from .record import earlier_guesses, record_of, record_path
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    labels: tuple[int, ...] = ()
+    segment: str | None = None
+    series: str | None = None
+    drop_loose: bool = False
+    settings: Settings
+
+
+def repair_file(
+    mask: Path, cta: Path | None, out: Path, options: Options, progress: Progress = silent
+) -> dict[str, Any]:
+    """Returns the record. Nothing is written unless all goes well."""
+    format_of(out)
+    if out.is_dir():
+        raise InputError(f"{out} is a folder. For one mask, give --out a file name.")
+    for given in filter(None, (mask, cta)):
+        if _is_same(out, given):
+            raise InputError(f"{out} would overwrite the input {given}. Choose another --out.")
+    progress(0, "Reading")
+    chosen = read_label_map(mask, labels=options.labels, segment=options.segment)
+    image = read_cta(cta, series=options.series) if cta else None
+    settings = replace(options.settings, guessed_ras_mm=options.settings.guessed_ras_mm + earlier_guesses(mask))
+    done = repair(chosen.mask, image, drop_loose=options.drop_loose, settings=settings, progress=progress)
+    mended = chosen.spread_to(done.mask)
+    if options.labels:
+        mended = _among_the_others(mended, chosen, read_label_map(mask))
+    record = record_of(done, image.name if image else None)
+    progress(1, "Writing")
+    with staged_folder(out.parent) as scratch:
+        write_label_map(mended, scratch / out.name)
+        record_path(scratch / out.name).write_text(json.dumps(record, indent=1, allow_nan=False), encoding="utf-8")
+    return record
+
+
+def _is_same(out: Path, given: Path) -> bool:
+    """Also through a link, and where two headers would share one data file."""
+    detached = {".mhd", ".nhdr"} >= {out.suffix.lower(), given.suffix.lower()}
+    if detached and out.with_suffix("").resolve() == given.with_suffix("").resolve():
+        return True
+    return out.exists() and given.exists() and out.samefile(given)
+
+
+def _among_the_others(mended: LabelMap, chosen: LabelMap, whole: LabelMap) -> LabelMap:
+    """The labels that were not chosen stay in the file, except where a join runs through them."""
+    voxels = (whole.mask.voxels - chosen.mask.voxels) | mended.mask.voxels
+    at = mended.mask.voxels.find(voxels.keys)
+    labels = whole.labels[whole.mask.voxels.find(voxels.keys)]
+    labels[at >= 0] = mended.labels[at[at >= 0]]
+    return LabelMap(replace(mended.mask, voxels=voxels), labels, whole.names)
