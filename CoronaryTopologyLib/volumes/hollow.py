@@ -11,7 +11,7 @@ from .voxels import STRIDES, VoxelSet, keys_of
 MOST_WALL_VOXELS = 2_000_000
 WIDEST_MM = 12.0  # a left main, cut obliquely; a ventricle's cavity is wider
 LEAST_BORDER_SHARE = 0.75  # of a wall's voxels, before filling
-LEAST_OUTSIDE_SHARE = 0.5  # and after; filled noise has hardly any
+MOST_BURIED_SHARE = 0.04  # of them, over two voxels deep after it; filled noise has many
 LEAST_FACE_NEIGHBOURS = 1.5  # a wall has 2 to 4, and sparse noise next to none
 MOST_EXPOSED = 0.3  # of a piece of lumen, which meets the background only at open ends
 MOST_OPEN_SHARE = 0.05  # of the whole lumen: a tree has 0.01, and the pores of a sponge over 0.1
@@ -32,9 +32,10 @@ def lumen_of_shell(wall: VoxelSet, spacing_mm: np.ndarray) -> VoxelSet | None:
     if sizes[sizes * np.prod(spacing_mm) >= LEAST_LUMEN_MM3].sum() < LEAST_LUMEN_SHARE * len(wall):
         return None
     lumen = _up_to_open_ends(lumen, between)
-    outside = (wall | lumen).border
-    is_sealed = outside.contains(lumen.keys).mean() <= MOST_OPEN_SHARE
-    return lumen if is_sealed and outside.contains(wall.keys).mean() >= LEAST_OUTSIDE_SHARE else None
+    filled = wall | lumen
+    inner = filled - filled.border
+    is_sealed = filled.border.contains(lumen.keys).mean() <= MOST_OPEN_SHARE
+    return lumen if is_sealed and (inner - inner.border).contains(wall.keys).mean() <= MOST_BURIED_SHARE else None
 
 
 def _without_sheets(lumen: VoxelSet, wall: VoxelSet) -> VoxelSet:
