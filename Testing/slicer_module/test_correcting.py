@@ -66,6 +66,24 @@ def test_a_branch_is_renamed_by_a_click_also_under_a_transform(user, heart, resu
     assert name_of_its_tip() == "LCx"
 
 
+def test_a_branchs_class_is_corrected_by_a_click_and_its_label_follows(user, heart, result):
+    user.evaluate(prediction=scene.load_label_map(heart.reference, "tree"))
+    branch = next(each for each in heart.phantom.vessels[4:] if each.artery == "LAD")
+
+    def label_on_it():
+        node = scene.named("Coronary branch names")
+        apart_mm = [np.linalg.norm(branch.points_ras_mm - each, axis=1).min() for each in scene.world_points(node)]
+        return node.GetNthControlPointLabel(np.argmin(apart_mm)).strip()
+
+    assert label_on_it() in ("D1", "D2")
+    user.choose(user.results.correcting.name.box, "Branch: ramus")
+    user.press(user.results.correcting.place)
+    click_in_a_view(branch.points_ras_mm[branch.sample_at(0.4)])
+    user.evaluate()
+    assert label_on_it() == "ramus"
+    assert not user.out_of_date
+
+
 def test_corrections_stay_with_their_own_case(user, heart, result):
     first, second = scene.load_label_map(heart.reference, "first"), scene.load_label_map(heart.narrowed, "second")
     user.evaluate(prediction=first)

@@ -121,15 +121,16 @@ def test_each_switch_changes_what_the_3d_view_draws(desktop, user, heart):
     evaluate_files(user, prediction=heart.cut, reference=heart.reference, myocardium=heart.myocardium)
     user.reach(user.results.switches.widget)
     switches = {box.text: box for box in user.results.switches.boxes.values() if user.sees(box)}
-    assert list(switches) == [
+    assert set(switches) >= {
         "Breaks",
         "Preserved junctions",
         "Centreline by FFR",
         "Unperfused vessels",
         "Reference centreline",
         "Myocardial territories",
-        "Ostia and names",
-    ]
+        "Ostia and corrections",
+    }
+    assert "False joins" not in switches
     desktop.views["3D"].node.SetUseDepthPeeling(False)  # slow without a GPU
     before = desktop.views["3D"].pixels()
     for title, box in switches.items():

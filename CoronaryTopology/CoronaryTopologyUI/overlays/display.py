@@ -11,13 +11,14 @@ from CoronaryTopologyLib.settings import ARTERIES, Artery
 from ..scene import corrections, nodes, records, views
 from ..scene.case import SceneCase
 from ..scene.records import StoredResult
-from . import handles, markers, pullback, territories, vessels
+from . import handles, markers, names, pullback, territories, vessels
 
 SWITCHES = {
     **{key: kind.title for key, kind in KINDS.items()},
     **vessels.TITLES,
     territories.KEY: "Myocardial territories",
-    corrections.KEY: "Ostia and names",
+    names.KEY: "Branch names",
+    corrections.KEY: "Ostia and corrections",
 }
 COLOURS = {key: kind.colour for key, kind in KINDS.items()} | {"unperfused": palette.UNPERFUSED_COLOUR}
 INPUT_OPACITY = 0.2
@@ -41,6 +42,7 @@ class Display:
         if stored and stored.frame and stored.result.centrelines:
             markers.draw(stored.result)
             vessels.draw(stored.result.centrelines)
+            names.draw(stored.result.centrelines.prediction)
             handles.draw(stored.result, stored.frame)
             if nodes.find(pullback.KEY):
                 self._plot(case)
@@ -48,7 +50,7 @@ class Display:
         else:
             for key in KINDS:
                 markers.remove(key)
-            for key in vessels.TITLES:
+            for key in (*vessels.TITLES, names.KEY):
                 nodes.remove(key)
             pullback.empty()
         self._apply_switches(case)

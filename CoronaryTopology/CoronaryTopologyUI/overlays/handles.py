@@ -8,7 +8,7 @@ from CoronaryTopologyLib import Result
 from CoronaryTopologyLib.volumes.grid import as_position
 
 from ..scene import nodes
-from ..scene.corrections import FRAME_ROLE, KEY, OSTIA, Point, as_settings, found_at, placed_points
+from ..scene.corrections import FRAME_ROLE, KEY, NAMES, OSTIA, Point, as_settings, found_at, placed_points
 from ..scene.sources import Source
 from .markers import style_points
 
@@ -26,8 +26,10 @@ def draw(result: Result, frame: Source) -> None:
             points.append((label, as_position(position), ""))
         elif position := getattr(found, side):
             points.append((label, as_position(position), found_at(position)))
-    points += [(name, as_position(position), "") for name, position in kept.get("artery_names", ())]
-    if same_case and [each[:2] for each in points] == [each[:2] for each in placed_points(node)]:
+    labels = {meaning: label for label, meaning in NAMES.items()}
+    for setting in dict.fromkeys(setting for setting, _ in labels):
+        points += [(labels[setting, name], as_position(position), "") for name, position in kept.get(setting, ())]
+    if same_case and {each[:2] for each in points} == {each[:2] for each in placed_points(node)}:
         return  # the user may be dragging one
     with slicer.util.NodeModify(node):
         node.SetNodeReferenceID(FRAME_ROLE, frame.node.GetID())

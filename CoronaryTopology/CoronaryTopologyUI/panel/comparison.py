@@ -9,11 +9,12 @@ from CoronaryTopologyLib.report import wording
 from ..scene.case import SceneCase
 from .controls import Table
 
-AGREEMENT = {True: "agrees", False: "disagrees", None: wording.UNDEFINED}
+AGREEMENT = {True: "yes", False: "no", None: wording.UNDEFINED}
 FLOW_TIPS = {
     "Breaks": "Gaps and truncated vessels.",
     "Minimum FFR": "The lowest FFR in the perfused part of the prediction.",
-    "FFR decision": "Whether the prediction gets the reference's decision.",
+    "Decision": "Only the physiological model makes one.",
+    "FFR agrees": "Whether the minimum FFR lies on the same side of the threshold as the reference's.",
 }
 HEADER_WIDTH = 16
 
@@ -34,7 +35,8 @@ def _cells(result: Result) -> dict[str, str]:
     return {
         "Breaks": str(len(result.breaks)),
         "Minimum FFR": wording.format_ffr(result.flow.prediction.min_ffr),
-        "FFR decision": AGREEMENT[result.flow.agreement],
+        "Decision": result.flow.prediction.decision or wording.UNDEFINED,
+        "FFR agrees": AGREEMENT[result.flow.agreement],
         **{info.label: wording.format_metric(key, getattr(result.metrics, key)) for key, info in METRICS.items()},
     }
 

@@ -1,4 +1,4 @@
-"""Correcting the ostia, the artery names and the mask."""
+"""Correcting the ostia, the names and the mask."""
 
 import qt
 
@@ -10,8 +10,8 @@ from . import controls
 from .controls import Act, Action, Choice
 
 HOW = (
-    "Drag an ostium in any view to move it. To rename a branch and all that lies beyond it, or to set an ostium, "
-    "choose it here, press Place, and click the vessel."
+    "Drag an ostium in any view to move it. To set an ostium or a name, choose it here, press Place, and click the "
+    "vessel. An artery's name holds for all that lies beyond the click; a branch's, for that branch."
 )
 
 

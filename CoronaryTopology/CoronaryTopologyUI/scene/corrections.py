@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from CoronaryTopologyLib.names import BRANCHES
 from CoronaryTopologyLib.settings import ARTERIES, Position
 from CoronaryTopologyLib.volumes.grid import as_position
 
@@ -10,7 +11,12 @@ from .sources import Source
 
 KEY = "corrections"
 OSTIA = {"Left ostium": "left", "Right ostium": "right"}
-LABELS = (*ARTERIES, *OSTIA)
+NAMES = {
+    **{artery: ("artery_names", artery) for artery in ARTERIES},
+    **{f"Branch: {branch}": ("branch_names", branch) for branch in BRANCHES},
+}
+"""The setting that a label adds to, and the name that it gives."""
+LABELS = (*OSTIA, *NAMES)
 FRAME_ROLE = "CoronaryTopology.frame"
 Point = tuple[str, Position, str]
 """Its label, its position and its description."""
@@ -27,8 +33,9 @@ def as_settings(frame: Source | None) -> dict[str, Any]:
             continue
         if label in OSTIA:
             settings[f"{OSTIA[label]}_ostium_ras_mm"] = list(position)
-        else:
-            settings.setdefault("artery_names", []).append([label, list(position)])
+        elif label in NAMES:  # the user may have typed another in the Markups module
+            setting, name = NAMES[label]
+            settings.setdefault(setting, []).append([name, list(position)])
     return settings
 
 
