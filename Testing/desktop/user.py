@@ -1,0 +1,102 @@
+"""Acts on the real application with mouse events, and reads what it shows."""
+
+import time
+from pathlib import Path
+
+import ctk
+import numpy as np
+import qt
+import slicer
+from CoronaryTopologyUI.scene.case import SceneCase
+
+MODULE = "CoronaryTopology"
+PATIENCE_S = 300
+
+
+class User:
+    def __init__(self, options):
+        self.options, self.notes = options, []
+        self.window, self.layouts = slicer.util.mainWindow(), slicer.app.layoutManager()
+        self.window.showNormal()
+        self.window.setGeometry(0, 0, *options.size)
+        slicer.util.selectModule(MODULE)
+        self.panel = slicer.util.getModuleWidget(MODULE).panel
+        self.results, self.findings = self.panel.results, self.panel.results.findings
+        self.pause()
+
+    def start_afresh(self):
+        self.layouts.setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView)
+        slicer.util.selectModule(MODULE)
+        self.results.tabs.currentIndex = 0
+        self.pause()
+
+    def pause(self, seconds=0.3):
+        """In an event loop of its own, as `processEvents` never deletes what waits to be deleted."""
+        loop = qt.QEventLoop()
+        qt.QTimer.singleShot(int(1000 * seconds), loop.quit)
+        loop.exec_()
+
+    def wait_until(self, condition):
+        deadline = time.monotonic() + PATIENCE_S
+        while not condition():
+            assert not self.panel.logic.work.failed, self.panel.logic.work.status
+            assert time.monotonic() < deadline, "it never happened"
+            self.pause(0.02)
+
+    def wait(self):
+        """Until the work has ended and the results have followed."""
+        work = self.panel.logic.work
+        while True:
+            self.wait_until(lambda: not (work.busy or work.renewing))
+            self.pause()
+            if not (work.busy or work.renewing):
+                break
+        assert not work.failed, work.status
+
+    def click(self, widget, point=None):
+        assert widget.visible, "it is hidden"
+        assert widget.enabled, "it is disabled"
+        at, left = qt.QPointF(point or widget.rect.center()), qt.Qt.LeftButton
+        for kind, held in ((qt.QEvent.MouseButtonPress, left), (qt.QEvent.MouseButtonRelease, qt.Qt.NoButton)):
+            qt.QApplication.sendEvent(widget, qt.QMouseEvent(kind, at, left, held, qt.Qt.NoModifier))
+
+    def press(self, action):
+        self.click(action.button)
+        self.wait()
+
+    def open_tab(self, title):
+        bar = self.results.tabs.tabBar()
+        self.click(bar, bar.tabRect([bar.tabText(n) for n in range(bar.count)].index(title)).center())
+        self.pause()
+
+    def click_finding(self, row):
+        listed = self.findings.list
+        self.click(listed.viewport(), listed.visualItemRect(listed.item(row)).center())
+        self.wait()
+
+    def evaluate_example(self):
+        self.press(self.panel.phantom)
+        self.press(self.panel.evaluating.evaluate)
+
+    def drag_in_slice(self, name, start_ras_mm, end_ras_mm, steps=8):
+        widget = self.layouts.sliceWidget(name)
+        to_pixels = np.linalg.inv(slicer.util.arrayFromVTKMatrix(widget.mrmlSliceNode().GetXYToRAS()))
+        start, end = (np.rint(to_pixels @ [*each, 1]).astype(int)[:2].tolist() for each in (start_ras_mm, end_ras_mm))
+        slicer.util.clickAndDrag(widget, start=start, end=end, steps=steps)
+
+    @property
+    def case(self):
+        return SceneCase.now()
+
+    @property
+    def listed(self):
+        return [self.findings.list.item(row).text() for row in range(self.findings.list.count)]
+
+    def sees(self, widget):
+        """All of it, with no scrolling."""
+        return widget.visible and widget.visibleRegion().boundingRect().height() == widget.height
+
+    def screenshot(self, name):
+        self.pause()
+        slicer.util.forceRenderAllViews()
+        assert ctk.ctkWidgetsUtils.grabWidget(self.window).save(str(Path(self.options.out, f"{name}.png")))

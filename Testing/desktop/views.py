@@ -1,0 +1,49 @@
+"""What the views show."""
+
+import numpy as np
+import slicer
+import vtk
+from CoronaryTopologyUI.scene import nodes
+from vtk.util.numpy_support import vtk_to_numpy
+
+SLICES = ("Red", "Green", "Yellow")
+
+
+def markers(key):
+    node = nodes.find(key)
+    return slicer.util.arrayFromMarkupsControlPoints(node, world=True) if node else np.empty((0, 3))
+
+
+def slice_node(name):
+    return slicer.app.layoutManager().sliceWidget(name).mrmlSliceNode()
+
+
+def distance_from_slice_mm(name, point_ras_mm):
+    to_ras = slicer.util.arrayFromVTKMatrix(slice_node(name).GetSliceToRAS())
+    return abs(to_ras[:3, 2] @ (point_ras_mm - to_ras[:3, 3]))
+
+
+def lit_share(name):
+    """Of a slice view's pixels, as they are drawn."""
+    view = slicer.app.layoutManager().sliceWidget(name).sliceView()
+    assert view.visible, f"the {name} view is not on the screen"
+    view.forceRender()
+    grab = vtk.vtkWindowToImageFilter()
+    grab.SetInput(view.renderWindow())
+    grab.Update()
+    return (vtk_to_numpy(grab.GetOutput().GetPointData().GetScalars())[:, :3].max(axis=1) > 12).mean()
+
+
+def in_3d_view(points_ras_mm):
+    """Where they are drawn, from -1 to 1 across and up the view."""
+    view = slicer.app.layoutManager().threeDWidget(0).threeDView()
+    assert view.visible, "the 3D view is not on the screen"
+    matrix = view.cameraNode().GetCamera().GetCompositeProjectionTransformMatrix(view.width / view.height, -1, 1)
+    seen = np.column_stack([points_ras_mm, np.ones(len(points_ras_mm))]) @ slicer.util.arrayFromVTKMatrix(matrix).T
+    return seen[:, :2] / seen[:, 3:]
+
+
+def assert_the_tree_is_framed(result):
+    seen = in_3d_view(result.centrelines.prediction.points_ras_mm)
+    assert np.abs(seen).max() < 1, "part of the tree is out of the 3D view"
+    assert np.ptp(seen, axis=0).max() > 0.8, "the tree is lost in the 3D view"

@@ -1,0 +1,79 @@
+"""A first visit: the example, its finding, its plot, and a user's own files."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import slicer
+from CoronaryTopologyUI.self_test import check_phantom as self_test
+
+from .. import views
+from ..files import save_example
+
+
+def check_the_example(user):
+    user.screenshot("empty")
+    user.press(user.panel.phantom)
+    user.screenshot("inputs")
+    user.press(user.panel.evaluating.evaluate)
+    user.screenshot("results")
+    assert [(each.kind, each.territory) for each in user.case.result.breaks] == [("gap", "RCA")]
+    assert "RCA" in user.results.headline.text
+    assert "RCA" in user.listed[0]
+    assert_results_in_sight(user)
+    views.assert_the_tree_is_framed(user.case.result)
+    assert all(views.lit_share(name) > 0.2 for name in views.SLICES)
+    for title in ("Metrics", "Correct", "Display"):
+        user.open_tab(title)
+        user.screenshot(f"tab-{title.lower()}")
+
+
+def check_a_finding_and_the_plot(user):
+    user.evaluate_example()
+    user.click_finding(0)
+    user.screenshot("finding")
+    (gap,) = views.markers("breaks")
+    assert all(views.distance_from_slice_mm(name, gap) < 3 for name in views.SLICES)
+    assert np.abs(views.in_3d_view([gap])).max() < 0.1
+    assert_results_in_sight(user)
+
+    user.press(user.findings.plot)
+    user.screenshot("plot")
+    plot = user.layouts.plotWidget(0)
+    assert plot.visible
+    assert plot.plotView().chart().GetNumberOfPlots() == 3  # predicted, reference and the threshold
+    assert user.layouts.threeDWidget(0).visible
+
+
+def check_leaving_and_coming_back(user):
+    user.evaluate_example()
+    heights = [user.panel.widget.height, user.results.widget.height]
+    slicer.util.selectModule("Data")
+    user.screenshot("data-module")
+    slicer.util.selectModule("CoronaryTopology")
+    user.screenshot("back")
+    assert np.allclose([user.panel.widget.height, user.results.widget.height], heights, atol=30)
+    assert_results_in_sight(user)
+
+
+def check_opening_a_cta_and_a_mask(user):
+    with TemporaryDirectory() as folder:
+        files = save_example(user, Path(folder))
+        cta, mask = (slicer.util.loadVolume(str(files[role])) for role in ("cta", "prediction"))
+        user.pause()
+        assert user.case.choices.source("cta").node is cta
+        assert user.case.inputs["prediction"].node is mask
+        user.press(user.panel.evaluating.evaluate)
+        user.screenshot("own-files")
+    assert [(each.kind, each.territory) for each in user.case.result.breaks] == [("suspected", "RCA")]
+    assert_results_in_sight(user)
+
+
+def check_the_self_test(user):
+    self_test()
+
+
+def assert_results_in_sight(user):
+    assert user.sees(user.results.headline), "the leading sentence needs scrolling"
+    assert user.sees(user.findings.list), "the findings need scrolling"
+    assert user.sees(user.findings.flow.widget), "the FFR table needs scrolling"

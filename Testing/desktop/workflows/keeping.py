@@ -1,0 +1,95 @@
+"""Scenes that are saved, reopened and closed, and the batch script."""
+
+import csv
+import gc
+import os
+import subprocess
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import slicer
+from CoronaryTopologyUI.worker import Worker
+
+from .. import views
+from ..files import save_example
+from .evaluating import assert_results_in_sight
+
+ROOT = Path(__file__).resolve().parents[3]
+ROUNDS = 20
+GROWTH_MB = 40
+"""Over 18 rounds. Keeping each round's CTA would take ten times that."""
+
+
+def check_saving_and_reopening(user):
+    user.evaluate_example()
+    user.click_finding(0)
+    user.press(user.findings.plot)
+    before, gaps = (user.results.headline.text, user.listed, user.case.stored.json), views.markers("breaks")
+    with TemporaryDirectory() as folder:
+        path = str(Path(folder, "résultat 1.mrb"))
+        assert slicer.util.saveScene(path)
+        slicer.mrmlScene.Clear()
+        user.screenshot("closed")
+        assert not user.results.widget.visible
+        slicer.util.loadScene(path)
+    user.screenshot("reopened")
+    assert (user.results.headline.text, user.listed, user.case.stored.json) == before
+    assert not user.case.changes
+    assert np.allclose(views.markers("breaks"), gaps)
+    assert_results_in_sight(user)
+
+
+def check_a_scene_of_the_first_release(user):
+    slicer.util.loadScene(str(ROOT / "Testing" / "stored" / "scene-format-1.mrb"))
+    user.screenshot("first-release")
+    assert set(user.case.inputs) == {"prediction", "reference"}
+    assert (user.case.settings.delta, user.case.result.metrics.betti0) == (2, 3)
+    assert not user.case.changes
+    assert "RCA" in user.listed[0]
+    (gap,) = views.markers("breaks")
+    user.press(user.panel.evaluating.evaluate)
+    assert np.linalg.norm(views.markers("breaks") - gap) < 3
+
+
+def check_the_batch_script(user):
+    with TemporaryDirectory() as folder:
+        files, out = save_example(user, Path(folder)), Path(folder, "scores")
+        script = ROOT / "CoronaryTopology" / "Scripts" / "batch.py"
+        command = [
+            *(user.options.slicer, "--no-splash", "--no-main-window", "--disable-settings", "--python-script", script),
+            *("--", files["prediction"].parent, "--references", files["reference"].parent),
+            *("--out", out, "--save-scenes"),
+        ]
+        ended = subprocess.run(command, env=slicer.util.startupEnvironment(), capture_output=True, timeout=600)
+        said = (ended.stdout + ended.stderr).decode(errors="replace")
+        assert ended.returncode == 0, said
+        assert "Traceback" not in said, said
+        (row,) = csv.DictReader((out / "cases.csv").read_text(encoding="utf-8-sig").splitlines())
+        assert (row["status"], float(row["betti0"])) == ("ok", 3)
+        (scene,) = out.rglob("scene.mrb")
+        slicer.util.loadScene(str(scene))
+    user.screenshot("batch-scene")
+    assert "RCA" in user.listed[0]
+    views.assert_the_tree_is_framed(user.case.result)
+
+
+def check_memory_after_twenty_scenes(user):
+    if not Path("/proc/self/statm").exists():
+        user.notes.append("(not measured: this reads Linux's /proc)")
+        return
+    held_mb = []
+    for _ in range(ROUNDS):
+        user.evaluate_example()
+        user.click_finding(0)
+        slicer.mrmlScene.Clear()
+        user.pause(1)
+        gc.collect()
+        held_mb.append([_resident_mb(os.getpid()), _resident_mb(Worker.shared()._pid)])
+    (ours, workers), (our_last, workers_last) = held_mb[1], held_mb[-1]
+    user.notes.append(f"(Slicer {ours:.0f} to {our_last:.0f} MB, its worker {workers:.0f} to {workers_last:.0f} MB)")
+    assert max(our_last - ours, workers_last - workers) < GROWTH_MB, np.round(held_mb).T
+
+
+def _resident_mb(pid):
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
