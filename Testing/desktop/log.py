@@ -6,6 +6,7 @@ import slicer
 LEVEL, ORIGIN = 2, 3
 SERIOUS = ("Error", "Critical", "Fatal")
 GRAPHICS_DRIVERS = "FD"  # the origin of what C libraries write straight to the terminal
+SLICERS_OWN = "updateAllSegmentsFromMRML"  # logged as a scene with two segmentations closes, whoever made them
 
 
 def take_errors():
@@ -14,8 +15,10 @@ def take_errors():
     entries = model.sourceModel
     for row in range(entries.rowCount()):
         level, origin = (entries.data(entries.index(row, column)) for column in (LEVEL, ORIGIN))
-        if (level in SERIOUS and origin != GRAPHICS_DRIVERS) or (level, origin) == ("Warning", "VTK"):
-            errors.append(f"{level} logged by {origin}: {model.logEntryDescription(row)}")
+        text = "\n".join(line for line in model.logEntryDescription(row).splitlines() if SLICERS_OWN not in line)
+        serious = (level in SERIOUS and origin != GRAPHICS_DRIVERS) or (level, origin) == ("Warning", "VTK")
+        if serious and text.strip():
+            errors.append(f"{level} logged by {origin}: {text}")
     model.clear()
     return errors
 
