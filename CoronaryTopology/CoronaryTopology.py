@@ -37,6 +37,13 @@ class CoronaryTopology(ScriptedLoadableModule):
             "STACOM 2026."
         )
         slicer.app.connect("startupCompleted()", register_sample_data)
+        slicer.app.connect("startupCompleted()", register_layout)
+
+
+def register_layout() -> None:
+    from CoronaryTopologyUI.scene import straight_views
+
+    straight_views.register_layout()
 
 
 def register_sample_data() -> None:

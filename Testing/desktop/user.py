@@ -46,11 +46,14 @@ class User:
     def wait(self):
         """Until the work has ended and the results have followed."""
         work = self.panel.logic.work
-        while True:
-            self.wait_until(lambda: not (work.busy or work.renewing))
+
+        def idle():
+            return not (work.busy or work.renewing or self.panel.straightening.work.renewing)
+
+        self.pause()
+        while not idle():
+            self.wait_until(idle)
             self.pause()
-            if not (work.busy or work.renewing):
-                break
         assert not work.failed, work.status
 
     def click(self, widget, point=None):
@@ -100,3 +103,6 @@ class User:
         self.pause()
         slicer.util.forceRenderAllViews()
         assert ctk.ctkWidgetsUtils.grabWidget(self.window).save(str(Path(self.options.out, f"{name}.png")))
+        if self.window.width > self.options.size[0]:
+            self.notes.append(f"(the window grew to {self.window.width} pixels in {name})")
+            self.window.resize(*self.options.size)

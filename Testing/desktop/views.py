@@ -23,15 +23,24 @@ def distance_from_slice_mm(name, point_ras_mm):
     return abs(to_ras[:3, 2] @ (point_ras_mm - to_ras[:3, 3]))
 
 
-def lit_share(name):
-    """Of a slice view's pixels, as they are drawn."""
+def crossing_of_slices():
+    planes = np.array([slicer.util.arrayFromVTKMatrix(slice_node(name).GetSliceToRAS())[:3] for name in SLICES])
+    return np.linalg.solve(planes[..., 2], (planes[..., 2] * planes[..., 3]).sum(axis=1))
+
+
+def pixels(name):
+    """A slice view's, as they are drawn."""
     view = slicer.app.layoutManager().sliceWidget(name).sliceView()
     assert view.visible, f"the {name} view is not on the screen"
     view.forceRender()
     grab = vtk.vtkWindowToImageFilter()
     grab.SetInput(view.renderWindow())
     grab.Update()
-    return (vtk_to_numpy(grab.GetOutput().GetPointData().GetScalars())[:, :3].max(axis=1) > 12).mean()
+    return vtk_to_numpy(grab.GetOutput().GetPointData().GetScalars())[:, :3].copy()
+
+
+def lit_share(name):
+    return (pixels(name).max(axis=1) > 12).mean()
 
 
 def in_3d_view(points_ras_mm):

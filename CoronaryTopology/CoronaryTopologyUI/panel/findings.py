@@ -1,5 +1,6 @@
 """The findings, worst first, and FFR by territory."""
 
+from collections.abc import Callable
 from typing import Any
 
 import qt
@@ -23,6 +24,7 @@ class FindingsTab:
     def __init__(self, logic: Logic, act: Act) -> None:
         self._logic = logic
         self._findings: list[Finding] = []
+        self.on_chosen: Callable[[Finding], None] = lambda finding: None
         self.list = qt.QListWidget()
         self.list.toolTip = "Click a finding to centre the views on it."
         self.list.alternatingRowColors = True
@@ -101,6 +103,7 @@ class FindingsTab:
     def _centre(self) -> None:
         stored = SceneCase.now().stored
         if stored and stored.frame and self.chosen:
+            self.on_chosen(self.chosen)
             views.centre_on(self.chosen.position_ras_mm, stored.frame)
 
     def _plot(self, *_: Any) -> None:

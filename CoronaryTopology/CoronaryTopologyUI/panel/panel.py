@@ -14,6 +14,7 @@ from ..logic import Logic
 from ..scene import corrections, editor, nodes, records
 from ..scene.case import SceneCase
 from ..scene.watch import Watch
+from ..straightening import SPIN, Straightening
 from ..worker import Worker
 from . import controls
 from .advanced import AdvancedSection
@@ -23,6 +24,7 @@ from .inputs import InputSection
 from .progress import ProgressSection
 from .results import ResultSection
 from .segmenting import SegmentSection
+from .spin import SpinSlider
 
 WIDTH_IN_LETTERS = 56
 
@@ -37,7 +39,10 @@ class Panel:
         self.inputs = InputSection(self.logic, self.act)
         self.phantom = self.inputs.phantom
         self.evaluating = EvaluateRow(self._evaluate, self._live, self.act)
+        self.straightening = Straightening(self.logic)
+        self.spin = SpinSlider(self.straightening.spin)
         self.results = ResultSection(self.logic, self.act)
+        self.results.findings.on_chosen = self.straightening.show
         self.segmenting = SegmentSection(self.logic, self.act)
         self.advanced = AdvancedSection(self.act)
         self.banner = Banner(self.logic.work, self._live, self.act)
@@ -86,7 +91,9 @@ class Panel:
         self.logic.work.cancel()
         self._watch.close()
         slicer.mrmlScene.RemoveObserver(self._closing)
+        self.straightening.close()
         self.banner.widget.deleteLater()
+        self.spin.widget.deleteLater()
 
     def refresh(self) -> None:
         # The end of batch processing is an event, and brings another refresh.
@@ -114,6 +121,8 @@ class Panel:
         case = SceneCase.now()
         self.logic.display.show(case)
         self._live.follow(case)
+        self.straightening.follow(case)
+        self.spin.refresh(case.choices.value(SPIN, 0))
         if self._entered:
             for section in self._sections:
                 section.refresh(case, "the work in progress" if self.logic.work.busy else None)
@@ -148,5 +157,6 @@ class Panel:
     def _on_scene_closing(self, *_: object) -> None:
         self.logic.work.cancel()
         self.logic.work.report("")
+        self.straightening.close()
         Worker.empty_shared()
         records.forget()

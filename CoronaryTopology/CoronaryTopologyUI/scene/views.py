@@ -65,17 +65,17 @@ def add_missing_views() -> None:
     scene = slicer.mrmlScene
     for name, orientation in SLICES.items():
         if scene.GetSingletonNode(name, "vtkMRMLSliceNode") is None:
-            view = _added("vtkMRMLSliceNode", name)
+            view = added_view("vtkMRMLSliceNode", name)
             view.SetName(name)
             view.SetLayoutLabel(name[0])
             view.SetLayoutColor(getattr(view, f"Get{name}Color")())
             view.SetDefaultOrientation(orientation)
             view.SetOrientation(orientation)
-            _added("vtkMRMLSliceCompositeNode", name)
+            added_view("vtkMRMLSliceCompositeNode", name)
     if scene.GetSingletonNode("1", "vtkMRMLViewNode") is None:
-        _added("vtkMRMLViewNode", "1").SetLayoutLabel("1")
+        added_view("vtkMRMLViewNode", "1").SetLayoutLabel("1")
     if not _cameras():
-        _added("vtkMRMLCameraNode", "1")
+        added_view("vtkMRMLCameraNode", "1")
 
 
 def to_world(points_mm: ArrayLike, frame: Source) -> np.ndarray:
@@ -86,7 +86,7 @@ def to_world(points_mm: ArrayLike, frame: Source) -> np.ndarray:
     return world_mm
 
 
-def _added(node_class: str, layout_name: str) -> Any:
+def added_view(node_class: str, layout_name: str) -> Any:
     node = slicer.mrmlScene.CreateNodeByClass(node_class)  # with the scene's orientation presets
     node.UnRegister(None)
     node.SetLayoutName(layout_name)

@@ -1,0 +1,30 @@
+"""The slider that spins the straightened vessel. In that view's own bar, it stays at hand in any module."""
+
+from collections.abc import Callable
+from typing import Any
+
+import qt
+import slicer
+
+from ..scene import straight_views
+from . import controls
+
+
+class SpinSlider:
+    def __init__(self, spin: Callable[[float], None]) -> None:
+        self.slider = qt.QSlider(qt.Qt.Horizontal)
+        self.slider.minimum, self.slider.maximum, self.slider.singleStep, self.slider.pageStep = -180, 180, 5, 15
+        self.slider.toolTip = "Spin the vessel about its own axis."
+        self.slider.connect("valueChanged(int)", spin)
+        self.widget = controls.row(qt.QLabel(" Spin "), self.slider, stretch=(0, 1))
+        self._view: Any = None
+
+    def refresh(self, degrees: int) -> None:
+        self.slider.blockSignals(True)
+        self.slider.value = degrees
+        self.slider.blockSignals(False)
+        if self._view is None and slicer.util.mainWindow():
+            self._view = slicer.app.layoutManager().sliceWidget(straight_views.LENGTHWISE)
+            if self._view is not None:
+                self._view.sliceController().showSliceOffsetSlider = False
+                self._view.sliceController().barLayout().addWidget(self.widget)

@@ -1,0 +1,117 @@
+"""The two slice views of the straightened vessel, and the layout that puts them beside the 3D view.
+
+The straightened volumes lie far in front of the patient, so that no other overlay reaches their views. Their axis runs
+along S from zero, so that the cross-section's own slider reads the distance from the ostium.
+"""
+
+from typing import Any
+
+import numpy as np
+import slicer
+
+from . import views
+
+LAYOUT_ID = 7361
+LENGTHWISE, ACROSS = "CoronaryLengthwise", "CoronaryAcross"
+LABELS = {LENGTHWISE: "Along", ACROSS: "Across"}
+AXIS_A_MM = 3000.0
+GROUP = 1
+COLOUR = (0.55, 0.75, 0.9)
+LENGTHWISE_MM = (-23.0, 10.0)
+"""From the axis to the view's lower and upper edge. The curves are drawn below the CT."""
+ACROSS_MM = 16.0
+
+
+def _slice(name: str, *properties: str) -> str:
+    return f'<view class="vtkMRMLSliceNode" singletontag="{name}">{"".join(properties)}</view>'
+
+
+def _ordinary(name: str, orientation: str) -> str:
+    return f"<item>{_slice(name, _property('orientation', orientation))}</item>"
+
+
+def _own(name: str) -> str:
+    return _slice(name, _property("viewlabel", LABELS[name]), _property("viewgroup", GROUP))
+
+
+def _property(name: str, value: object) -> str:
+    return f'<property name="{name}" action="default">{value}</property>'
+
+
+_ORDINARY = "".join(map(_ordinary, views.SLICES, views.SLICES.values()))
+LAYOUT = f"""
+<layout type="vertical" split="true">
+  <item splitSize="380"><layout type="horizontal" split="true">
+    <item splitSize="620"><view class="vtkMRMLViewNode" singletontag="1">{_property("viewlabel", 1)}</view></item>
+    <item splitSize="380">{_own(ACROSS)}</item>
+  </layout></item>
+  <item splitSize="340">{_own(LENGTHWISE)}</item>
+  <item splitSize="280"><layout type="horizontal">{_ORDINARY}</layout></item>
+</layout>"""
+
+
+def register_layout() -> Any:
+    """Before any scene is opened, as one that was saved in this layout needs it. Returns the layout node, if any."""
+    layout = slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLLayoutNode")
+    if layout and not layout.IsLayoutDescription(LAYOUT_ID):
+        layout.AddLayoutDescription(LAYOUT_ID, LAYOUT)
+    return layout
+
+
+def open_layout() -> None:
+    if layout := register_layout():
+        layout.SetViewArrangement(LAYOUT_ID)
+
+
+def close_layout() -> None:
+    if (layout := register_layout()) and layout.GetViewArrangement() == LAYOUT_ID:
+        layout.SetViewArrangement(layout.SlicerLayoutFourUpView)
+
+
+def view(name: str) -> Any:
+    return _singleton("vtkMRMLSliceNode", name)
+
+
+def show(ct: Any, mask: Any) -> None:
+    for name in LABELS:
+        node, layers = view(name), _singleton("vtkMRMLSliceCompositeNode", name)
+        node.SetViewGroup(GROUP)
+        node.SetLayoutLabel(LABELS[name])
+        node.SetLayoutColor(COLOUR)
+        node.SetUseLabelOutline(True)
+        layers.SetDoPropagateVolumeSelection(False)
+        layers.SetBackgroundVolumeID(ct.GetID())
+        layers.SetLabelVolumeID(mask.GetID())
+
+
+def look_at(distance_mm: float, length_mm: float) -> None:
+    """The lengthwise view starts at the ostium, if the place is then still in it."""
+    _aim(view(ACROSS), ((-1, 0, 0), (0, 1, 0), (0, 0, 1)), (0, AXIS_A_MM, distance_mm), ACROSS_MM)
+    lengthwise, (low, high) = view(LENGTHWISE), LENGTHWISE_MM
+    half_mm = (high - low) * _aspect(lengthwise) / 2
+    margin_mm = min(22.0, half_mm / 2)  # for the curves' names
+    middle_mm = max(half_mm - margin_mm, min(distance_mm, length_mm + margin_mm - half_mm))
+    _aim(lengthwise, ((0, 0, 1), (0, 1, 0), (-1, 0, 0)), (0, AXIS_A_MM + (low + high) / 2, middle_mm), high - low)
+
+
+def distance_mm() -> float:
+    return view(ACROSS).GetSliceToRAS().GetElement(2, 3)
+
+
+def _aspect(node: Any) -> float:
+    width, height, _ = node.GetDimensions()
+    return width / height
+
+
+def _aim(node: Any, axes: tuple, centre_mm: tuple, height_mm: float) -> None:
+    matrix = np.eye(4)
+    matrix[:3] = np.column_stack([*axes, centre_mm])
+    with slicer.util.NodeModify(node):
+        slicer.util.updateVTKMatrixFromArray(node.GetSliceToRAS(), matrix)
+        node.SetSliceOrigin(0, 0, 0)
+        node.SetFieldOfView(height_mm * _aspect(node), height_mm, node.GetFieldOfView()[2])
+        node.UpdateMatrices()
+
+
+def _singleton(node_class: str, name: str) -> Any:
+    return slicer.mrmlScene.GetSingletonNode(name, node_class) or views.added_view(node_class, name)
