@@ -11,7 +11,7 @@ from CoronaryTopologyLib.report.findings import Finding
 
 from .child.straightening import Straightened, straighten
 from .logic import Logic
-from .overlays import straightened
+from .overlays import preview, straightened
 from .scene import nodes, straight_views, views
 from .scene.case import SceneCase
 from .scene.records import MODULE
@@ -54,7 +54,8 @@ class Straightening:
             straightened.remove()
             straight_views.close_layout()
             return
-        version = f"{zlib.crc32(case.stored.json.encode())} {choice}"
+        proposed = preview.packed(case.frame)
+        version = f"{zlib.crc32(case.stored.json.encode())} {choice} {proposed and proposed.checksum}"
         ct, mask = nodes.find(straightened.CT), nodes.find(straightened.MASK)
         if ct and mask:
             straight_views.show(ct, mask)  # Segment Editor puts its own volume in every view
@@ -65,7 +66,8 @@ class Straightening:
             self.work.drop_renewal()
             self._asked = version
             self._logic.send_cta(case)
-            task = partial(straighten, case.stored.json, case.inputs["prediction"].packed(case.frame), *choice[1:])
+            prediction = case.inputs["prediction"].packed(case.frame)
+            task = partial(straighten, case.stored.json, prediction, proposed, *choice[1:])
             self.work.renew(task, partial(self._draw, version))
 
     def close(self) -> None:
@@ -103,6 +105,7 @@ class Straightening:
     def _on_scroll(self, *_: object) -> None:
         if self._distance_mm != straight_views.distance_mm() and nodes.find(straightened.CT):
             self._distance_mm, centre_mm = straight_views.distance_mm(), self._mark()
+            straight_views.keep_in_sight(self._distance_mm)
             if frame := SceneCase.now().frame:
                 views.jump_slices(views.to_world([centre_mm], frame)[0])
 

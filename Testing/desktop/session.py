@@ -11,7 +11,7 @@ from CoronaryTopologyUI import install
 from . import log
 from .user import User
 
-FILES = ("evaluating", "straightening", "editing", "keeping")
+FILES = ("evaluating", "straightening", "treating", "editing", "keeping")
 """In workflows/. Each of their functions whose name starts with `check_` is a workflow."""
 
 

@@ -22,13 +22,20 @@ class Straightened(NamedTuple):
     centres_ras_mm: np.ndarray
     ct: np.ndarray
     mask: np.ndarray
+    """1 in the prediction, and 2 where a proposed mend would add to it."""
     diameter_mm: np.ndarray
     ffr: np.ndarray
     """NaN where there is no flow, or FFR is not read."""
 
 
 def straighten(
-    result_json: str, prediction: Packed, through_ras_mm: Position, name: str | None, *, progress: Progress
+    result_json: str,
+    prediction: Packed,
+    proposed: Packed | None,
+    through_ras_mm: Position,
+    name: str | None,
+    *,
+    progress: Progress,
 ) -> Straightened | None:
     """The vessel that passes a point, from its ostium to its tip. None for a speck."""
     from CoronaryTopologyLib.lumen.straightening import Frames
@@ -42,10 +49,12 @@ def straighten(
     progress(0.1, "Straightening the CTA")
     ct = np.rint(frames.sample(cta)).astype(np.int16)
     progress(0.6, "Straightening the mask")
-    inside = frames.sample(tasks.traced("prediction", prediction).mask, OUTLINE_HALF_WIDTH_MM) >= 0.5
+    filled = frames.sample(tasks.traced("prediction", prediction).mask, OUTLINE_HALF_WIDTH_MM)
+    mask = (filled >= 0.5).astype(np.uint8)
+    if proposed:
+        filled += frames.sample(proposed.unpacked().to_mask(), OUTLINE_HALF_WIDTH_MM)
+        mask[(filled >= 0.5) & (mask == 0)] = 2
     nearest = np.linalg.norm(frames.centres_ras_mm[:, None] - course.points_ras_mm, axis=2).argmin(axis=1)
     profile = course.prediction
     diameter_mm, ffr = profile.diameter_mm[nearest], np.where(profile.read, profile.ffr, np.nan)[nearest]
-    return Straightened(
-        course.name, frames.step_mm, frames.centres_ras_mm, ct, inside.astype(np.uint8), diameter_mm, ffr
-    )
+    return Straightened(course.name, frames.step_mm, frames.centres_ras_mm, ct, mask, diameter_mm, ffr)

@@ -15,11 +15,12 @@ from ..child.straightening import Straightened
 from ..scene import nodes, straight_views
 from ..scene.records import MODULE
 from ..scene.sources import Source
-from ..scene.straight_views import AXIS_A_MM, LENGTHWISE, LENGTHWISE_MM
+from ..scene.straight_views import LENGTHWISE, LENGTHWISE_MM, to_ras
+from . import preview
 
-CT, MASK, COLOURS, NAMES, READOUT = (f"straightened {each}" for each in ("CT", "mask", "colours", "names", "readout"))
+CT, MASK, COLOURS, READOUT = (f"straightened {each}" for each in ("CT", "mask", "colours", "readout"))
 LINES = {"diameter": palette.OUTLINE_COLOUR, "FFR": "#56B4E9", "threshold": "#D55E00", "cursor": "#FFFFFF"}
-PROFILE_ATTRIBUTE = f"{MODULE}.profile"
+PROFILE_ATTRIBUTE, LEGEND_ATTRIBUTE = f"{MODULE}.profile", f"{MODULE}.legend"
 CURVES_MM = (-21.0, -9.5)
 """The band below the axis that the curves span: from no diameter to the widest, and from the lowest FFR to 1."""
 
@@ -27,7 +28,7 @@ CURVES_MM = (-21.0, -9.5)
 def draw(vessel: Straightened, cta: Source) -> None:
     ct = nodes.obtain(CT, "vtkMRMLScalarVolumeNode", "Straightened CTA", lambda node: _copy_window(cta, node))
     ct.SetName(f"Straightened {vessel.name}")
-    mask = nodes.obtain(MASK, "vtkMRMLLabelMapVolumeNode", "Prediction's outline", _style_outline)
+    mask = nodes.obtain(MASK, "vtkMRMLLabelMapVolumeNode", "Outline", _style_outline)
     for node, array in ((ct, vessel.ct), (mask, vessel.mask)):
         node.SetSpacing([vessel.step_mm] * 3)
         slicer.util.updateVolumeFromArray(node, array)
@@ -37,7 +38,7 @@ def draw(vessel: Straightened, cta: Source) -> None:
 
 
 def remove() -> None:
-    for key in (CT, MASK, COLOURS, NAMES, READOUT, *(f"straightened {line}" for line in LINES)):
+    for key in (CT, MASK, COLOURS, READOUT, *(f"straightened {line}" for line in LINES)):
         nodes.remove(key)
 
 
@@ -47,14 +48,20 @@ def profile() -> tuple[np.ndarray, float]:
     return np.array(json.loads(ct.GetAttribute(PROFILE_ATTRIBUTE))), ct.GetSpacing()[2]
 
 
+def legend() -> str:
+    """The curves' scales, as rich text."""
+    ct = nodes.find(CT)
+    return ct.GetAttribute(LEGEND_ATTRIBUTE) if ct else ""
+
+
 def spin(degrees: float) -> None:
     """The volumes turn about the vessel's axis, and the views and the curves stay."""
     cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
     for node in nodes.find_all(CT, MASK):
         matrix = np.eye(4)
-        matrix[:3, :3] = node.GetSpacing()[0] * np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+        matrix[:3, :3] = node.GetSpacing()[0] * np.array([[0, 0, -1], [-cos, sin, 0], [sin, cos, 0]])
         middle = (node.GetImageData().GetDimensions()[0] - 1) / 2
-        matrix[:3, 3] = (0, AXIS_A_MM, 0) - matrix[:3, :3] @ (middle, middle, 0)
+        matrix[:3, 3] = to_ras(0, 0) - matrix[:3, :3] @ (middle, middle, 0)
         node.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(matrix))
 
 
@@ -63,7 +70,10 @@ def mark(distance_mm: float, diameter_mm: float, ffr: float) -> None:
     _line("cursor", np.full(5, distance_mm), np.array([LENGTHWISE_MM[0], -4, np.nan, 4, LENGTHWISE_MM[1]]))
     width = f"{diameter_mm:.1f} mm wide" if np.isfinite(diameter_mm) else "not in the mask"
     text = f" {distance_mm:.0f} mm: {width}" + (f", FFR {format_ffr(ffr)}" if np.isfinite(ffr) else "")
-    _write(READOUT, {text: (distance_mm, 8.0)})
+    node = nodes.obtain(READOUT, "vtkMRMLMarkupsFiducialNode", "Straightened readout", _style_readout)
+    with slicer.util.NodeModify(node):
+        node.RemoveAllControlPoints()
+        node.AddControlPoint(to_ras(distance_mm, LENGTHWISE_MM[1] - 2.5), text)
 
 
 def _draw_curves(vessel: Straightened) -> None:
@@ -74,19 +84,20 @@ def _draw_curves(vessel: Straightened) -> None:
     _line("diameter", along_mm, np.interp(vessel.diameter_mm, (0, widest_mm), CURVES_MM))
     _line("FFR", along_mm, np.interp(vessel.ffr, (lowest, 1), CURVES_MM))
     _line("threshold", along_mm, np.where(along_mm % 2 < 1, threshold_mm, np.nan))
-    names = {
-        "FFR 1, blue": CURVES_MM[1] - 0.5,
-        f"FFR {POSITIVE_FFR:.2f}, dashed": min(max(threshold_mm, -17), -13),
-        f"Width 0-{widest_mm:.0f} mm, yellow": CURVES_MM[0] + 1,
+    keys = {
+        "diameter": f"Diameter, 0 to {widest_mm:.0f} mm",
+        "FFR": f"FFR, {lowest:.1f} to 1",
+        "threshold": f"FFR {POSITIVE_FFR:.2f}",
     }
-    _write(NAMES, {name: (-21.0, height_mm - 1) for name, height_mm in names.items()})
+    legend = " ".join(f'<b style="color: {LINES[line]}">&nbsp;{text}&nbsp;</b>' for line, text in keys.items())
+    nodes.find(CT).SetAttribute(LEGEND_ATTRIBUTE, legend)
 
 
 def _line(name: str, along_mm: np.ndarray, up_mm: np.ndarray) -> None:
     """Broken wherever `up_mm` is NaN."""
     points, pieces, line = vtk.vtkPoints(), vtk.vtkCellArray(), vtk.vtkPolyData()
     for along, up in zip(along_mm, np.nan_to_num(up_mm), strict=True):
-        points.InsertNextPoint(0, AXIS_A_MM + up, along)
+        points.InsertNextPoint(to_ras(along, up))
     for first in np.flatnonzero(np.isfinite(up_mm[:-1] + up_mm[1:])):
         pieces.InsertNextCell(2, (first, first + 1))
     line.SetPoints(points)
@@ -101,21 +112,14 @@ def _line(name: str, along_mm: np.ndarray, up_mm: np.ndarray) -> None:
     nodes.obtain(f"straightened {name}", "vtkMRMLModelNode", f"Straightened {name}", style).SetAndObservePolyData(line)
 
 
-def _write(key: str, texts: dict[str, tuple[float, float]]) -> None:
-    def style(node: Any) -> None:
-        node.SetLocked(True)
-        display = _in_lengthwise_view_only(node)
-        display.SetSelectedColor(1, 1, 1)
-        display.SetGlyphScale(0.01)
-        display.SetTextScale(2.2)
-        display.GetTextProperty().SetBold(False)
-        display.GetTextProperty().SetShadow(False)
-
-    node = nodes.obtain(key, "vtkMRMLMarkupsFiducialNode", key.capitalize(), style)
-    with slicer.util.NodeModify(node):
-        node.RemoveAllControlPoints()
-        for text, (along_mm, up_mm) in texts.items():
-            node.AddControlPoint((0, AXIS_A_MM + up_mm, along_mm), text)
+def _style_readout(node: Any) -> None:
+    node.SetLocked(True)
+    display = _in_lengthwise_view_only(node)
+    display.SetSelectedColor(1, 1, 1)
+    display.SetGlyphScale(0.01)
+    display.SetTextScale(2.6)
+    display.GetTextProperty().SetBold(False)
+    display.GetTextProperty().SetShadow(False)
 
 
 def _in_lengthwise_view_only(node: Any) -> Any:
@@ -135,8 +139,9 @@ def _copy_window(cta: Source, node: Any) -> None:
 def _style_outline(node: Any) -> None:
     colours = nodes.obtain(COLOURS, "vtkMRMLColorTableNode", "Straightened outline colours")
     colours.SetTypeToUser()
-    colours.SetNumberOfColors(2)
+    colours.SetNumberOfColors(3)
     colours.SetColor(0, "outside", 0, 0, 0, 0)
     colours.SetColor(1, "prediction", *palette.rgb(palette.OUTLINE_COLOUR), 1)
+    colours.SetColor(2, "proposed", *palette.rgb(preview.COLOUR), 1)
     node.GetDisplayNode().SetAndObserveColorNodeID(colours.GetID())
     node.GetDisplayNode().SetSliceIntersectionThickness(1)

@@ -16,6 +16,7 @@ from ..scene import views
 from ..scene.case import SceneCase
 from . import controls
 from .controls import Act, Action, Choice, Table
+from .treating import TreatingRow
 
 ROWS_IN_VIEW = 4
 
@@ -34,6 +35,7 @@ class FindingsTab:
             self.list.connect(signal, act(lambda _: self._centre()))
         self.none = controls.label(kinds.NOTHING_FOUND)
         self.detail = controls.label()
+        self.treating = TreatingRow(logic, act, lambda: self.chosen)
         self.flow_title = controls.label(style="font-weight: bold;")
         self.flow, self.regions = Table(), Table()
         self.flow_note = controls.label(style=controls.QUIET)
@@ -44,6 +46,7 @@ class FindingsTab:
             self.list,
             self.none,
             self.detail,
+            self.treating.widget,
             self.flow_title,
             self.flow.widget,
             self.flow_note,
@@ -54,6 +57,7 @@ class FindingsTab:
     def refresh(self, case: SceneCase, result: Result) -> None:
         if (findings := kinds.listed(result)) != self._findings:
             self._list(findings)
+        self.treating.refresh(case)
         self._describe()
         self.list.visible, self.none.visible = bool(findings), not findings
         (self.flow_title.text, *columns), *rows = wording.ffr_table(result)
@@ -69,18 +73,21 @@ class FindingsTab:
         return self._findings[self.list.currentRow] if self.list.currentRow in range(len(self._findings)) else None
 
     def _list(self, findings: list[Finding]) -> None:
+        before = self.chosen
         self._findings = []  # so that clearing the list centres nothing
         self.list.clear()
         for finding in findings:
             item = qt.QListWidgetItem(controls.swatch(kinds.KINDS[finding.kind].colour), finding.heading)
             item.setToolTip(f"{finding.heading}\n{finding.text}")
             self.list.addItem(item)
+            if before and (before.kind, before.position_ras_mm) == (finding.kind, finding.position_ras_mm):
+                self.list.currentRow = self.list.count - 1  # its new sentence says what a stent did
         self._findings = findings
         rows = min(len(findings), ROWS_IN_VIEW + 0.5)  # half a row shows that there are more
         self.list.setFixedHeight(int(rows * max(self.list.sizeHintForRow(0), 0)) + 2 * self.list.frameWidth + 2)
 
     def _describe(self) -> None:
-        controls.say(self.detail, self.chosen.text if self.chosen else "")
+        controls.say(self.detail, self.chosen.text if self.chosen and not self.treating.proposal.text else "")
 
     def _show_regions(self, result: Result) -> None:
         columns = [

@@ -121,6 +121,7 @@ class Panel:
         case = SceneCase.now()
         self.logic.display.show(case)
         self._live.follow(case)
+        self.results.findings.treating.mending.follow(case)
         self.straightening.follow(case)
         self.spin.refresh(case.choices.value(SPIN, 0))
         if self._entered:

@@ -6,6 +6,7 @@ from typing import Any
 import qt
 import slicer
 
+from ..overlays import straightened
 from ..scene import straight_views
 from . import controls
 
@@ -16,10 +17,13 @@ class SpinSlider:
         self.slider.minimum, self.slider.maximum, self.slider.singleStep, self.slider.pageStep = -180, 180, 5, 15
         self.slider.toolTip = "Spin the vessel about its own axis."
         self.slider.connect("valueChanged(int)", spin)
-        self.widget = controls.row(qt.QLabel(" Spin "), self.slider, stretch=(0, 1))
+        self.legend = qt.QLabel()
+        self.legend.styleSheet = "background: black;"
+        self.widget = controls.row(self.legend, qt.QLabel("Spin"), self.slider, stretch=(0, 0, 1))
         self._view: Any = None
 
     def refresh(self, degrees: int) -> None:
+        self.legend.text = straightened.legend()
         self.slider.blockSignals(True)
         self.slider.value = degrees
         self.slider.blockSignals(False)

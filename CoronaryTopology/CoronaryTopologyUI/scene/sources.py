@@ -68,7 +68,7 @@ class Source:
         values = replace(
             packed.values, name=self.name, notes=self._kept(NOTES), doubts=self._kept(DOUBTS), file=self.file
         )
-        return replace(packed, values=values.moved(self._matrix_to(frame or self)))
+        return replace(packed, values=values.moved(self.matrix_to(frame or self)))
 
     def volume(self) -> Snapshot:
         if self.node.GetImageData() is None:
@@ -81,12 +81,12 @@ class Source:
         return Snapshot(self.name, array == int(self.part) if self.part else array, grid.affine, file=self.file)
 
     def as_cta(self, frame: "Source") -> Snapshot:
-        return replace(self.volume(), notes=self._kept(NOTES)).moved(self._matrix_to(frame))
+        return replace(self.volume(), notes=self._kept(NOTES)).moved(self.matrix_to(frame))
 
     def cta_fingerprint(self, frame: "Source") -> list[float]:
         """From a sample of the values and the box's corners, which Slicer's reversing an axis does not change."""
         total, corners = self._remembered(_sampled)
-        matrix = self._matrix_to(frame)
+        matrix = self.matrix_to(frame)
         corners = corners @ matrix[:3, :3].T + matrix[:3, 3]
         return [total, *corners.min(axis=0).tolist(), *corners.max(axis=0).tolist()]
 
@@ -100,7 +100,7 @@ class Source:
         """Numbers that change when the voxels, or their place in `frame`, do."""
         packed = self._remembered(_packed)
         affine = packed.values.affine if len(packed.values.array) else np.eye(4)
-        return [packed.checksum, *(self._matrix_to(frame) @ affine).ravel().tolist()]
+        return [packed.checksum, *(self.matrix_to(frame) @ affine).ravel().tolist()]
 
     @property
     def file(self) -> Path | None:
@@ -143,7 +143,7 @@ class Source:
         array = vtk_to_numpy(merged.GetPointData().GetScalars()).reshape(grid.shape, order="F")
         return Snapshot(self.name, array, grid.affine, cropped=True, full_grid=full_grid)
 
-    def _matrix_to(self, frame: "Source") -> np.ndarray:
+    def matrix_to(self, frame: "Source") -> np.ndarray:
         own, other = self.node.GetParentTransformNode(), frame.node.GetParentTransformNode()
         between, linear = vtk.vtkGeneralTransform(), vtk.vtkTransform()
         slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(own, other, between)

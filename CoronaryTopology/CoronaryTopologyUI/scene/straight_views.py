@@ -1,12 +1,11 @@
 """The two slice views of the straightened vessel, and the layout that puts them beside the 3D view.
 
-The straightened volumes lie far in front of the patient, so that no other overlay reaches their views. Their axis runs
-along S from zero, so that the cross-section's own slider reads the distance from the ostium.
+The straightened volumes lie far above the patient, so that no other overlay reaches their views. Their axis runs
+along L from zero, so that the cross-section's own slider reads the distance from the ostium.
 """
 
 from typing import Any
 
-import numpy as np
 import slicer
 
 from . import views
@@ -14,10 +13,11 @@ from . import views
 LAYOUT_ID = 7361
 LENGTHWISE, ACROSS = "CoronaryLengthwise", "CoronaryAcross"
 LABELS = {LENGTHWISE: "Along", ACROSS: "Across"}
-AXIS_A_MM = 3000.0
+ORIENTATIONS = {LENGTHWISE: "Coronal", ACROSS: "Sagittal"}
+AXIS_S_MM = 3000.0
 GROUP = 1
 COLOUR = (0.55, 0.75, 0.9)
-LENGTHWISE_MM = (-23.0, 10.0)
+LENGTHWISE_MM = (-22.0, 11.0)
 """From the axis to the view's lower and upper edge. The curves are drawn below the CT."""
 ACROSS_MM = 16.0
 
@@ -76,6 +76,7 @@ def show(ct: Any, mask: Any) -> None:
     for name in LABELS:
         node, layers = view(name), _singleton("vtkMRMLSliceCompositeNode", name)
         node.SetViewGroup(GROUP)
+        node.SetDefaultOrientation(ORIENTATIONS[name])
         node.SetLayoutLabel(LABELS[name])
         node.SetLayoutColor(COLOUR)
         node.SetUseLabelOutline(True)
@@ -84,18 +85,31 @@ def show(ct: Any, mask: Any) -> None:
         layers.SetLabelVolumeID(mask.GetID())
 
 
-def look_at(distance_mm: float, length_mm: float) -> None:
+def to_ras(along_mm: float, up_mm: float) -> tuple[float, float, float]:
+    """Of a point in the lengthwise view."""
+    return -along_mm, 0.0, AXIS_S_MM + up_mm
+
+
+def look_at(along_mm: float, length_mm: float) -> None:
     """The lengthwise view starts at the ostium, if the place is then still in it."""
-    _aim(view(ACROSS), ((-1, 0, 0), (0, 1, 0), (0, 0, 1)), (0, AXIS_A_MM, distance_mm), ACROSS_MM)
-    lengthwise, (low, high) = view(LENGTHWISE), LENGTHWISE_MM
-    half_mm = (high - low) * _aspect(lengthwise) / 2
-    margin_mm = min(22.0, half_mm / 2)  # for the curves' names
-    middle_mm = max(half_mm - margin_mm, min(distance_mm, length_mm + margin_mm - half_mm))
-    _aim(lengthwise, ((0, 0, 1), (0, 1, 0), (-1, 0, 0)), (0, AXIS_A_MM + (low + high) / 2, middle_mm), high - low)
+    _aim(ACROSS, to_ras(along_mm, 0), ACROSS_MM)
+    low, high = LENGTHWISE_MM
+    half_mm = (high - low) * _aspect(view(LENGTHWISE)) / 2
+    margin_mm = min(22.0, half_mm / 2)  # for Slicer's own text in the corner
+    middle_mm = max(half_mm - margin_mm, min(along_mm, length_mm + margin_mm - half_mm))
+    _aim(LENGTHWISE, to_ras(middle_mm, (low + high) / 2), high - low)
 
 
-def distance_mm() -> float:
-    return view(ACROSS).GetSliceToRAS().GetElement(2, 3)
+def keep_in_sight(along_mm: float) -> None:
+    lengthwise = view(LENGTHWISE)
+    if abs(along_mm - distance_mm(LENGTHWISE)) > 0.45 * lengthwise.GetFieldOfView()[0]:
+        lengthwise.GetSliceToRAS().SetElement(0, 3, -along_mm)
+        lengthwise.UpdateMatrices()
+
+
+def distance_mm(name: str = ACROSS) -> float:
+    """From the ostium to the middle of a view."""
+    return -view(name).GetSliceToRAS().GetElement(0, 3)
 
 
 def _aspect(node: Any) -> float:
@@ -103,14 +117,13 @@ def _aspect(node: Any) -> float:
     return width / height
 
 
-def _aim(node: Any, axes: tuple, centre_mm: tuple, height_mm: float) -> None:
-    matrix = np.eye(4)
-    matrix[:3] = np.column_stack([*axes, centre_mm])
+def _aim(name: str, centre_mm: tuple[float, float, float], height_mm: float) -> None:
+    node = view(name)
     with slicer.util.NodeModify(node):
-        slicer.util.updateVTKMatrixFromArray(node.GetSliceToRAS(), matrix)
+        node.SetOrientation(ORIENTATIONS[name])
         node.SetSliceOrigin(0, 0, 0)
         node.SetFieldOfView(height_mm * _aspect(node), height_mm, node.GetFieldOfView()[2])
-        node.UpdateMatrices()
+        node.JumpSliceByCentering(*centre_mm)
 
 
 def _singleton(node_class: str, name: str) -> Any:

@@ -1,0 +1,65 @@
+"""The worker's part of mending. Like `repair`, it never sees the reference."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from CoronaryTopologyLib import Settings
+from CoronaryTopologyLib.mending.findings import Join
+from CoronaryTopologyLib.progress import Progress
+from CoronaryTopologyLib.settings import Position
+from CoronaryTopologyLib.volumes.mask import Mask
+
+from . import tasks
+from .packed import Packed
+from .snapshot import Snapshot
+
+Ends = tuple[Position, Position]
+
+
+class Proposed(NamedTuple):
+    joins: list[Join]
+    doubts: list[str]
+    added: Snapshot
+    points_ras_mm: np.ndarray
+    """The centre of each added voxel."""
+    values: np.ndarray
+    """For each, the value of the prediction's nearest voxel: its n-th segment has the value n."""
+
+
+def mend_gap(ends: Ends, prediction: Packed, settings: Settings, *, progress: Progress) -> Proposed:
+    from CoronaryTopologyLib.mending.proposing import propose_join
+
+    traced = tasks.traced("prediction", prediction)
+    proposal = propose_join(traced, ends, tasks.held_cta(), settings)
+    return _proposed([proposal.join], [], replace(traced.mask, voxels=proposal.voxels), prediction)
+
+
+def join_points(ends: Ends, prediction: Packed, settings: Settings, *, progress: Progress) -> Proposed:
+    from CoronaryTopologyLib.mending.proposing import propose_path
+
+    traced = tasks.traced("prediction", prediction)
+    proposal = propose_path(traced, ends, tasks.held_cta(), settings)
+    return _proposed([proposal.join], [], replace(traced.mask, voxels=proposal.voxels), prediction)
+
+
+def mend_all(prediction: Packed, settings: Settings, *, progress: Progress) -> Proposed:
+    from CoronaryTopologyLib.mending.growing import grow
+
+    traced = tasks.traced("prediction", prediction)
+    grown = grow(traced, tasks.held_cta(), settings, progress)
+    added = replace(traced.mask, voxels=grown.traced.mask.voxels - traced.mask.voxels)
+    return _proposed(grown.joins, grown.doubts, added, prediction)
+
+
+def _proposed(joins: list[Join], doubts: list[str], added: Mask, prediction: Packed) -> Proposed:
+    from scipy.spatial import KDTree
+
+    points = added.grid.to_ras(added.voxels.indices)
+    values = np.ones(len(points), int)
+    if prediction.values.cropped and len(points):
+        ijk = np.column_stack(np.unravel_index(prediction.positions, prediction.shape, order="F"))
+        affine = prediction.values.affine
+        values = prediction.values.array[KDTree(ijk @ affine[:3, :3].T + affine[:3, 3]).query(points)[1]]
+    return Proposed(joins, doubts, Snapshot.of_mask(added, "Proposed mend"), points, values.astype(int))
