@@ -105,4 +105,3 @@ class User:
         assert ctk.ctkWidgetsUtils.grabWidget(self.window).save(str(Path(self.options.out, f"{name}.png")))
         if self.window.width > self.options.size[0]:
             self.notes.append(f"(the window grew to {self.window.width} pixels in {name})")
-            self.window.resize(*self.options.size)

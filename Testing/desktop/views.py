@@ -7,6 +7,7 @@ from CoronaryTopologyUI.scene import nodes
 from vtk.util.numpy_support import vtk_to_numpy
 
 SLICES = ("Red", "Green", "Yellow")
+THREE_D = "3D"
 
 
 def markers(key):
@@ -29,8 +30,8 @@ def crossing_of_slices():
 
 
 def pixels(name):
-    """A slice view's, as they are drawn."""
-    view = slicer.app.layoutManager().sliceWidget(name).sliceView()
+    layouts = slicer.app.layoutManager()
+    view = layouts.threeDWidget(0).threeDView() if name == THREE_D else layouts.sliceWidget(name).sliceView()
     assert view.visible, f"the {name} view is not on the screen"
     view.forceRender()
     grab = vtk.vtkWindowToImageFilter()
@@ -40,7 +41,9 @@ def pixels(name):
 
 
 def lit_share(name):
-    return (pixels(name).max(axis=1) > 12).mean()
+    """The share of a view that is brighter than its background."""
+    brightness = pixels(name).max(axis=1)
+    return (brightness > (50 if name == THREE_D else 12)).mean()
 
 
 def in_3d_view(points_ras_mm):

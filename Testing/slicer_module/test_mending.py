@@ -53,6 +53,7 @@ def test_a_gap_is_previewed_mended_and_undone_after_reopening(user, treating, he
     assert np.array_equal(voxels(scene.named("cut"), scene.named("CTA")), before)
     assert len(result().breaks) == 1
     assert not user.sees(treating.undo.button)
+    user.wait_until(lambda: not user.panel.straightening.work.renewing)
 
 
 def test_with_no_cta_a_mended_artery_is_not_called_negative(user, treating, heart):

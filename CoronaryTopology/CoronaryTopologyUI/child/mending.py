@@ -59,7 +59,8 @@ def _proposed(joins: list[Join], doubts: list[str], added: Mask, prediction: Pac
     points = added.grid.to_ras(added.voxels.indices)
     values = np.ones(len(points), int)
     if prediction.values.cropped and len(points):
-        ijk = np.column_stack(np.unravel_index(prediction.positions, prediction.shape, order="F"))
-        affine = prediction.values.affine
-        values = prediction.values.array[KDTree(ijk @ affine[:3, :3].T + affine[:3, 3]).query(points)[1]]
+        box = prediction.unpacked()
+        ijk = np.argwhere(box.array)
+        nearest = KDTree(ijk @ box.affine[:3, :3].T + box.affine[:3, 3]).query(points)[1]
+        values = box.array[tuple(ijk[nearest].T)]
     return Proposed(joins, doubts, Snapshot.of_mask(added, "Proposed mend"), points, values.astype(int))

@@ -47,6 +47,7 @@ class Display:
             if nodes.find(pullback.KEY):
                 self._plot(case)
             _see_through_inputs(stored)
+            views.fit_clipping()
         else:
             for key in KINDS:
                 markers.remove(key)

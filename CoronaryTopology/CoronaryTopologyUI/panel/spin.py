@@ -27,8 +27,8 @@ class SpinSlider:
         self.slider.blockSignals(True)
         self.slider.value = degrees
         self.slider.blockSignals(False)
-        if self._view is None and slicer.util.mainWindow():
+        if self._view is None and self.legend.text and slicer.util.mainWindow():
             self._view = slicer.app.layoutManager().sliceWidget(straight_views.LENGTHWISE)
             if self._view is not None:
                 self._view.sliceController().showSliceOffsetSlider = False
-                self._view.sliceController().barLayout().addWidget(self.widget)
+                self._view.sliceController().barLayout().addWidget(self.widget, 1)

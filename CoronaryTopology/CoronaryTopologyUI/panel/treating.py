@@ -44,7 +44,7 @@ class TreatingRow:
         assert case.result is not None
         proposed, placing, chosen = self.mending.proposed, two_points.is_placing(), self._chosen()
         gaps = [each for each in case.result.breaks if each.kind != "truncated"]
-        shown = {
+        shown: dict[Action, object] = {
             self.mend: chosen and chosen.ends_ras_mm and chosen.source in gaps,
             self.stent: chosen and chosen.kind in STENTABLE and not _has_stent(case, chosen),
             self.mend_all: gaps,

@@ -56,6 +56,12 @@ def is_shown(volume: Any) -> bool:
     return any(each.GetBackgroundVolumeID() == volume.GetID() for each in layers)
 
 
+def fit_clipping() -> None:
+    """A reopened scene has the depth range of Slicer's default camera, which hides a close-up altogether."""
+    for camera in _cameras():
+        camera.ResetClippingRange()
+
+
 def jump_slices(world_mm: np.ndarray) -> None:
     slicer.modules.markups.logic().JumpSlicesToLocation(*world_mm, True, 0)  # 0 is the ordinary views' group
 

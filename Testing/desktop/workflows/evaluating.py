@@ -65,6 +65,7 @@ def check_opening_a_cta_and_a_mask(user):
         assert user.case.inputs["prediction"].node is mask
         user.press(user.panel.evaluating.evaluate)
         user.screenshot("own-files")
+    assert user.layouts.sliceWidget("Red").sliceLogic().GetBackgroundLayer().GetVolumeNode() is cta
     assert [(each.kind, each.territory) for each in user.case.result.breaks] == [("suspected", "RCA")]
     assert_results_in_sight(user)
 

@@ -37,6 +37,7 @@ def check_saving_and_reopening(user):
     assert (user.results.headline.text, user.listed, user.case.stored.json) == before
     assert not user.case.changes
     assert np.allclose(views.markers("breaks"), gaps)
+    assert views.lit_share(views.THREE_D) > 0.05
     assert_results_in_sight(user)
 
 

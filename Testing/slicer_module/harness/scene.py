@@ -57,8 +57,8 @@ def world_points(markups):
 
 
 def view_centres():
-    """The middle of each slice view, and each camera's focal point."""
-    slices = slicer.util.getNodesByClass("vtkMRMLSliceNode")
+    """The middle of each ordinary slice view, and each camera's focal point."""
+    slices = [slicer.mrmlScene.GetSingletonNode(name, "vtkMRMLSliceNode") for name in ("Red", "Green", "Yellow")]
     cameras = slicer.util.getNodesByClass("vtkMRMLCameraNode")
     middles = [
         each.GetXYToRAS().MultiplyPoint([*(np.array(each.GetDimensions()[:2]) / 2), 0, 1])[:3] for each in slices
