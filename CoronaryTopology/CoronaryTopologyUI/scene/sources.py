@@ -125,23 +125,28 @@ class Source:
         return _MEASURED[key][1]
 
     def _segments(self) -> Snapshot:
-        """The n-th of the chosen segments gets the value n."""
-        segmentation, merged = self.node.GetSegmentation(), slicer.vtkOrientedImageData()
-        if segmentation.GetNumberOfSegments():
-            if not segmentation.ContainsRepresentation(LABELMAP):
-                self.node.CreateBinaryLabelmapRepresentation()
+        """Cut to its foreground's box. The n-th of the chosen segments gets the value n."""
+        segmentation, image = self.node.GetSegmentation(), slicer.vtkOrientedImageData()
+        if segmentation.GetNumberOfSegments() and not segmentation.ContainsRepresentation(LABELMAP):
+            self.node.CreateBinaryLabelmapRepresentation()
+        if self.part:  # merging even one segment takes far longer than reading its layer
+            image = self.node.GetBinaryLabelmapInternalRepresentation(self.part) or image
+        elif segmentation.GetNumberOfSegments():
             chosen = vtk.vtkStringArray()
-            for each in [self.part] if self.part else self.parts():
+            for each in self.parts():
                 chosen.InsertNextValue(each)
-            self.node.GenerateMergedLabelmapForAllSegments(merged, segmentation.EXTENT_UNION_OF_SEGMENTS, None, chosen)
+            self.node.GenerateMergedLabelmapForAllSegments(image, segmentation.EXTENT_UNION_OF_SEGMENTS, None, chosen)
         full, geometry = slicer.vtkOrientedImageData(), segmentation.GetConversionParameter(FULL_GEOMETRY)
         recorded = geometry and slicer.vtkSegmentationConverter.DeserializeImageGeometry(geometry, full, False)
         full_grid = _grid_of(full) if recorded and not full.IsEmpty() else None
-        if merged.IsEmpty():
+        if image.IsEmpty() or image.GetPointData().GetScalars() is None:
             return Snapshot(self.name, np.zeros((1, 1, 1), np.int16), np.eye(4), cropped=True, full_grid=full_grid)
-        grid = _grid_of(merged)
-        array = vtk_to_numpy(merged.GetPointData().GetScalars()).reshape(grid.shape, order="F")
-        return Snapshot(self.name, array, grid.affine, cropped=True, full_grid=full_grid)
+        grid = _grid_of(image)
+        array = vtk_to_numpy(image.GetPointData().GetScalars()).reshape(grid.shape, order="F")
+        if self.part:
+            array = array == segmentation.GetSegment(self.part).GetLabelValue()
+        box = Snapshot(self.name, array, grid.affine, cropped=True, full_grid=full_grid).trimmed()
+        return replace(box, array=box.array.astype(np.int16, copy=False))  # the type of saved scenes' checksums
 
     def matrix_to(self, frame: "Source") -> np.ndarray:
         own, other = self.node.GetParentTransformNode(), frame.node.GetParentTransformNode()
@@ -165,7 +170,7 @@ def _labels(source: Source) -> list[int]:
 
 def _packed(source: Source) -> Packed:
     """The foreground's box, whose checksum is the same however Slicer crops or saves it."""
-    return Packed.of((source._segments() if source.is_segmentation else source.volume()).trimmed().with_k_ascending())
+    return Packed.of((source._segments() if source.is_segmentation else source.volume().trimmed()).with_k_ascending())
 
 
 def _sampled(source: Source) -> tuple[float, np.ndarray]:
