@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from os import PathLike
+from pathlib import PurePath
 from typing import Any
 
 import highdicom
@@ -37,9 +38,9 @@ def write_sr(result: Result, source: Source, path: str | PathLike[str]) -> None:
             "Evaluate with the physiological flow model."
         )
     _check_place(result, source)
-    groups = [
-        _commented(_vessel("Coronary arteries", codes.CORONARY_ARTERY, flow), DISCLAIMER, *_why(flow), *result.warnings)
-    ]
+    images = [sr.SourceImageForMeasurementGroup.from_source_image(each) for each in source.images]
+    heart = _vessel("Coronary arteries", codes.CORONARY_ARTERY, flow, images)
+    groups = [_commented(heart, DISCLAIMER, *_why(flow), *result.warnings)]
     for name, territory in flow.territories.items():
         status = [f"{territory.status.capitalize()} in the segmentation."] * (territory.status != "perfused")
         groups.append(_commented(_vessel(name, codes.VESSELS[name], territory), *_why(territory), *status))
@@ -55,7 +56,6 @@ def write_sr(result: Result, source: Source, path: str | PathLike[str]) -> None:
             sr.ObservationContext(observer_device_context=sr.ObserverContext(standard.DCM.Device, device)),
             procedure_reported=codes.CORONARY_CTA,
             imaging_measurements=groups,
-            referenced_images=source.images,
         )
         scheme = highdicom.coding_schemes.CodingSchemeIdentificationItem(codes.OWN_SCHEME, name=PRODUCT)
         document = sr.Comprehensive3DSR(
@@ -65,7 +65,16 @@ def write_sr(result: Result, source: Source, path: str | PathLike[str]) -> None:
             coding_schemes=[scheme],
             **new_series(SERIES_NUMBER, "Coronary findings"),
         )
+    _without_folders(document, [*filter(None, result.inputs.values()), source.series.name])
     source.save(document, path)
+
+
+def _without_folders(document: sr.Comprehensive3DSR, names: list[str]) -> None:
+    """The report goes to an archive, where this computer's paths have no place."""
+    for element in document.iterall():
+        if element.keyword == "TextValue":
+            for name in names:
+                element.value = element.value.replace(name, PurePath(name).name or name)
 
 
 def _check_place(result: Result, source: Source) -> None:
@@ -77,13 +86,16 @@ def _check_place(result: Result, source: Source) -> None:
         )
 
 
-def _vessel(name: str, site: Code, flow: TreeFlow | Territory) -> sr.MeasurementsAndQualitativeEvaluations:
+def _vessel(
+    name: str, site: Code, flow: TreeFlow | Territory, images: list | None = None
+) -> sr.MeasurementsAndQualitativeEvaluations:
     decision = codes.own("DECISION", "FFR decision")
     return sr.MeasurementsAndQualitativeEvaluations(
         _tracking(name),
         finding_sites=[sr.FindingSite(site)],
         measurements=list(_measured((codes.FFR, flow.min_ffr, codes.RATIO, codes.MINIMUM))),
         qualitative_evaluations=_evaluated(decision, codes.DECISIONS.get(flow.decision or "")),
+        source_images=images,
     )
 
 
