@@ -1,8 +1,6 @@
 """The demo's picture: one artery as each mask has it, on the same CT, with the decision that follows."""
 
 import textwrap
-from collections.abc import Sequence
-from dataclasses import dataclass
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -12,28 +10,22 @@ from ..evaluation.result import Result
 from ..lumen.straightening import Frames
 from ..settings import Position
 from .courses import Courses
+from .headline import structure
 from .numbers import format_ffr
 from .palette import DECISION_COLOURS
 from .scan_views import Scan
 from .tree_figures import VIEWS, bounds, draw_ffr, draw_ffr_scale
 
+TITLE = "A gap can hide the lesion that decides the case. On a synthetic phantom, not a patient."
 HALF_SPAN_MM, HALF_WIDTH_MM = 14.0, 5.0
 COLUMN_IN, SCALE_IN, HEIGHT_IN = 4.15, 0.85, 7.1
 RING_MM = 7.0
 LINE_LETTERS = 50
 
 
-@dataclass(frozen=True)
-class Stage:
-    title: str
-    result: Result
-    """With its CTA."""
-    remark: str
-
-
-def demo_figure(title: str, stages: Sequence[Stage], site_ras_mm: Position) -> Figure:
-    """A column for each stage. The last is the truth, whose centreline sets the cuts through the CT for all."""
-    truth = stages[-1].result
+def demo_figure(segmented: Result, mended: Result, truth: Result, site_ras_mm: Position) -> Figure:
+    """A column for each, all with their CTA. The truth's centreline sets the cuts through it."""
+    stages = {"The network's segmentation": segmented, "Mended along the CT": mended, "The truth": truth}
     course = Courses(truth).through(site_ras_mm)
     assert course is not None
     assert truth.centrelines is not None
@@ -41,15 +33,15 @@ def demo_figure(title: str, stages: Sequence[Stage], site_ras_mm: Position) -> F
     at_mm, view = frames.distance_of(site_ras_mm), VIEWS[0]
     box = bounds(view, truth.centrelines.prediction.points_ras_mm, margin_mm=4)
     figure = Figure(figsize=(COLUMN_IN * len(stages) + SCALE_IN, HEIGHT_IN))
-    figure.suptitle(title, y=0.985, fontsize=14, weight="bold")
+    figure.suptitle(TITLE, y=0.985, fontsize=14, weight="bold")
     greys: dict[object, Patch] = {}
-    for column, stage in enumerate(stages):
-        result, scan, left = stage.result, Scan.of(stage.result), 0.2 + COLUMN_IN * column
+    for column, (title, result) in enumerate(stages.items()):
+        scan, left = Scan.of(result), 0.2 + COLUMN_IN * column
         assert result.centrelines is not None
         assert scan is not None
         tree = _axes(figure, left, 2.9, 3.85, 3.4)
         tree.set(xlim=box[:, 0], ylim=box[:, 1], aspect="equal")
-        tree.set_title(f"{column + 1}. {stage.title}", fontsize=12)
+        tree.set_title(f"{column + 1}. {title}", fontsize=12)
         used = draw_ffr(tree, view, result.centrelines.prediction, result.flow.prediction)
         greys |= {each.get_label(): each for each in used}
         tree.add_patch(Circle(tuple(view.of(site_ras_mm)[0, :2]), RING_MM, fill=False, color="black"))
@@ -57,7 +49,7 @@ def demo_figure(title: str, stages: Sequence[Stage], site_ras_mm: Position) -> F
         scan.draw_lengthwise(along, frames, (at_mm - HALF_SPAN_MM, at_mm + HALF_SPAN_MM), HALF_WIDTH_MM)
         along.set_title("The CT in the ring, with this mask's outline", fontsize=9, color="0.35", loc="left")
         scan.draw_across(_axes(figure, left + 2.85, 1.6, 1.0, 1.0), frames, at_mm, HALF_WIDTH_MM)
-        _write_decision(_axes(figure, left, 0, 3.85, 1.45), stage)
+        _write_decision(_axes(figure, left, 0, 3.85, 1.45), result)
     scale = _axes(figure, COLUMN_IN * len(stages) + 0.05, 3.2, 0.14, 2.8)
     scale.set_axis_on()
     draw_ffr_scale(figure, "FFR", cax=scale)
@@ -72,10 +64,10 @@ def _axes(figure: Figure, left_in: float, bottom_in: float, width_in: float, hei
     return axes
 
 
-def _write_decision(axes: Axes, stage: Stage) -> None:
-    flow = stage.result.flow.prediction
+def _write_decision(axes: Axes, result: Result) -> None:
+    flow = result.flow.prediction
     assert flow.decision is not None
     number = "" if flow.decision == "indeterminate" else f": FFR {format_ffr(flow.min_ffr)}"
     colour = DECISION_COLOURS[flow.decision]
     axes.text(0, 1, flow.decision.capitalize() + number, va="top", fontsize=16, weight="bold", color=colour)
-    axes.text(0, 0.74, textwrap.fill(stage.remark, LINE_LETTERS), va="top", fontsize=10.5)
+    axes.text(0, 0.74, textwrap.fill(". ".join(structure(result)) + ".", LINE_LETTERS), va="top", fontsize=10.5)

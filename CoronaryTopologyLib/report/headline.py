@@ -23,18 +23,18 @@ def sentences(result: Result) -> list[str]:
     predicted, reference = flows["Prediction"], flows.get("Reference")
     doubts = [*predicted.doubts, *(f"in the reference {each}" for each in (reference.doubts if reference else ()))]
     caveat = [f"Check this result, because {doubts[0]}"] if doubts else []
-    structure = _structure(result)
+    found = structure(result)
     if not result.metrics.betti0:
         clauses = ["The segmentation is empty, so there is no FFR and no decision"]
     elif result.flow.model == "calibrated":
-        clauses = [*caveat, *structure, _comparison(result)]
+        clauses = [*caveat, *found, _comparison(result)]
     elif predicted.decision == "indeterminate":
         caveat = [each for each in caveat if doubts[0] != predicted.decision_reason]
-        clauses = [f"Indeterminate, because {predicted.decision_reason}", *caveat, *structure]
+        clauses = [f"Indeterminate, because {predicted.decision_reason}", *caveat, *found]
         if predicted.min_ffr is not None:
             clauses.append(f"As segmented, the minimum FFR is {format_ffr(predicted.min_ffr)}")
     else:
-        clauses = [*caveat, _decision(predicted), *structure]
+        clauses = [*caveat, _decision(predicted), *found]
     if stented := flows.get("With stent"):
         clauses.append(f"After virtual stenting, the minimum FFR is {verdict(stented.min_ffr, stented.decision)}")
     if reference and reference.decision:
@@ -70,7 +70,8 @@ def _comparison(result: Result) -> str:
     return f"The calibrated FFR {stance} with the reference's ({minima}, on {side} of {THRESHOLD}){unread}"
 
 
-def _structure(result: Result) -> list[str]:
+def structure(result: Result) -> list[str]:
+    """The worst break and the tightest lesion, as clauses."""
     metrics, has_reference = result.metrics, result.flow.reference is not None
     if result.breaks:
         worst, count = result.breaks[0], len(result.breaks)
