@@ -48,8 +48,9 @@ def demo(out: Annotated[Path, typer.Option(help="The folder for the phantom and 
         masks = {"prediction": prediction, "mended": mended.mask, "reference": phantom.mask, "myocardium": myocardium}
         for name, mask in masks.items():
             write_mask(mask, out / f"{name}.nii.gz")
+        figure = demo_figure(result, replace(mended.after, cta=cta), truth, phantom.stenoses_ras_mm[0])
         with staged_file(out / "demo.png") as picture:
-            demo_figure(result, mended.after, truth, phantom.stenoses_ras_mm[0]).savefig(picture, dpi=100)
+            figure.savefig(picture, dpi=100)
     print_summary(result, written)
     console.print(f"\nMended along the CT: {headline(mended.after)}", style="bold", soft_wrap=True)
     console.print(

@@ -20,7 +20,7 @@ TITLE = "A gap can hide the lesion that decides the case. On a synthetic phantom
 HALF_SPAN_MM, HALF_WIDTH_MM = 14.0, 5.0
 COLUMN_IN, SCALE_IN, HEIGHT_IN = 4.15, 0.85, 7.1
 RING_MM = 7.0
-LINE_LETTERS = 50
+LINE_LETTERS = 46
 
 
 def demo_figure(segmented: Result, mended: Result, truth: Result, site_ras_mm: Position) -> Figure:

@@ -7,7 +7,7 @@ from pathlib import Path
 from ..evaluation.result import Result
 from ..evaluation.result_json import to_json
 from ..outputs import staged_folder
-from ..volumes.writing import write_mask
+from ..volumes.writing import write_label_map
 
 OPTIONAL_FILES = (
     "report.html",
@@ -21,7 +21,7 @@ OPTIONAL_FILES = (
 
 
 def write_result(result: Result, folder: str | PathLike[str], *, report: bool = True) -> list[Path]:
-    """Write result.json into `folder` and, with `report`, also report.html and the files that open in Slicer.
+    """Write result.json into `folder` and, with `report`, report.html, branches.nii.gz and the files for Slicer.
 
     The territory label map and svZeroDSolver's models are written whenever the result has them. The files replace
     those of an earlier result in that folder, all or none. Returns their paths.
@@ -33,7 +33,7 @@ def write_result(result: Result, folder: str | PathLike[str], *, report: bool = 
             if model := result.solver_models.get(role):
                 (scratch / f"svzerod-{role}.json").write_text(json.dumps(model, indent=2), encoding="utf-8")
         if result.territory_map is not None:
-            write_mask(result.territory_map.mask, scratch / "territories.nii.gz", result.territory_map.labels)
+            write_label_map(result.territory_map, scratch / "territories.nii.gz")
         if report:
             _write_report(result, scratch)
         written = sorted(file.name for file in scratch.iterdir())
@@ -52,4 +52,4 @@ def _write_report(result: Result, folder: Path) -> None:
     if result.centrelines is not None:
         write_centreline(result.centrelines.prediction, folder / "centreline.vtp")
     if result.branch_map is not None:
-        write_mask(result.branch_map.mask, folder / "branches.nii.gz", result.branch_map.labels)
+        write_label_map(result.branch_map, folder / "branches.nii.gz")

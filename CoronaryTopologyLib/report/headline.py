@@ -42,6 +42,18 @@ def sentences(result: Result) -> list[str]:
     return [f"{clause}." for clause in clauses]
 
 
+def names_note(result: Result) -> str:
+    """The dominance, and which names to check. Empty if the result has neither."""
+    flow, note = result.flow.prediction, []
+    if flow.dominance:
+        kind = "co-dominant" if flow.dominance == "shared" else f"{flow.dominance}-dominant"
+        verb = "is of unsure dominance, and may be" if flow.dominance_unsure else "is"
+        note.append(f"The circulation {verb} {kind}.")
+    if flow.unsure_names:
+        note.append(f"These names are unsure: {', '.join(flow.unsure_names)}.")
+    return " ".join(note)
+
+
 def _decision(flow: TreeFlow) -> str:
     lowest = next((artery for artery, each in flow.territories.items() if each.min_ffr == flow.min_ffr), None)
     frail = ", though a small change of flow or width could reverse that" if flow.range_crosses_threshold else ""

@@ -79,6 +79,9 @@ class JoinedTree:
         return bool(distance_mm <= self.radius_mm[node] + BESIDE_MM)
 
     def main_path(self, artery: Artery) -> list[int]:
+        """By its class where there are classes, since course and not size makes the main vessel."""
+        if own := [node for node, branch in enumerate(self.centreline.branch or ()) if branch == artery]:
+            return self.path_through(own[-1])
         if connected := self.centreline.main_paths.get(artery):
             return self.path_through(connected[-1])
         return self.path_through(self.centreline.artery.index(artery)) if artery in self.centreline.artery else []

@@ -21,6 +21,8 @@ SHOWN_METRICS = ("dice", "cldice", "hd95_mm", "bcs", "bcr", "betti0", "perfused_
 
 def print_summary(result: Result, written: list[Path]) -> None:
     console.print(wording.headline(result), style="bold", soft_wrap=True)
+    if names := wording.names_note(result):
+        console.print(names, soft_wrap=True)
     findings = listed(result)
     for number, each in enumerate(findings[:SHOWN_FINDINGS], start=1):
         heading = Text.assemble(

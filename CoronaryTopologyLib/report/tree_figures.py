@@ -15,15 +15,16 @@ from scipy.spatial import KDTree
 
 from ..evaluation.result import Centreline, Result
 from ..flow.findings import TreeFlow
-from ..settings import POSITIVE_FFR
+from ..names import BRANCHES
+from ..settings import ARTERIES, POSITIVE_FFR
 from . import palette
-from .courses import Courses
 from .findings import Finding
 from .joined_tree import read_points
 from .kinds import KINDS, marked
 from .labels import FONT_PT, Labeller
 from .numbers import ffr_name
 
+NAMED_BRANCHES = [each for each in BRANCHES if each not in ("LM", "other")]
 MARGIN_MM = 13.0
 LEAST_SIDE_MM = 80.0
 """So that a small tree's panel is still as wide as its title."""
@@ -59,7 +60,6 @@ def overlay_figure(result: Result, numbered: Sequence[Finding]) -> Figure:
     if reference:
         handles.append(Patch(color=palette.REFERENCE_COLOUR, label="Reference"))
     panels, em_mm = _panels(figure, result)
-    courses = Courses(result)
     for view, axes in zip(VIEWS, panels, strict=True):
         if reference:
             _draw_tree(axes, view, reference, np.array([palette.REFERENCE_COLOUR]))
@@ -71,7 +71,7 @@ def overlay_figure(result: Result, numbered: Sequence[Finding]) -> Figure:
         labeller = Labeller(axes, em_mm, markers, view.of((reference or prediction).points_ras_mm)[::2, :2])
         for number, finding in enumerate(numbered, start=1):
             labeller.add(str(number), view.of(finding.position_ras_mm)[:, :2], "bold")
-        _name_arteries(labeller, view, courses)
+        _name_vessels(labeller, view, reference or prediction, ARTERIES[1:], result.flow.prediction.unsure_names)
     entries = handles + axes.get_legend_handles_labels()[0][::-1]
     figure.legend(handles=entries, loc="outside lower center", ncols=5, frameon=False, fontsize=9)
     return figure
@@ -83,11 +83,10 @@ def ffr_figure(result: Result) -> Figure:
     tree = result.centrelines.prediction
     figure = Figure(figsize=(10, 4.8), layout="constrained")
     panels, em_mm = _panels(figure, result)
-    courses = Courses(result)
     for view, axes in zip(VIEWS, panels, strict=True):
         greys = draw_ffr(axes, view, tree, result.flow.prediction)
         labeller = Labeller(axes, em_mm, np.empty((0, 2)), view.of(tree.points_ras_mm)[::2, :2])
-        _name_arteries(labeller, view, courses)
+        _name_vessels(labeller, view, tree, NAMED_BRANCHES, result.flow.prediction.unsure_names)
     draw_ffr_scale(figure, ffr_name(result.flow.model), ax=panels, shrink=0.8)
     if greys:
         figure.legend(handles=greys, loc="outside lower center", ncols=2, frameon=False, fontsize=9)
@@ -154,11 +153,20 @@ def _draw_tree(axes: Axes, view: View, tree: Centreline, colours: np.ndarray, sc
     axes.add_collection(discs, autolim=False)
 
 
-def _name_arteries(labeller: Labeller, view: View, courses: Courses) -> None:
-    """Each where it stands clearest of the other vessels, so that the name cannot be taken for theirs."""
-    for artery, course in courses.main.items():
-        own = view.of(course.points_ras_mm)[:, :2]
-        others = labeller.vessels[KDTree(own).query(labeller.vessels)[0] > 1]
-        spots = own[len(own) // 3 :: len(own) // 20 + 1]
-        clear_mm = np.linalg.norm(spots[:, None] - others, axis=2).min(axis=1, initial=1e3)
-        labeller.add(artery, spots[np.argsort(-clear_mm)[:3]])
+def _name_vessels(
+    labeller: Labeller, view: View, tree: Centreline, names: Sequence[str], unsure: Sequence[str]
+) -> None:
+    """An older result has no classes, and only its main arteries get names."""
+    points = view.of(tree.points_ras_mm)[:, :2]
+    for name in names:
+        nodes = [node for node, branch in enumerate(tree.branch or ()) if branch == name]
+        if nodes := nodes or next((path for artery, path in tree.main_paths.items() if artery == name), []):
+            _name(labeller, name + "?" * (name in unsure), points[nodes])
+
+
+def _name(labeller: Labeller, name: str, own: np.ndarray) -> None:
+    """Where the vessel stands clearest of the others, so that the name cannot be taken for theirs."""
+    others = labeller.vessels[KDTree(own).query(labeller.vessels)[0] > 1]
+    spots = own[len(own) // 3 :: len(own) // 20 + 1]
+    clear_mm = np.linalg.norm(spots[:, None] - others, axis=2).min(axis=1, initial=1e3)
+    labeller.add(name, spots[np.argsort(-clear_mm)[:3]])

@@ -83,7 +83,10 @@ def _draw_profiles(pressure: Axes, width: Axes, along_mm: np.ndarray, course: Co
         (pressure, np.isnan(own.ffr), palette.UNPERFUSED_COLOUR, "No flow"),
         (width, np.isnan(own.diameter_mm), KINDS["breaks"].colour, "No centreline"),
     ):
-        if missing[along_mm <= along_mm[-1] - TIP_EROSION_MM].any():
+        tip = along_mm > along_mm[-1] - TIP_EROSION_MM
+        if not missing[~tip][-1:].any():  # a tip that is only a little short is no finding
+            missing[tip] = False
+        if missing.any():
             widened = np.convolve(missing, [1, 1, 1])[1:-1] > 0  # up to the points on either side
             height = axes.get_xaxis_transform()
             axes.fill_between(along_mm, 0, 1, widened, color=colour, alpha=0.2, lw=0, label=label, transform=height)

@@ -139,5 +139,9 @@ def test_the_public_api_loads_nothing_heavy():
 def test_demo_segments_an_unseen_phantom_and_saves_a_picture(tmp_path):
     outcome = run("demo", "--out", tmp_path)
     assert "unfit for patients" in outcome.output
-    assert read_result(tmp_path / "result.json").metrics.dice > 0.75
+    result = read_result(tmp_path / "result.json")
+    assert result.metrics.dice > 0.75
+    assert (result.breaks[0].ct, result.flow.prediction.decision) == ("narrowed", "indeterminate")
+    assert result.flow.reference.decision == "positive"
+    assert "Mended along the CT: Positive" in outcome.output
     assert imread(tmp_path / "demo.png").std() > 0.1

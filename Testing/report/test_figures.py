@@ -52,6 +52,11 @@ def test_a_course_runs_on_across_a_gap(alone, with_reference):
     assert np.isnan(course.prediction.ffr[around]).tolist() == [False, True, True]
 
 
+def test_a_main_artery_keeps_to_its_own_course_past_a_larger_branch(alone):
+    lcx = next(each for each in phantom().vessels if each.name == "LCx")
+    assert np.linalg.norm(Courses(alone).main["LCx"].points_ras_mm[-1] - lcx.points_ras_mm[-1]) < 5
+
+
 def test_a_branch_gets_a_course_of_its_own(alone):
     branch = next(each for each in phantom().vessels if each.name == "D1")
     course = Courses(alone).through(branch.points_ras_mm[branch.sample_at(0.5)], "a diagonal")

@@ -13,7 +13,7 @@ from CoronaryTopologyLib.lumen.findings import Reading, Verdict
 from CoronaryTopologyLib.report.headline import sentences
 from CoronaryTopologyLib.report.kinds import KINDS, listed, marked
 from CoronaryTopologyLib.report.numbers import format_ffr, format_metric
-from CoronaryTopologyLib.report.wording import ffr_table, flow_note, headline
+from CoronaryTopologyLib.report.wording import ffr_table, flow_note, headline, names_note
 
 STORED = read_result(Path(__file__).parents[1] / "stored" / "result-format-1.json")
 """Physiological, with a gap in the LAD and a stenosis in the RCA, from before there were decisions."""
@@ -111,6 +111,13 @@ def test_a_gap_is_worded_as_what_the_ct_suggests(verdict):
     result = replace(STORED, breaks=(replace(STORED.breaks[0], ct=verdict, ct_reading=reading),))
     assert re.search(rf"The CT (suggests that .*|is ){verdict} there\.", headline(result))
     assert f"{verdict}: so it looks. Attenuation is 400 HU before the gap, 90 at" in listed(result)[0].text
+
+
+def test_an_unsure_name_says_so():
+    assert names_note(STORED) == ""
+    assert names_note(intact(dominance="right")) == "The circulation is right-dominant."
+    unsure = intact(dominance="left", dominance_unsure=True, unsure_names=("D2", "OM1"))
+    assert names_note(unsure).endswith("unsure dominance, and may be left-dominant. These names are unsure: D2, OM1.")
 
 
 def test_no_two_kinds_share_a_colour():
