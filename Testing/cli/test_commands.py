@@ -41,6 +41,7 @@ def test_evaluate_writes_every_file_and_leads_with_the_finding(case, tmp_path):
     assert outcome.stdout.splitlines()[0] == headline(result)
     assert names_in(tmp_path) == {
         *("result.json", "report.html", "centreline.vtp", "junctions.mrk.json", "territories.nii.gz"),
+        "branches.nii.gz",
         *("svzerod-prediction.json", "svzerod-reference.json"),
     }
     territories = np.asarray(nibabel.load(tmp_path / "territories.nii.gz").dataobj)
