@@ -15,6 +15,8 @@ NARROWED = 0.4
 """Halfway between a stenosis that is surely mild, 30%, and one that is surely not, 50%."""
 COARSEST_BLUR_MM = 1.0
 BRIGHTER_THAN_BLOOD = 1.15
+BLOOMING = 0.4
+"""An axis that is brighter than the vessel's on either side, by this share of its contrast, is not called open."""
 
 
 def measure_gap(
@@ -57,11 +59,10 @@ def read_gap(found: Measurement | None) -> tuple[Verdict, Reading]:
 
 def _verdict(found: Measurement, stenosis: float, no_lumen_mm: float) -> tuple[Verdict, str]:
     tube, gap = found.tube, found.course.gap
-    contrast_hu = _middle_hu(found, found.sections) - tube.background_hu
-    if (
-        min(np.quantile(side, 0.8) for side in (contrast_hu[: gap.start + 1], contrast_hu[gap.stop - 1 :]))
-        < LEAST_CONTRAST_HU
-    ):
+    middle_hu = _middle_hu(found, found.sections)
+    contrast_hu = middle_hu - tube.background_hu
+    sides = slice(gap.start + 1), slice(gap.stop - 1, None)
+    if min(np.quantile(contrast_hu[side], 0.8) for side in sides) < LEAST_CONTRAST_HU:
         return "unclear", "the CT shows no enhanced vessel on one side of the gap"
     if tube.blur_mm > COARSEST_BLUR_MM:
         return "unclear", "the CT is too blurred to show a narrow lumen"
@@ -71,6 +72,9 @@ def _verdict(found: Measurement, stenosis: float, no_lumen_mm: float) -> tuple[V
         return "unclear", "calcium or a stent hides the lumen"
     if stenosis >= NARROWED:
         return "narrowed", f"a lumen runs through the gap, narrowed by about {5 * round(20 * min(stenosis, 0.95))}%"
+    own_hu = max(np.quantile(middle_hu[side], 0.8) for side in sides)
+    if middle_hu[gap].max() > own_hu + BLOOMING * (own_hu - np.median(tube.background_hu)) + 2 * found.noise_hu:
+        return "unclear", "calcium blooms over the lumen, and may hide a stenosis"
     return "open", "a lumen of about the vessel's own width runs through the gap"
 
 

@@ -16,9 +16,9 @@ NEAR_MM = 2.5  # ends this near each other say little by where they point
 LEAST_ALIGNMENT = 0.2
 # What makes a candidate less likely, in units of 10 mm of gap.
 PER_MM, PER_TURN, TO_A_SIDE, INTO_A_SIDE, PER_WIDENING, PER_NARROWING = 0.1, 2.5, 0.7, 1.0, 1.2, 0.7
-PER_SHORTNESS = 1.5  # most short pieces are not artery
-DOUBTFUL, DEAREST = 3.5, 4.8
-SURE_PIECE_MM = 8.0
+PER_SHORTNESS = 1.5
+DOUBTFUL, DEAREST = 3.5, 5.2
+SHORT_PIECE_MM, LONG_PIECE_MM = 8.0, 30.0
 WAVER = 1.2  # a stump often lies in a lesion, and is thinner than its vessel
 NEAR_A_TIP = 0.4  # the share of a side's cost within NEAR_MM of a tip, which may be bent
 
@@ -77,14 +77,19 @@ def find_candidates(vessels: Vessels, stumps: Stumps) -> list[Candidate]:
         for n in [*np.flatnonzero(possible & is_tip[near]), *sides[best_of_each(piece[near[sides]], -cost[sides])]]:
             node = int(near[n])
             for source, target in [(node, tip)] + [(tip, node)] * (not is_tip[node]):
-                # An artery only narrows, and a branch is narrower than its parent.
-                extra = PER_WIDENING * max(np.log(widest_mm[piece[target]] / calibre_mm[source] / WAVER), 0)
-                extra += (
-                    PER_NARROWING * max(np.log(calibre_mm[source] / calibre_mm[target]), 0) * (sideness[source] < 1)
-                )
-                extra += INTO_A_SIDE * sideness[target] ** 2
-                extra += PER_SHORTNESS * max(1 - vessels.piece_length_mm[piece[target]] / (2 * SURE_PIECE_MM), 0)
-                total = round(float(cost[n] + extra), 6)
-                doubtful = total > DOUBTFUL or vessels.piece_length_mm[piece[target]] < SURE_PIECE_MM
+                total = round(float(cost[n] + _misfit(vessels, source, target, sideness, widest_mm)), 6)
+                length_mm = vessels.piece_length_mm[piece[target]]
+                doubtful = length_mm < SHORT_PIECE_MM or (total > DOUBTFUL and length_mm < LONG_PIECE_MM)
                 found.append(Candidate(source, target, total, float(alignment[n]), bool(doubtful)))
     return sorted((each for each in found if each.cost <= DEAREST), key=lambda each: each.cost)
+
+
+def _misfit(vessels: Vessels, source: int, target: int, sideness: np.ndarray, widest_mm: np.ndarray) -> float:
+    """An artery only narrows, though not at once; it is entered at an end; and most short pieces are not artery."""
+    calibre_mm, loose = vessels.local_calibre_mm, vessels.piece[target]
+    return (
+        PER_WIDENING * max(np.log(widest_mm[loose] / calibre_mm[source] / WAVER), 0)
+        + PER_NARROWING * max(np.log(calibre_mm[source] / calibre_mm[target]), 0) * (sideness[source] < 1)
+        + INTO_A_SIDE * sideness[target] ** 2
+        + PER_SHORTNESS * max(1 - vessels.piece_length_mm[loose] / (2 * SHORT_PIECE_MM), 0)
+    )

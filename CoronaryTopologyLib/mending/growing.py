@@ -9,7 +9,7 @@ from ..evaluation.traced import TracedMask
 from ..progress import Progress
 from ..settings import Settings
 from ..volumes.image import Image
-from .candidates import DOUBTFUL, SURE_PIECE_MM, Candidate, find_candidates, sizeable
+from .candidates import Candidate, find_candidates, sizeable
 from .findings import GuideName, Join
 from .joining import NOTHING, Joiner
 
@@ -76,7 +76,7 @@ class _Sweep:
             beyond = [
                 candidate
                 for loose, (candidate, join) in self.refused.items()
-                if not self.reached[loose] and join.ct and join.piece_mm >= SURE_PIECE_MM and candidate.cost <= DOUBTFUL
+                if not self.reached[loose] and join.ct and not candidate.doubtful
             ]
             if not beyond:
                 return None
@@ -90,9 +90,7 @@ class _Sweep:
             self.refused.pop(loose, None)
             self._reach(candidate)
             return
-        self.failed += [candidate] * (
-            TRIES_PER_PIECE if proposal.join.ct is None and self.joiner.guide.objection(loose) else 1
-        )
+        self.failed.append(candidate)
         if proposal.join.ct == "no lumen" and not candidate.doubtful:
             self.occluded.append(candidate)
         if loose not in self.refused or candidate.cost < self.refused[loose][0].cost:
@@ -104,7 +102,7 @@ class _Sweep:
         joins = [join for _, join in self.refused.values()]
         for loose in np.setdiff1d(np.flatnonzero(sizeable(vessels) & ~self.reached), list(self.refused)):
             nodes = np.flatnonzero(self.piece == loose)
-            reason = self.joiner.guide.objection(loose) or "no artery leads to the piece"
+            reason = self.joiner.objection(loose) or "no artery leads to the piece"
             place, length_mm = tree.position(nodes[len(nodes) // 2]), round(float(vessels.piece_length_mm[loose]), 1)
             joins.append(Join(status="refused", reason=reason, position_ras_mm=place, piece_mm=length_mm))
         return sorted(joins, key=lambda join: -join.piece_mm)

@@ -1,6 +1,7 @@
 """Trying one join on a traced mask."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -37,11 +38,12 @@ class Joiner:
         self.mask, self.anatomy = traced.mask, traced.anatomy(settings)
         self.vessels = self.anatomy.tree.vessels
         self.guide, self.stumps = guide_for(self.vessels, cta), Stumps(self.vessels)
+        self.objection = cache(self.guide.objection)
 
     def attempt(self, candidate: Candidate, added: VoxelSet = NOTHING) -> Proposal:
         """`added` are the voxels of the joins made since the mask was traced."""
         source, target = candidate.source, candidate.target
-        if objection := self.guide.objection(self.vessels.piece[target]):
+        if objection := self.objection(self.vessels.piece[target]):
             return Proposal(self.refusal(candidate, objection))
         points = self.vessels.points_ras_mm
         before, after = self.stumps.at(source, points[target]), self.stumps.at(target, points[source])

@@ -38,11 +38,21 @@ def nearest(findings, gap):
     return min(near, key=lambda each: np.linalg.norm(gap.point() - each.position_ras_mm), default=None)
 
 
+def break_across(breaks, gap):
+    """The break whose two ends lie on either side of the gap's middle. A gap at a fork makes several."""
+
+    def detour_mm(each):
+        ends = np.array(each.ends_ras_mm)
+        return np.linalg.norm(ends - gap.point(), axis=1).sum() - np.linalg.norm(ends[1] - ends[0])
+
+    return min((each for each in breaks if each.ends_ras_mm and detour_mm(each) < 4), key=detour_mm, default=None)
+
+
 def count_readings(case, counts):
     cut = replace(case.damaged, voxels=case.damaged.voxels - case.decoys)
     breaks = evaluate(cut, cta=case.cta, settings=case.ostia).breaks
     for gap in case.gaps:
-        verdict = found.ct if (found := nearest(breaks, gap)) else "not found"
+        verdict = found.ct if (found := break_across(breaks, gap)) else "not found"
         counts["read", gap.kind, verdict] += 1
         counts["severe", verdict == "open"] += gap.stenosis >= 0.7
 

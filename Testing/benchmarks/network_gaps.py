@@ -1,0 +1,34 @@
+"""Repair on the phantom network's own predictions: python -m Testing.benchmarks.network_gaps"""
+
+import numpy as np
+
+from CoronaryTopologyLib import evaluate, repair
+from CoronaryTopologyLib.evaluation.traced import TracedMask
+from CoronaryTopologyLib.phantom.heart import make_phantom
+from CoronaryTopologyLib.phantom.vessels import Stenosis
+from CoronaryTopologyLib.segmentation.checkpoint import PHANTOM_CHECKPOINT
+from CoronaryTopologyLib.segmentation.inference import segment
+
+SEEDS = range(5001, 5007)
+
+
+def phantom_of(seed):
+    random = np.random.default_rng(seed)
+    lesions = [
+        Stenosis(artery, random.uniform(0.5, 0.75), random.uniform(0.1, 0.5)) for artery in ("LAD", "LCx", "RCA")
+    ]
+    return make_phantom(seed, stenoses=lesions)
+
+
+def before_and_after(seed):
+    """(2, 2): the count of breaks against the truth, and Dice."""
+    phantom = phantom_of(seed)
+    prediction, truth = TracedMask(segment(phantom.cta, PHANTOM_CHECKPOINT)), TracedMask(phantom.mask)
+    results = [evaluate(mask, truth) for mask in (prediction, repair(prediction, phantom.cta).mask)]
+    return np.array([(len(result.breaks), result.metrics.dice) for result in results])
+
+
+if __name__ == "__main__":
+    for seed in SEEDS:
+        (breaks, dice), (breaks_after, dice_after) = before_and_after(seed)
+        print(f"| {seed} | {breaks:.0f} | {breaks_after:.0f} | {dice:.4f} | {dice_after:.4f} |", flush=True)
