@@ -54,12 +54,12 @@ def cost(reference, predictions, folder):
 
 
 def peak_mb(folder, cases, reference, predictions, kept=None):
-    """Every case is the same, so all but the first can resume from copies of `kept`."""
+    """Every case is the same, so all resume from copies of `kept` but the last, when memory is fullest."""
     for name, target in {"references": reference, **{method: predictions[method] for method in METHODS}}.items():
         (folder / name).mkdir(parents=True)
         for case in range(cases):
             (folder / name / f"{case}.nii.gz").symlink_to(target)
-            if case and name in METHODS:
+            if case < cases - 1 and name in METHODS:
                 shutil.copytree(kept / "out/results" / name / "0", folder / "out/results" / name / str(case))
     command = [*COMMAND[:-1], "compare", *(f"{method}={folder / method}" for method in METHODS)]
     command += ["--references", folder / "references", "--out", folder / "out"]

@@ -76,7 +76,7 @@ def test_the_table_compiles_with_no_package_and_fits_the_page(compared, tmp_path
     if not shutil.which("pdflatex"):
         pytest.skip("no pdflatex on PATH")
     shutil.copy(compared[0] / "table.tex", tmp_path)
-    (tmp_path / "paper.tex").write_text(DOCUMENT % escaped('\\input{x} #~^{"$ é 心 β [1] a--b'), encoding="utf-8")
+    (tmp_path / "paper.tex").write_text(DOCUMENT % escaped('\\input{x} #~^{"$ é 心 β [1] a--b \x1b'), encoding="utf-8")
     command = ["pdflatex", "-no-shell-escape", "-interaction=nonstopmode", "paper"]
     log = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace", check=True).stdout
     assert ("Overfull" in log, "too large" in log, "Output written" in log) == (False, False, True)

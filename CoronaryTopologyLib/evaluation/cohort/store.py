@@ -16,7 +16,9 @@ from .pairing import Pair
 
 DETACHED_HEADERS = (".mhd", ".nhdr")
 LIBRARY = Path(__file__).parents[2]
-SCIENCE = ("*.py", *(f"{each}/**/*.py" for each in ("volumes", "topology", "metrics", "anatomy", "flow", "evaluation")))
+NO_PART_IN_SCORES = ("cli", "export", "mending", "phantom", "report", "segmentation")
+PACKAGES = [each.parent.name for each in LIBRARY.glob("*/__init__.py")]
+SCIENCE = ("*.py", *(f"{each}/**/*.py" for each in PACKAGES if each not in NO_PART_IN_SCORES))
 RECORD = "resume.json"
 
 _UNSAFE = re.compile(r'[<>:"/\\|?*%\x00-\x1f]|^\.|[. ]$')

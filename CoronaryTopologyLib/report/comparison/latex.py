@@ -51,7 +51,7 @@ def escaped(text: str) -> str:
 
 def _character(each: str) -> str:
     if each in SYMBOLS or each.isascii():
-        return SYMBOLS.get(each, each)
+        return SYMBOLS.get(each, each if each.isprintable() else "")
     parts = normalize("NFD", each)
     if parts[0] in ascii_letters and parts[1:] in ACCENTS:
         return f"\\{ACCENTS[parts[1:]]}{{{parts[0]}}}"
