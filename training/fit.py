@@ -9,11 +9,13 @@ import typer
 from CoronaryTopologyLib.errors import require_extra
 from CoronaryTopologyLib.progress import silent
 from CoronaryTopologyLib.report.console import console, friendly_errors, progress_bar, warn
-from CoronaryTopologyLib.segmentation.checkpoint import UNFIT_FOR_PATIENTS, Backbone
+from CoronaryTopologyLib.segmentation.checkpoint import UNFIT_FOR_PATIENTS
+from CoronaryTopologyLib.segmentation.table import Backbone
 from CoronaryTopologyLib.settings import Alignment
 
 from .loop.folder import RunFolder
-from .recipe import TRAINING_MODULES, Loss, Precision, Recipe
+from .losses.table import Loss
+from .recipe import TRAINING_MODULES, Precision, Recipe
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 START, DATA, LEARNING, MACHINE = "Where to start", "Data", "Learning", "This machine"
@@ -93,7 +95,7 @@ def _run(recipe: Recipe, folder: RunFolder) -> None:
         console.print(f"{folder.path} is finished. Raise --epochs or --patience to go on.", soft_wrap=True)
         return
 
-    from .loop.run import starting_network, train
+    from .loop.fitting import starting_network, train
 
     network, info = starting_network(recipe)
     with progress_bar() as bar:
@@ -101,7 +103,7 @@ def _run(recipe: Recipe, folder: RunFolder) -> None:
         dataset = prepare(recipe, progress)
         for note in dataset.notes:
             warn(note)
-        if recipe.loss != "baseline" and not recipe.init:
+        if recipe.is_fine_tune and not recipe.init:
             warn(f"The paper uses {recipe.loss} to fine-tune a baseline, given with --init.")
         start = f"its last epoch, in {folder.last}" if folder.last.exists() else info.started_from
         console.print(f"Training {recipe.backbone} with {recipe.loss} on {dataset.description}.", soft_wrap=True)

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from CoronaryTopologyLib.errors import InputError
-from CoronaryTopologyLib.segmentation.checkpoint import WINDOW_RULES, Backbone, Preprocessing
+from CoronaryTopologyLib.segmentation.checkpoint import Preprocessing
+from CoronaryTopologyLib.segmentation.table import BACKBONES, Backbone, BackboneFacts
 from CoronaryTopologyLib.settings import Alignment
 
-Loss = Literal["baseline", "cldice", "soft-bcs", "skeleton-recall"]
+from .losses.table import LOSSES, Loss, LossFacts
+
 Precision = Literal["auto", "32-true", "bf16-mixed", "16-mixed"]
-LOSSES: tuple[Loss, ...] = get_args(Loss)
 TRAINING_MODULES = (
     "torch",
     "monai",
@@ -77,22 +78,27 @@ class Recipe:
     def of(cls, **given: Any) -> "Recipe":
         """None stands for the default."""
         given = {name: _checked(name, value) for name, value in given.items() if value is not None}
-        return cls(**_defaults(given["backbone"], given["loss"]) | given)
+        return cls(**_defaults(BACKBONES[given["backbone"]], LOSSES[given["loss"]]) | given)
 
     def __post_init__(self) -> None:
-        multiple, least = WINDOW_RULES[self.backbone]
+        facts = BACKBONES[self.backbone]
+        multiple, least = facts.window_multiple, facts.least_window
         if self.patch_size % multiple or self.patch_size < least:
             raise InputError(
                 f"patch_size is {self.patch_size}; {self.backbone} needs a multiple of {multiple}, at least {least}."
             )
         if (self.init is not None) + (self.weights is not None) + self.from_scratch > 1:
             raise InputError("--init, --weights and --from-scratch each say where to start. Give only one.")
-        if self.backbone == "small" and self.weights:
-            raise InputError("The small backbone has no published weights. To start from a checkpoint, use --init.")
-        if self.loss == "baseline" and self.topology_weight:
+        if self.weights and not facts.published:
+            raise InputError(f"{self.backbone} has no published weights. To start from a checkpoint, use --init.")
+        if not self.is_fine_tune and self.topology_weight:
             raise InputError("The baseline has no topology term to weigh. Choose another --loss.")
         if not any((self.dice_weight, self.ce_weight, self.topology_weight)):
             raise InputError("Dice, cross-entropy and topology all have a weight of 0, so nothing would be learnt.")
+
+    @property
+    def is_fine_tune(self) -> bool:
+        return LOSSES[self.loss].term is not None
 
     @property
     def preprocessing(self) -> Preprocessing:
@@ -100,21 +106,13 @@ class Recipe:
 
     @property
     def window_size(self) -> int:
-        """Of inference. The small network is convolutional throughout, and large windows waste less on overlap."""
-        return max(self.patch_size, 96) if self.backbone == "small" else self.patch_size
+        """Of inference."""
+        return max(self.patch_size, BACKBONES[self.backbone].preferred_window)
 
 
-def _defaults(backbone: Backbone, loss: Loss) -> dict[str, Any]:
-    weights = (0.35, 0.15, 0.35, 0.0) if loss == "baseline" else (0.5, 0.5, 0.0, 0.05)
-    defaults: dict[str, Any] = dict(
-        zip(("dice_weight", "ce_weight", "vesselness_weight", "topology_weight"), weights, strict=True)
-    )
-    defaults["epochs"] = 300 if loss == "baseline" else 100
-    defaults["learning_rate"] = 1e-5 if backbone == "ct-fm" and loss != "baseline" else 1e-4
-    if backbone == "small":
-        defaults |= {"patch_size": 32, "batch_size": 4, "patches_per_case": 48, "overlap": 0.25}
-        defaults["learning_rate"] = 1e-2 if loss == "baseline" else 1e-3
-    return defaults
+def _defaults(backbone: BackboneFacts, loss: LossFacts) -> dict[str, Any]:
+    of_loss = {field.name: getattr(loss, field.name) for field in fields(Recipe) if hasattr(loss, field.name)}
+    return {**of_loss, "learning_rate": backbone.learning_rates[loss.term is not None], **backbone.recipe}
 
 
 def _checked(name: str, value: Any) -> Any:

@@ -42,7 +42,7 @@ def _run(settings: str, out: Path, data: str | None, executor: str, dry_run: boo
     from .data.cases import ROLES
     from .data.dataset import prepare, split_cases
     from .studies.executors import check_slurm, run_in_turn, submit_to_slurm
-    from .studies.job import Job, write_references
+    from .studies.job import StudyJob, write_references
     from .studies.plan import read_plan
 
     plan = read_plan(settings, out, data)
@@ -51,7 +51,7 @@ def _run(settings: str, out: Path, data: str | None, executor: str, dry_run: boo
     tests = tuple(case for case in listing.cases if case.role == "test")
     if not tests and not listing.problems:
         raise InputError(f"{shared.data} has no test cases to predict. Set test_fraction under [training].")
-    jobs = [Job(run, tests) for run in plan.runs]
+    jobs = [StudyJob(run, tests) for run in plan.runs]
     counts = ", ".join(f"{sum(case.role == role for case in listing.cases)} {role}" for role in ROLES)
     console.print(f"{len(jobs)} runs on {listing.name}: {counts}.", soft_wrap=True)
     finished = {run.name for run in plan.runs if run.folder.is_finished(run.recipe)}

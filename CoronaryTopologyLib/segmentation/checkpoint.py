@@ -3,20 +3,13 @@
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Literal, get_args
 
 from ..errors import InputError
-
-Backbone = Literal["ct-fm", "stu-net-l", "swinunetr", "small"]
-BACKBONES: tuple[Backbone, ...] = get_args(Backbone)
+from .table import BACKBONES, Backbone
 
 FORMAT = 1
 PHANTOM_CHECKPOINT = Path(__file__).with_name("phantom-small.safetensors")
 UNFIT_FOR_PATIENTS = "trained on synthetic phantoms alone, so it is unfit for patients"
-# The order in which SwinUNETR merges each 2×2×2 block. Its published weights expect this one, repeats and all.
-SWIN_MERGING = ("000", "100", "010", "001", "101", "010", "001", "111")
-# A window's side must be a multiple of the first number, and at least the second.
-WINDOW_RULES = {"ct-fm": (16, 32), "stu-net-l": (32, 32), "swinunetr": (32, 64), "small": (4, 16)}
 
 _METADATA_KEY = "coronary_topology"
 _MAX_HEADER_BYTES = 10_000_000
@@ -52,7 +45,7 @@ class CheckpointInfo:
     def __post_init__(self) -> None:
         if self.backbone not in BACKBONES:
             raise InputError(f"The backbone {self.backbone!r} is unknown; this release has {', '.join(BACKBONES)}.")
-        multiple, least = WINDOW_RULES[self.backbone]
+        multiple, least = BACKBONES[self.backbone].window_multiple, BACKBONES[self.backbone].least_window
         if self.window_size not in range(least, 513, multiple) or not 0 <= self.overlap <= 0.9:
             raise InputError(
                 f"{self.backbone} needs a patch size that is a multiple of {multiple}, from {least} to 512, and an "
@@ -65,8 +58,7 @@ class CheckpointInfo:
         return f"{self.backbone}, {self.loss}, seed {self.seed}; {origin}"
 
     def to_metadata(self) -> dict[str, str]:
-        merging = {"patch_merging": SWIN_MERGING} if self.backbone == "swinunetr" else {}
-        return {_METADATA_KEY: json.dumps({"format": FORMAT, **asdict(self), **merging})}
+        return {_METADATA_KEY: json.dumps({"format": FORMAT, **asdict(self), **BACKBONES[self.backbone].recorded})}
 
 
 def read_checkpoint_info(path: Path) -> CheckpointInfo:
@@ -75,8 +67,9 @@ def read_checkpoint_info(path: Path) -> CheckpointInfo:
         fields = json.loads(_read_metadata(Path(path))[_METADATA_KEY])
         if (version := fields.pop("format")) > FORMAT:
             raise InputError(f"It has format {version}, and this release reads {FORMAT}. Update CoronaryTopology.")
-        if tuple(fields.pop("patch_merging", SWIN_MERGING)) != SWIN_MERGING:
-            raise InputError("It merges SwinUNETR's patches in an order that this release does not have.")
+        for name, known in (each for facts in BACKBONES.values() for each in facts.recorded.items()):
+            if fields.pop(name, known) != known:
+                raise InputError(f"Its {name} is in an order that this release does not have.")
         steps = fields.pop("preprocessing")
         preprocessing = Preprocessing(spacing_mm=steps["spacing_mm"], clip_hu=tuple(steps["clip_hu"]))
         return CheckpointInfo(preprocessing=preprocessing, **fields)
@@ -84,7 +77,7 @@ def read_checkpoint_info(path: Path) -> CheckpointInfo:
         raise InputError(f"Cannot read the checkpoint {path}: {error.strerror}. Check the path.") from error
     except InputError as error:
         raise InputError(f"Cannot use the checkpoint {path}. {error}") from error
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(
             f"{path} is damaged or is not a CoronaryTopology checkpoint. Use the best.safetensors that "
             "`python -m training.fit` writes; a backbone's published weights must be fine-tuned with it first."

@@ -16,7 +16,8 @@ from training.data.dataset import prepare
 from training.data.patches import Patches, collate
 from training.losses.objective import loss_terms, topology_loss
 from training.losses.soft_bcs import count_junctions
-from training.recipe import LOSSES, Recipe
+from training.losses.table import LOSSES
+from training.recipe import Recipe
 
 
 def seconds(work, repeats):
@@ -47,7 +48,7 @@ if __name__ == "__main__":
         f"A step with Dice and cross-entropy: {step_s:.1f} s. The patch has {count_junctions(batch.stubs)} junctions."
     )
     probability = torch.rand(batch.label.shape, requires_grad=True)
-    terms = {loss: lambda loss=loss: topology_loss(loss, probability, batch) for loss in LOSSES[1:]}
+    terms = {loss: lambda loss=loss: topology_loss(loss, probability, batch) for loss in list(LOSSES)[1:]}
     terms["MONAI's soft clDice"] = lambda: SoftclDiceLoss(3)(probability[:, None], batch.label[:, None].float())
     for name, term in terms.items():
         term_s = seconds(lambda term=term: term().backward(), 7)

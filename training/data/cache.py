@@ -27,7 +27,7 @@ from CoronaryTopologyLib.volumes.reading import read_cta, read_mask
 from CoronaryTopologyLib.volumes.voxels import VoxelSet
 
 from ..losses.targets import stubs_of, tubed_skeleton
-from .cases import Case
+from .cases import LabelledScan
 from .vesselness import vesselness
 
 VERSION = 1  # raise it when what an entry holds changes
@@ -43,7 +43,7 @@ class CachedCase:
     voxels of `stored.las`, the CTA's own grid.
     """
 
-    case: Case
+    case: LabelledScan
     folder: Path
     stored: Grid
     grid: Grid
@@ -59,7 +59,7 @@ class CachedCase:
         return np.load(self.path(name), mmap_mode="r")
 
 
-def cached(case: Case, cache: Path, preprocessing: Preprocessing, align: Alignment) -> CachedCase:
+def cached(case: LabelledScan, cache: Path, preprocessing: Preprocessing, align: Alignment) -> CachedCase:
     """The case's entry, made now if it is absent or its files have changed. Raises `InputError` for a bad case."""
     files = case.image.resolve(), case.label.resolve()
     identity = json.dumps([VERSION, *map(str, files), asdict(preprocessing), align])
@@ -94,7 +94,7 @@ def _read_record(folder: Path) -> dict[str, Any] | None:
 
 
 def _write_entry(
-    case: Case, folder: Path, preprocessing: Preprocessing, align: Alignment, stamps: list
+    case: LabelledScan, folder: Path, preprocessing: Preprocessing, align: Alignment, stamps: list
 ) -> dict[str, Any]:
     cta = read_cta(case.image)
     mask = _label_on(cta, case.label, align)

@@ -19,7 +19,7 @@ ROLE_OF_WORD: dict[str, Role] = {
 
 
 @dataclass(frozen=True)
-class Case:
+class LabelledScan:
     name: str
     image: Path
     label: Path
@@ -28,16 +28,16 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Listing:
+class ScanListing:
     """What a data set holds. Problems are collected, so that the user sees them all at once."""
 
     name: str
-    cases: tuple[Case, ...]
+    cases: tuple[LabelledScan, ...]
     problems: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
 
-def with_roles(cases: tuple[Case, ...], val_fraction: float, test_fraction: float) -> tuple[Case, ...]:
+def with_roles(cases: tuple[LabelledScan, ...], val_fraction: float, test_fraction: float) -> tuple[LabelledScan, ...]:
     """Draw test and validation cases from those with no role, unless the data set names its own.
 
     The draw depends on the names alone, so every seed, backbone and stage has the same split.

@@ -11,7 +11,7 @@ from CoronaryTopologyLib.progress import Progress, silent
 
 from ..recipe import Recipe
 from .cache import CachedCase, cached
-from .cases import ROLES, Case, Listing, Role, with_roles
+from .cases import ROLES, LabelledScan, Role, ScanListing, with_roles
 from .imagecas import with_paper_split, with_workbook_split
 from .layouts import IMAGECAS, list_cases
 from .phantoms import is_phantom, list_phantoms, write_phantom
@@ -30,7 +30,7 @@ class Dataset:
         return f"{self.name} ({len(self.cases['train'])} training and {len(self.cases['val'])} validation cases)"
 
 
-def split_cases(recipe: Recipe) -> Listing:
+def split_cases(recipe: Recipe) -> ScanListing:
     """Each case with its role, going by the names of files alone."""
     listing = list_phantoms(recipe.data, recipe.cache) if is_phantom(recipe.data) else list_cases(Path(recipe.data))
     if recipe.split:
@@ -50,7 +50,7 @@ def prepare(recipe: Recipe, progress: Progress = silent) -> Dataset:
     with staged_folder(recipe.cache):
         pass  # an unwritable cache is one problem, not one for each case
 
-    def attempt(case: Case) -> CachedCase | str:
+    def attempt(case: LabelledScan) -> CachedCase | str:
         try:
             if is_phantom(recipe.data):
                 write_phantom(case)
@@ -82,7 +82,7 @@ def default_workers() -> int:
 
 
 def _leaks(cases: list[CachedCase]) -> list[str]:
-    first_seen: dict[str, Case] = {}
+    first_seen: dict[str, LabelledScan] = {}
     pairs = ((first_seen.setdefault(each.digest, each.case), each.case) for each in cases)
     return [
         f"{first.name} ({first.role}) and {second.name} ({second.role}) are the same scan. Remove one."

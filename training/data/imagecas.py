@@ -6,13 +6,13 @@ from zipfile import BadZipFile
 
 from CoronaryTopologyLib.errors import InputError
 
-from .cases import ROLE_OF_WORD, Listing
+from .cases import ROLE_OF_WORD, ScanListing
 
 CASE_COUNT = 1000
 FIRST_TEST_CASE = 751
 
 
-def with_paper_split(listing: Listing) -> Listing:
+def with_paper_split(listing: ScanListing) -> ScanListing:
     """Cases 751 to 1000 are for testing."""
     if any(int(case.name) > CASE_COUNT for case in listing.cases):
         problem = (
@@ -24,7 +24,7 @@ def with_paper_split(listing: Listing) -> Listing:
     return _noting_absent(replace(listing, cases=cases), CASE_COUNT - len(cases))
 
 
-def with_workbook_split(listing: Listing, workbook: Path, fold: int) -> Listing:
+def with_workbook_split(listing: ScanListing, workbook: Path, fold: int) -> ScanListing:
     """The workbook has a sheet for each release's IDs; the one that knows the most of these cases is used."""
     names = {case.name for case in listing.cases}
     words = max(_read_sheets(workbook, f"Split-{fold}"), key=lambda sheet: len(names & sheet.keys()))
@@ -38,7 +38,7 @@ def with_workbook_split(listing: Listing, workbook: Path, fold: int) -> Listing:
     return _noting_absent(listing, len(words.keys() - names))
 
 
-def _noting_absent(listing: Listing, count: int) -> Listing:
+def _noting_absent(listing: ScanListing, count: int) -> ScanListing:
     note = f"{count} cases of the split are not in the folder, so this is not the published split."
     return replace(listing, notes=(*listing.notes, note)) if count else listing
 

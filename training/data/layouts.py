@@ -11,7 +11,7 @@ from CoronaryTopologyLib.evaluation.cohort.files import case_name, natural_order
 from CoronaryTopologyLib.tables import read_table
 from CoronaryTopologyLib.volumes.formats import volume_ending
 
-from .cases import ROLE_OF_WORD, Case, Listing
+from .cases import ROLE_OF_WORD, LabelledScan, ScanListing
 
 IMAGECAS = "ImageCAS"
 # Each pattern matches the end of a file's path, less its ending. `test` is there if the layout marks test cases.
@@ -28,13 +28,13 @@ _COLUMN_ALIASES = {
 }
 
 
-def list_cases(data: Path) -> Listing:
+def list_cases(data: Path) -> ScanListing:
     if not data.exists():
         raise InputError(f"{data} does not exist. --data takes a data set's folder, a CSV of paths, or `phantom`.")
     return _list_folder(data) if data.is_dir() else _list_table(data)
 
 
-def _list_folder(folder: Path) -> Listing:
+def _list_folder(folder: Path) -> ScanListing:
     files = [
         path for depth in (1, 2, 3) for path in sorted(folder.glob("/".join(["[!.]*"] * depth))) if volume_ending(path)
     ]
@@ -61,7 +61,7 @@ def _matching(files: list[Path], folder: Path, pattern: str) -> Iterable[Found]:
             yield match["case"], path, bool(match.groupdict().get("test"))
 
 
-def _paired(name: str, folder: Path, images: list[Found], labels: list[Found]) -> Listing:
+def _paired(name: str, folder: Path, images: list[Found], labels: list[Found]) -> ScanListing:
     problems = [
         f"{case} has more than one {kind}: {', '.join(str(path) for each, path, _ in found if each == case)}."
         for kind, found in (("image", images), ("label", labels))
@@ -76,16 +76,16 @@ def _paired(name: str, folder: Path, images: list[Found], labels: list[Found]) -
             continue
         image, test = image_of[case]
         if case in label_of:
-            cases.append(Case(case, image, label_of[case], "test" if test else None))
+            cases.append(LabelledScan(case, image, label_of[case], "test" if test else None))
         elif test:
             unlabelled_tests += 1
         else:
             problems.append(f"{case} has an image, {image}, but no label.")
     notes = [f"{unlabelled_tests} images in {folder / 'imagesTs'} have no label in labelsTs, and are left out."]
-    return Listing(name, tuple(cases), tuple(problems), tuple(notes if unlabelled_tests else ()))
+    return ScanListing(name, tuple(cases), tuple(problems), tuple(notes if unlabelled_tests else ()))
 
 
-def _list_table(path: Path) -> Listing:
+def _list_table(path: Path) -> ScanListing:
     cases, problems = [], []
     for row in read_table(path, ("image", "label"), ("case", "split"), _COLUMN_ALIASES).rows:
         image, label = row.path("image"), row.path("label")
@@ -96,12 +96,14 @@ def _list_table(path: Path) -> Listing:
         elif re.search(_NOT_A_FILE_NAME, row["case"]):
             problems.append(str(row.error("case", "cannot be the name of its prediction's file")))
         else:
-            cases.append(Case(row["case"] or case_name(image), image, label, ROLE_OF_WORD.get(row["split"].lower())))
+            cases.append(
+                LabelledScan(row["case"] or case_name(image), image, label, ROLE_OF_WORD.get(row["split"].lower()))
+            )
     problems += [
         f"{path} has more than one case called {name}. Give each its own name, in a column called case."
         for name in _repeated(case.name for case in cases)
     ]
-    return Listing(path.name, tuple(sorted(cases, key=lambda case: natural_order(case.name))), tuple(problems))
+    return ScanListing(path.name, tuple(sorted(cases, key=lambda case: natural_order(case.name))), tuple(problems))
 
 
 def _repeated(names: Iterable[str]) -> list[str]:

@@ -15,7 +15,7 @@ INTENSITY_CHANGE = 0.1
 VOLUMES = ("image", "label", "tube", "vesselness")
 
 
-class Batch(NamedTuple):
+class PatchBatch(NamedTuple):
     """Volumes are (B, X, Y, Z). A row of `stubs` is a point: its sample, x, y, z, junction and stub."""
 
     image: Tensor
@@ -57,10 +57,10 @@ def epoch_batches(epoch: int, patches: int, batch_size: int, rank: int, ranks: i
     return [range(start, start + batch_size) for start in starts]
 
 
-def collate(patches: Sequence[Patch]) -> Batch:
+def collate(patches: Sequence[Patch]) -> PatchBatch:
     volumes = {name: torch.from_numpy(np.stack([patch.volumes[name] for patch in patches])) for name in VOLUMES}
     stubs = np.concatenate([np.insert(patch.stubs, 0, sample, axis=1) for sample, patch in enumerate(patches)])
-    return Batch(**volumes, stubs=torch.from_numpy(stubs), cases=tuple(patch.case for patch in patches))
+    return PatchBatch(**volumes, stubs=torch.from_numpy(stubs), cases=tuple(patch.case for patch in patches))
 
 
 def _centre(case: CachedCase, rng: np.random.Generator, *, on_vessel: bool) -> np.ndarray:

@@ -11,7 +11,7 @@ from CoronaryTopologyLib.phantom.heart import Stenosis, make_phantom
 from CoronaryTopologyLib.settings import ARTERIES
 from CoronaryTopologyLib.volumes.writing import write_image, write_mask
 
-from .cases import Case, Listing, Role
+from .cases import LabelledScan, Role, ScanListing
 
 DEFAULT_COUNT = 8
 MAX_COUNT = 1000  # so seeds from here on, the demo's among them, are never seen
@@ -24,14 +24,14 @@ def is_phantom(data: str) -> bool:
     return data.partition(":")[0] == "phantom"
 
 
-def list_phantoms(data: str, cache: Path) -> Listing:
+def list_phantoms(data: str, cache: Path) -> ScanListing:
     """`data` is `phantom` or `phantom:COUNT`. The files may not exist until `write_phantom` has run."""
     count = data.partition(":")[2] or str(DEFAULT_COUNT)
     if not count.isdecimal() or not 3 <= int(count) <= MAX_COUNT:
         raise InputError(f"{data!r} must be `phantom`, or `phantom:COUNT` with a count from 3 to {MAX_COUNT}.")
     folder = cache / f"phantoms-{__version__}"
     cases = [
-        Case(
+        LabelledScan(
             f"phantom-{seed}",
             folder / f"{seed}.img.nii.gz",
             folder / f"{seed}.label.nii.gz",
@@ -39,10 +39,10 @@ def list_phantoms(data: str, cache: Path) -> Listing:
         )
         for seed in range(int(count))
     ]
-    return Listing("phantoms", tuple(cases))
+    return ScanListing("phantoms", tuple(cases))
 
 
-def write_phantom(case: Case) -> None:
+def write_phantom(case: LabelledScan) -> None:
     if case.image.exists() and case.label.exists():
         return
     seed = int(case.name.removeprefix("phantom-"))

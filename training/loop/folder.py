@@ -11,7 +11,7 @@ from CoronaryTopologyLib import __version__
 from CoronaryTopologyLib.errors import InputError
 from CoronaryTopologyLib.outputs import staged_file
 
-from ..data.cases import ROLES, Case
+from ..data.cases import ROLES, LabelledScan
 from ..recipe import Recipe
 
 FORMAT = 1
@@ -31,7 +31,7 @@ class RunFolder:
     def last(self) -> Path:
         return self.path / "last.ckpt"
 
-    def check(self, recipe: Recipe, cases: tuple[Case, ...]) -> None:
+    def check(self, recipe: Recipe, cases: tuple[LabelledScan, ...]) -> None:
         """Refuse to mix this recipe with another run's work."""
         if not self.best.exists() and not self.last.exists():
             return
@@ -58,7 +58,7 @@ class RunFolder:
         outcome = self._read("outcome.json")
         return outcome is not None and self.best.exists() and is_over(recipe, outcome["epochs"], outcome["best_epoch"])
 
-    def start(self, recipe: Recipe, cases: tuple[Case, ...]) -> None:
+    def start(self, recipe: Recipe, cases: tuple[LabelledScan, ...]) -> None:
         versions = {"coronary-topology": __version__} | {
             name: version(name) for name in ("torch", "monai", "lightning")
         }
@@ -83,7 +83,7 @@ class RunFolder:
             content = json.loads(path.read_text())
             if content["format"] > FORMAT:
                 raise InputError(f"{path} was written by a newer release. Update CoronaryTopology.")
-        except (OSError, ValueError, KeyError, TypeError) as error:
+        except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
             raise InputError(f"{path} is damaged or is not a training run's. Choose another --out.") from error
         return content
 
@@ -95,7 +95,7 @@ def is_over(recipe: Recipe, epochs: int, best_epoch: int) -> bool:
 _COMPARED = {"cases": "the cases or their split", "start": "the weights that it starts from"}
 
 
-def _describe(recipe: Recipe, cases: tuple[Case, ...]) -> dict[str, Any]:
+def _describe(recipe: Recipe, cases: tuple[LabelledScan, ...]) -> dict[str, Any]:
     start = Path(recipe.weights).name if recipe.weights else None
     if recipe.init and recipe.init.is_file():
         with recipe.init.open("rb") as file:

@@ -12,14 +12,14 @@ from torch.utils.data import DataLoader
 from CoronaryTopologyLib.segmentation.backbones import output_layer
 
 from ..data.dataset import Dataset, default_workers
-from ..data.patches import Batch, Patches, collate, epoch_batches
+from ..data.patches import PatchBatch, Patches, collate, epoch_batches
 from ..losses.objective import loss_terms
 from ..losses.soft_bcs import count_junctions
 from ..recipe import Recipe
 from .validation import validate
 
 FLAT_EPOCHS_TO_HALVE = 10
-Row = dict[str, Any]
+EpochRow = dict[str, Any]
 
 
 class Learner(LightningModule):
@@ -29,11 +29,11 @@ class Learner(LightningModule):
         super().__init__()
         self.network, self.recipe, self.dataset = network, recipe, dataset
         self.vesselness_head = nn.Conv3d(output_layer(network).in_channels, 1, 1) if recipe.vesselness_weight else None
-        self.history: list[Row] = []
-        self._steps: list[Row] = []
+        self.history: list[EpochRow] = []
+        self._steps: list[EpochRow] = []
 
     @property
-    def best(self) -> Row:
+    def best(self) -> EpochRow:
         """The first trained epoch with the highest Dice. Epoch 0 is the starting point, and never the result."""
         return max((row for row in self.history if row["epoch"]), key=lambda row: row["val_dice"])
 
@@ -53,7 +53,7 @@ class Learner(LightningModule):
             pin_memory=on_gpu,
         )
 
-    def losses(self, batch: Batch) -> dict[str, Tensor]:
+    def losses(self, batch: PatchBatch) -> dict[str, Tensor]:
         features: list[Tensor] = []
         with output_layer(self.network).register_forward_pre_hook(lambda _, inputs: features.append(inputs[0])):
             logits = self.network(batch.image[:, None])
@@ -66,7 +66,7 @@ class Learner(LightningModule):
             raise FloatingPointError(f"{cause} is not finite on patches of {', '.join(dict.fromkeys(batch.cases))}")
         return terms
 
-    def training_step(self, batch: Batch) -> Tensor:
+    def training_step(self, batch: PatchBatch) -> Tensor:
         terms = self.losses(batch)
         step = {"train_loss" if name == "loss" else f"train_{name}_term": term.item() for name, term in terms.items()}
         step["junctions_per_batch"] = count_junctions(batch.stubs)
@@ -94,7 +94,7 @@ class Learner(LightningModule):
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         self.history = checkpoint["history"]
 
-    def _validated(self) -> Row:
+    def _validated(self) -> EpochRow:
         """Each rank takes its share of the cases, with no padding to count one twice."""
         share = self.dataset.cases["val"][self.global_rank :: self.recipe.devices]
         self.network.eval()
@@ -102,7 +102,7 @@ class Learner(LightningModule):
         self.network.train()
         return self._means(scores)
 
-    def _means(self, rows: list[Row]) -> Row:
+    def _means(self, rows: list[EpochRow]) -> EpochRow:
         """Over all ranks, so that all come to the same decisions. An undefined value is left out."""
         shares: list[Any] = [rows] * self.recipe.devices
         if self.recipe.devices > 1:
@@ -113,7 +113,7 @@ class Learner(LightningModule):
                 columns[name] += [] if value is None else [value]
         return {name: fmean(values) if values else None for name, values in columns.items()}
 
-    def _add_row(self, row: Row) -> None:
+    def _add_row(self, row: EpochRow) -> None:
         self.history.append(row)
         self._record({f"epoch/{name}": value for name, value in row.items() if value is not None}, row["epoch"])
 

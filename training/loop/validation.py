@@ -33,7 +33,7 @@ def validate(network: nn.Module, case: CachedCase, recipe: Recipe) -> dict[str, 
     if predicted <= FLOODED * true:
         skeleton = Skeleton(thin(foreground(margin, case.grid, case.stored.las)))
         scores["val_bcs"] = bcs(skeleton, Skeleton(VoxelSet(np.array(case.array("skeleton")))), Settings())
-    if recipe.loss != "baseline":
+    if recipe.is_fine_tune:
         device = next(network.parameters()).device
         whole = collate([Patch(volumes, case.array("stubs"), case.case.name)])
         whole = whole._replace(label=whole.label.to(device), tube=whole.tube.to(device))

@@ -5,15 +5,16 @@ from monai.losses.cldice import soft_skel
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, mse_loss
 
-from ..data.patches import Batch
-from ..recipe import Loss, Recipe
+from ..data.patches import PatchBatch
+from ..recipe import Recipe
 from .skeleton_recall import SkeletonRecallLoss
 from .soft_bcs import SoftBCSLoss
+from .table import LOSSES, Loss
 
 CLDICE_ITERATIONS = 3  # enough to thin a coronary artery at 1 mm
 
 
-def loss_terms(recipe: Recipe, logits: Tensor, vesselness: Tensor | None, batch: Batch) -> dict[str, Tensor]:
+def loss_terms(recipe: Recipe, logits: Tensor, vesselness: Tensor | None, batch: PatchBatch) -> dict[str, Tensor]:
     """Each term, in float32 whatever the network's precision, and their weighted sum as `loss`."""
     with torch.autocast(logits.device.type, enabled=False):
         # With two classes, softmax is the sigmoid of the logits' difference.
@@ -22,17 +23,27 @@ def loss_terms(recipe: Recipe, logits: Tensor, vesselness: Tensor | None, batch:
         terms = {"dice": dice_loss(probability, label), "ce": binary_cross_entropy_with_logits(margin, label)}
         if vesselness is not None:
             terms["vesselness"] = mse_loss(vesselness[:, 0].float(), batch.vesselness.float())
-        if recipe.loss != "baseline":
+        if recipe.is_fine_tune:
             terms["topology"] = topology_loss(recipe.loss, probability, batch)
         total = torch.stack([getattr(recipe, f"{name}_weight") * term for name, term in terms.items()]).sum()
     return terms | {"loss": total}
 
 
-def topology_loss(loss: Loss, probability: Tensor, batch: Batch) -> Tensor:
-    if loss == "soft-bcs":
-        return SoftBCSLoss()(probability, batch.stubs)
-    if loss == "skeleton-recall":
-        return SkeletonRecallLoss()(probability, batch.tube)
+def topology_loss(loss: Loss, probability: Tensor, batch: PatchBatch) -> Tensor:
+    if (term := LOSSES[loss].term) is None:
+        raise ValueError(f"{loss} has no topology term.")
+    return globals()[term](probability, batch)
+
+
+def soft_bcs_term(probability: Tensor, batch: PatchBatch) -> Tensor:
+    return SoftBCSLoss()(probability, batch.stubs)
+
+
+def skeleton_recall_term(probability: Tensor, batch: PatchBatch) -> Tensor:
+    return SkeletonRecallLoss()(probability, batch.tube)
+
+
+def cldice_term(probability: Tensor, batch: PatchBatch) -> Tensor:
     return soft_cldice_loss(probability, batch.label.float())
 
 

@@ -13,7 +13,7 @@ def stub_points(label: np.ndarray) -> np.ndarray:
 
     Use the label at its native resolution, then move the first three columns as the image is resampled and cropped.
     """
-    return stubs_of(Skeleton(thin(VoxelSet.of(np.argwhere(label)))))
+    return stubs_of(Skeleton(thin(_voxels_of(label))))
 
 
 def stubs_of(skeleton: Skeleton) -> np.ndarray:
@@ -28,7 +28,15 @@ def stubs_of(skeleton: Skeleton) -> np.ndarray:
 
 def tubed_skeleton(label: np.ndarray) -> np.ndarray:
     """Skeleton Recall's target: a 3D label's skeleton, dilated twice with the cross and clipped to the label."""
-    voxels = VoxelSet.of(np.argwhere(label))
-    tube = np.zeros(label.shape, bool)
+    voxels = _voxels_of(label)
+    tube = np.zeros(label.shape[-3:], bool)
     tube[tuple(voxels.indices[thin(voxels).dilated(2).contains(voxels.keys)].T)] = True
-    return tube
+    return tube.reshape(label.shape)
+
+
+def _voxels_of(label: np.ndarray) -> VoxelSet:
+    """A batch or channel axis in front, of length 1, is dropped."""
+    label = np.asarray(label)
+    if label.ndim < 3 or any(side != 1 for side in label.shape[:-3]):
+        raise ValueError(f"Give one 3D label, not an array of shape {label.shape}.")
+    return VoxelSet.of(np.argwhere(label.reshape(label.shape[-3:])))

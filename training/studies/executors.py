@@ -15,13 +15,13 @@ from submitit.core.utils import FailedJobError
 from CoronaryTopologyLib.errors import InputError
 from CoronaryTopologyLib.report.console import console, warn
 
-from .job import Job
+from .job import StudyJob
 
 _TIME_OUTS = 50  # how often a job may reach its time limit and resume
 _YEAR_MIN = 365 * 24 * 60
 
 
-def run_in_turn(jobs: list[Job], logs: Path | None) -> list[str]:
+def run_in_turn(jobs: list[StudyJob], logs: Path | None) -> list[str]:
     """With `logs`, through submitit's local executor. Returns the runs that failed; the others go on without them."""
     failed: list[str] = []
     for number, job in enumerate(jobs, 1):
@@ -39,7 +39,7 @@ def run_in_turn(jobs: list[Job], logs: Path | None) -> list[str]:
     return failed
 
 
-def _run_locally(job: Job, logs: Path) -> None:
+def _run_locally(job: StudyJob, logs: Path) -> None:
     executor = submitit.LocalExecutor(logs)
     gpus = os.environ.get("CUDA_VISIBLE_DEVICES")  # submitit would hide them all
     setup = "unset CUDA_VISIBLE_DEVICES" if gpus is None else f"export CUDA_VISIBLE_DEVICES={shlex.quote(gpus)}"
@@ -61,7 +61,7 @@ def check_slurm(parameters: dict[str, Any], logs: Path) -> None:
     _slurm_executor(parameters, logs)
 
 
-def submit_to_slurm(jobs: list[Job], parameters: dict[str, Any], logs: Path) -> None:
+def submit_to_slurm(jobs: list[StudyJob], parameters: dict[str, Any], logs: Path) -> None:
     """A fine-tune waits in the queue for its baseline. A run that is already there is not submitted again."""
     study = hashlib.sha256(bytes(logs)).hexdigest()[:8]
     queued = _queued_jobs()

@@ -17,16 +17,16 @@ from CoronaryTopologyLib.volumes.voxels import VoxelSet
 from CoronaryTopologyLib.volumes.writing import write_mask
 
 from ..data.cache import CachedCase
-from ..data.cases import Case
-from .plan import Run
+from ..data.cases import LabelledScan
+from .plan import PlannedRun
 
 
 @dataclass(frozen=True)
-class Job(Checkpointable):
+class StudyJob(Checkpointable):
     """Calling it again goes on where it stopped, so submitit may requeue it when Slurm's time runs out."""
 
-    run: Run
-    tests: tuple[Case, ...]
+    run: PlannedRun
+    tests: tuple[LabelledScan, ...]
 
     @property
     def state(self) -> str:
@@ -43,7 +43,7 @@ class Job(Checkpointable):
                 raise InputError(f"Training ended with exit code {code}; the cause is above.")
         self._predict()
 
-    def _unpredicted(self) -> list[Case]:
+    def _unpredicted(self) -> list[LabelledScan]:
         return [case for case in self.tests if not self.run.prediction(case.name).exists()]
 
     def _predict(self) -> None:

@@ -1,17 +1,19 @@
 """A study's settings file, and the runs that it stands for. Imports no torch."""
 
 import tomllib
+from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from CoronaryTopologyLib.errors import InputError
-from CoronaryTopologyLib.segmentation.checkpoint import BACKBONES
+from CoronaryTopologyLib.segmentation.table import BACKBONES
 
 from ..data.phantoms import is_phantom
 from ..loop.folder import RunFolder
-from ..recipe import LOSSES, Recipe
+from ..losses.table import BASELINE, LOSSES
+from ..recipe import Recipe
 
 SHIPPED = ("paper", "phantom")
 _TOP_LEVEL = {
@@ -25,7 +27,7 @@ _SET_BY_STUDY = {"data", "backbone", "loss", "seed", "init"}
 
 
 @dataclass(frozen=True)
-class Run:
+class PlannedRun:
     recipe: Recipe
     study: Path
 
@@ -35,7 +37,7 @@ class Run:
 
     @property
     def baseline(self) -> str:
-        return _name(self.recipe.backbone, "baseline", self.recipe.seed)
+        return _name(self.recipe.backbone, BASELINE, self.recipe.seed)
 
     @property
     def folder(self) -> RunFolder:
@@ -62,7 +64,7 @@ class Run:
 
 @dataclass(frozen=True)
 class Plan:
-    runs: tuple[Run, ...]
+    runs: tuple[PlannedRun, ...]
     """Each baseline comes before its fine-tunes."""
     slurm: dict[str, Any]
 
@@ -83,6 +85,8 @@ def read_plan(settings: str, out: Path, data: str | None = None) -> Plan:
         raise InputError(
             f"{path} is not valid TOML: {error}. Text needs quotes; a path with backslashes, single quotes."
         ) from error
+    except RecursionError as error:
+        raise InputError(f"{path} nests its lists or tables too deeply to be a study's settings.") from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 
@@ -102,7 +106,7 @@ def _plan(content: dict[str, Any], folder: Path, out: Path, data: str | None) ->
     seeds = content.get("seeds", [Recipe.seed])
     if not seeds or len(set(map(str, seeds))) < len(seeds):
         raise InputError(f"seeds is {seeds}; list one or more, each once.")
-    if "baseline" not in losses:
+    if BASELINE not in losses:
         raise InputError("losses must include baseline, from which the others start.")
 
     shared = {"data": data if is_phantom(data) else _resolved(data, base), "cache": out / "cache"}
@@ -112,14 +116,14 @@ def _plan(content: dict[str, Any], folder: Path, out: Path, data: str | None) ->
     if own:
         _choices("[backbone.NAME]", list(own), BACKBONES)
     runs = []
-    for backbone, seed, loss in product(backbones, seeds, sorted(losses, key=LOSSES.index)):
-        options = shared | stages["baseline" if loss == "baseline" else "fine_tune"] | own.get(backbone, {})
-        if loss == "baseline":
+    for backbone, seed, loss in product(backbones, seeds, sorted(losses, key=list(LOSSES).index)):
+        options = shared | stages["baseline" if loss == BASELINE else "fine_tune"] | own.get(backbone, {})
+        if loss == BASELINE:
             options["topology_weight"] = None
         else:
-            init = RunFolder(out / "runs" / _name(backbone, "baseline", seed)).best
+            init = RunFolder(out / "runs" / _name(backbone, BASELINE, seed)).best
             options |= {"init": init, "weights": None, "from_scratch": None}
-        runs.append(Run(Recipe.of(backbone=backbone, loss=loss, seed=seed, **options), out))
+        runs.append(PlannedRun(Recipe.of(backbone=backbone, loss=loss, seed=seed, **options), out))
     return Plan(tuple(runs), _snake_case(content.get("slurm", {})))
 
 
@@ -138,8 +142,8 @@ def _options(title: str, table: Any, folder: Path) -> dict[str, Any]:
     return options
 
 
-def _choices(title: str, given: list | None, known: tuple[str, ...]) -> list[str]:
-    if not given or any(each not in known or given.count(each) > 1 for each in given):
+def _choices(title: str, given: list | None, known: Collection[str]) -> list[str]:
+    if not given or any(str(each) not in known or given.count(each) > 1 for each in given):
         raise InputError(f"{title} is {given or 'missing'}; choose from {', '.join(known)}, each at most once.")
     return given
 

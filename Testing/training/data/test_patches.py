@@ -10,7 +10,7 @@ from CoronaryTopologyLib.volumes.image import Image
 from Testing.shared_data import imagecas, imagecas_expected, imagecas_path
 from Testing.training.cases import recipe_for, write_cases
 from training.data import cache
-from training.data.cases import Case
+from training.data.cases import LabelledScan
 from training.data.dataset import prepare
 from training.data.patches import Patches, collate, epoch_batches
 from training.losses.soft_bcs import count_junctions
@@ -28,7 +28,7 @@ def real(data, tmp_path_factory):
     mask, path = imagecas(1), imagecas_path(1)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(cache, "read_cta", lambda _: Image(mask.stored, mask.to_array() * np.int16(800) - 200))
-        return cache.cached(Case("1", path, path), tmp_path_factory.mktemp("real"), Preprocessing(), "world")
+        return cache.cached(LabelledScan("1", path, path), tmp_path_factory.mktemp("real"), Preprocessing(), "world")
 
 
 def test_real_stubs_stay_on_the_vessel_through_resampling_cropping_flips_and_turns(real):

@@ -15,10 +15,11 @@ from CoronaryTopologyLib.cli.main import app
 from CoronaryTopologyLib.segmentation.backbones import build_network
 from CoronaryTopologyLib.segmentation.checkpoint import read_checkpoint_info
 from CoronaryTopologyLib.segmentation.stunet import STUNet
+from CoronaryTopologyLib.segmentation.table import BACKBONES
 from CoronaryTopologyLib.segmentation.weights import read_tensors
 from Testing.training.cases import curves, fit, write_cases
 from training.loop import pretrained
-from training.loop.pretrained import PUBLISHED, fetch_weights, load_published
+from training.loop.pretrained import fetch_weights, load_published
 
 
 def published(data, name, folder, without=None):
@@ -105,10 +106,10 @@ def test_weights_come_from_the_hub_or_the_release_and_are_downloaded_once(tmp_pa
     monkeypatch.setenv("TORCH_HOME", str(tmp_path))
     monkeypatch.setattr(pretrained.huggingface_hub, "hf_hub_download", lambda repository, file: f"{repository}+{file}")
     monkeypatch.setattr(torch.hub, "download_url_to_file", lambda url, path: Path(path).write_text(url))
-    assert fetch_weights(PUBLISHED["stu-net-l"]) == Path("ziyanhuang/STU-Net+large_ep4k.model")
-    path = fetch_weights(PUBLISHED["swinunetr"])
+    assert fetch_weights(BACKBONES["stu-net-l"].published.source) == Path("ziyanhuang/STU-Net+large_ep4k.model")
+    path = fetch_weights(BACKBONES["swinunetr"].published.source)
     forbid_downloads(monkeypatch)
-    assert fetch_weights(PUBLISHED["swinunetr"]) == path
+    assert fetch_weights(BACKBONES["swinunetr"].published.source) == path
     assert path.read_text().endswith("0.8.1/model_swinvit.pt")
 
 

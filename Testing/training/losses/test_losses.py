@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from monai.losses import DiceLoss, SoftclDiceLoss
 
-from training.data.patches import Batch
-from training.losses.objective import dice_loss, loss_terms, soft_cldice_loss
+from training.data.patches import PatchBatch
+from training.losses.objective import dice_loss, loss_terms, soft_cldice_loss, topology_loss
 from training.losses.skeleton_recall import SkeletonRecallLoss
 from training.losses.soft_bcs import SoftBCSLoss, count_junctions
 from training.losses.targets import stub_points, tubed_skeleton
@@ -94,6 +94,17 @@ def test_stubs_reach_eight_voxels_from_the_junction():
     points = stub_points(label)
     assert not points[:, 3].any()
     assert sorted(np.bincount(points[:, 4])) == [5, 5, 8]  # five diagonal steps are 7.07 voxels
+    assert np.array_equal(stub_points(label[None]), points)
+    assert np.array_equal(tubed_skeleton(label[None, None]), label[None, None])
+    for other in (np.stack([label, label]), label[..., 1]):
+        with pytest.raises(ValueError, match="one 3D label"):
+            stub_points(other)
+
+
+@pytest.mark.parametrize(("loss", "error"), [("baseline", ValueError), ("betti", KeyError)])
+def test_a_loss_with_no_term_of_its_own_never_trains_another(loss, error):
+    with pytest.raises(error, match=loss):
+        topology_loss(loss, None, None)
 
 
 def test_soft_cldice_by_hand():
@@ -125,7 +136,7 @@ def test_the_objective_by_hand_and_in_float32_under_mixed_precision(loss, expect
     logits = torch.stack([torch.zeros(1, 1, 4, 4), torch.full((1, 1, 4, 4), math.log(3))], dim=1)
     label = torch.zeros(1, 1, 4, 4, dtype=torch.bool)
     label[:, :, :2] = True
-    batch = Batch(label.float(), label, label, torch.full(label.shape, 0.5), junction(4, 4), ("a",))
+    batch = PatchBatch(label.float(), label, label, torch.full(label.shape, 0.5), junction(4, 4), ("a",))
     recipe = Recipe.of(data="phantom", backbone="ct-fm", loss=loss, cache="cache")
     vesselness = torch.zeros(1, 1, 1, 4, 4) if loss == "baseline" else None
     assert loss_terms(recipe, logits, vesselness, batch)["loss"].item() == pytest.approx(expected, abs=1e-5)

@@ -22,15 +22,16 @@ from CoronaryTopologyLib.progress import Progress
 from CoronaryTopologyLib.segmentation.backbones import build_network
 from CoronaryTopologyLib.segmentation.checkpoint import CheckpointInfo
 from CoronaryTopologyLib.segmentation.inference import memory_explained
+from CoronaryTopologyLib.segmentation.table import BACKBONES
 from CoronaryTopologyLib.segmentation.weights import read_network
 
 from ..data.dataset import Dataset
 from ..data.phantoms import is_phantom
 from ..recipe import Recipe
 from .folder import RunFolder
-from .keeper import Keeper
-from .module import Learner, Row
-from .pretrained import PUBLISHED, fetch_weights, load_published
+from .module import EpochRow, Learner
+from .pretrained import fetch_weights, load_published
+from .recorder import EpochRecorder
 
 
 def starting_network(recipe: Recipe) -> tuple[nn.Module, CheckpointInfo]:
@@ -47,8 +48,8 @@ def starting_network(recipe: Recipe) -> tuple[nn.Module, CheckpointInfo]:
         phantom_only, started_from = phantom_only and parent.phantom_only, parent.description
     else:
         network = build_network(recipe.backbone)
-        if recipe.backbone in PUBLISHED and not recipe.from_scratch:
-            path = fetch_weights(recipe.weights or PUBLISHED[recipe.backbone])
+        if (published := BACKBONES[recipe.backbone].published) and not recipe.from_scratch:
+            path = fetch_weights(recipe.weights or published.source)
             started_from = f"{len(load_published(network, recipe.backbone, path))} tensors of {path.name}"
     return network, CheckpointInfo(
         backbone=recipe.backbone,
@@ -65,10 +66,10 @@ def starting_network(recipe: Recipe) -> tuple[nn.Module, CheckpointInfo]:
 
 def train(
     network: nn.Module, info: CheckpointInfo, recipe: Recipe, dataset: Dataset, folder: RunFolder, progress: Progress
-) -> Row:
+) -> EpochRow:
     """Train from the folder's last epoch, if it has one. Returns the best epoch's row."""
     learner = Learner(network, recipe, dataset)
-    trainer = _trainer(recipe, folder, Keeper(folder, replace(info, trained_on=dataset.description), progress))
+    trainer = _trainer(recipe, folder, EpochRecorder(folder, replace(info, trained_on=dataset.description), progress))
     try:
         with memory_explained("training", "Lower --batch-size or --patch-size, with a new --out."):
             trainer.fit(learner, ckpt_path=folder.last if folder.last.exists() else None)
@@ -85,7 +86,7 @@ def train(
     return learner.best
 
 
-def _trainer(recipe: Recipe, folder: RunFolder, keeper: Keeper) -> Trainer:
+def _trainer(recipe: Recipe, folder: RunFolder, recorder: EpochRecorder) -> Trainer:
     gpus = torch.cuda.device_count()
     if 0 < gpus < recipe.devices:
         raise InputError(f"--devices is {recipe.devices}, but there are only {gpus} GPUs.")
@@ -107,7 +108,7 @@ def _trainer(recipe: Recipe, folder: RunFolder, keeper: Keeper) -> Trainer:
         max_epochs=recipe.epochs,
         logger=TensorBoardLogger(folder.path, name="tensorboard", version="", default_hp_metric=False),
         log_every_n_steps=1,
-        callbacks=[keeper],
+        callbacks=[recorder],
         enable_progress_bar=False,
         enable_model_summary=False,
         use_distributed_sampler=False,

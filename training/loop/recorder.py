@@ -12,8 +12,9 @@ from CoronaryTopologyLib.segmentation.checkpoint import CheckpointInfo
 from CoronaryTopologyLib.segmentation.weights import write_checkpoint
 from CoronaryTopologyLib.tables import write_table
 
+from ..losses.table import LOSSES
 from .folder import RunFolder
-from .module import Row
+from .module import EpochRow
 
 _SHOWN = {
     "train_loss": "loss",
@@ -23,7 +24,7 @@ _SHOWN = {
 }
 
 
-class Keeper(Checkpoint):
+class EpochRecorder(Checkpoint):
     """Lightning calls a `Checkpoint` after the module's own end of epoch. Every file is replaced whole."""
 
     def __init__(self, folder: RunFolder, info: CheckpointInfo, progress: Progress) -> None:
@@ -48,11 +49,11 @@ class Keeper(Checkpoint):
             console.print(
                 _summary(row, learner.recipe.epochs) + (" (best)" if row is learner.best else ""), soft_wrap=True
             )
-            if self.info.loss == "soft-bcs" and not row["junctions_per_batch"]:
-                warn("No patch of this epoch held a junction, so soft-BCS did nothing.")
+            if LOSSES[self.info.loss].needs_junctions and not row["junctions_per_batch"]:
+                warn(f"No patch of this epoch held a junction, so {self.info.loss} did nothing.")
 
 
-def _summary(row: Row, epochs: int) -> str:
+def _summary(row: EpochRow, epochs: int) -> str:
     values = (
         f"{label} {'undefined' if row[key] is None else format(row[key], '.4f')}"
         for key, label in _SHOWN.items()
