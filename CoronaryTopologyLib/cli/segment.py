@@ -1,49 +1,134 @@
 """The segment command."""
 
+import time
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import InputError, require_extra
+from ..errors import InputError
+from ..progress import Progress
 from ..report.console import console, friendly_errors, progress_bar, warn
-from ..segmentation.checkpoint import PHANTOM_CHECKPOINT, read_checkpoint_info
-from ..volumes.formats import format_of
+from ..segmentation.checkpoint import PHANTOM_CHECKPOINT
+from ..volumes.formats import format_of, volume_ending
+
+if TYPE_CHECKING:
+    from ..segmenting import MaskMaker
 
 
 def segment(
-    cta: Annotated[Path, typer.Argument(metavar="CTA", help="A CT angiogram in HU: a file, or a DICOM folder.")],
+    cta: Annotated[
+        Path,
+        typer.Argument(metavar="CTA", help="A CT angiogram in HU, as a file or a DICOM folder; or a folder of them."),
+    ],
     checkpoint: Annotated[
         Path,
         typer.Option(
-            help="A .safetensors file from training.fit, or `phantom` for the one that we ship, "
-            "which is unfit for patients."
+            help="An nnU-Net's folder or zip; ImageCAS-X's cas_net.pt or its zip; a .safetensors file from "
+            "training.fit; or `phantom` for the one that we ship, which is unfit for patients."
         ),
     ],
-    out: Annotated[Path, typer.Option(help="The mask to write: .nii.gz, .nii, .nrrd or .mha.")],
+    out: Annotated[
+        Path,
+        typer.Option(
+            help="The mask to write: .nii.gz, .nii, .nrrd, .seg.nrrd or .mha. For a folder of CTAs, a folder; the "
+            "same command again skips what is done."
+        ),
+    ],
     series: Annotated[str | None, typer.Option(help="Which series to read, if the DICOM folder has several.")] = None,
+    probability: Annotated[
+        Path | None, typer.Option(help="Also save the probability of vessel: a file or a folder, as --out is.")
+    ] = None,
+    fold: Annotated[
+        list[str] | None, typer.Option(help="An nnU-Net's fold; repeat for more. By default the ensemble.")
+    ] = None,
+    mirror: Annotated[
+        bool,
+        typer.Option(help="Average mirrored runs, as nnU-Net and CAS-Net do. Without, they are 8 and 4 times faster."),
+    ] = True,
 ) -> None:
-    """Segment the coronary arteries of a CTA, on a GPU if there is one."""
+    """Segment the coronary arteries of a CTA, or of a folder of them, on a GPU if there is one."""
     with friendly_errors():
-        checkpoint = PHANTOM_CHECKPOINT if checkpoint == Path("phantom") else checkpoint
-        info = read_checkpoint_info(checkpoint)
-        format_of(out)
-        if out.exists() and cta.exists() and out.samefile(cta):
-            raise InputError(f"The mask would overwrite the CTA {cta}. Choose another --out.")
-        require_extra("segment", "torch", "monai", "einops", "safetensors")
-        from ..outputs import staged_file
-        from ..volumes.reading import read_cta
-        from ..volumes.writing import write_mask
+        from ..segmenting import MaskMaker
 
-        # Staging first finds an unwritable place before the network has run for an hour.
-        with staged_file(out) as scratch, progress_bar() as progress:
-            progress(0, "Reading the CTA")
-            image = read_cta(cta, series=series)
-            from ..segmentation import inference
+        model = PHANTOM_CHECKPOINT if checkpoint == Path("phantom") else checkpoint
+        maker = MaskMaker(model, folds=fold or (), mirror=mirror, series=series, on_long_run=warn)
+        if probability and probability.resolve() == out.resolve():
+            raise InputError(f"--probability and --out are both {out}. Give each its own.")
+        with progress_bar() as progress:
+            if cta.is_dir() and not volume_ending(out):
+                _segment_folder(maker, cta, out, probability, progress)
+            else:
+                _segment_one(maker, cta, out, probability, progress)
 
-            mask = inference.segment(image, checkpoint, progress=progress)
-            write_mask(mask, scratch)
-    for note in mask.notes:
+
+def _segment_one(maker: "MaskMaker", cta: Path, out: Path, probability: Path | None, progress: Progress) -> None:
+    for path in filter(None, (out, probability)):
+        format_of(path)
+        if path.exists() and cta.exists() and path.samefile(cta):
+            raise InputError(f"{path} would overwrite the CTA. Choose another name for it.")
+    done = maker.write(cta, out, probability, progress)
+    for note in done.notes:
         warn(note)
-    volume_ml = len(mask.voxels) * mask.grid.voxel_mm3 / 1000
-    console.print(f"Wrote {out}: {volume_ml:.1f} mL of vessel ({info.description}).", soft_wrap=True)
+    console.print(f"Wrote {out}: {done.volume_ml:.1f} mL of vessel ({maker.info.description}).", soft_wrap=True)
+
+
+def _segment_folder(maker: "MaskMaker", folder: Path, out: Path, probability: Path | None, progress: Progress) -> None:
+    from ..evaluation.cohort.claim import claimed
+    from ..segmenting import find_ctas
+
+    for path in filter(None, (out, probability)):
+        if path.resolve().is_relative_to(folder.resolve()):
+            raise InputError(
+                f"{path} lies in {folder}, where its files would be taken for CTAs. Choose another folder."
+            )
+    if probability and (volume_ending(probability) or probability.resolve().is_relative_to(out.resolve())):
+        raise InputError(f"For a folder of CTAs, --probability must be a folder outside {out}.")
+    ctas, notes = find_ctas(folder)
+    files = {
+        case: (cta, out / f"{case}.nii.gz", probability / f"{case}.nii.gz" if probability else None)
+        for case, cta in ctas.items()
+    }
+    with claimed(out):
+        progress(0, "Looking for finished masks")
+        kept = {case: done for case in files if (done := maker.kept(*files[case]))}
+        for note in dict.fromkeys([*notes, *(note for done in kept.values() for note in done.notes)]):
+            warn(note)
+        failed = _segment_cases(maker, {case: files[case] for case in files if case not in kept}, progress)
+    counts = f"{len(files) - len(kept) - len(failed)} segmented, {len(kept)} already done, {len(failed)} failed"
+    console.print(f"{out}: {counts} ({maker.info.description}).", soft_wrap=True)
+    if failed:
+        raise SystemExit(1)
+
+
+def _segment_cases(
+    maker: "MaskMaker", files: dict[str, tuple[Path, Path, Path | None]], progress: Progress
+) -> list[str]:
+    """Returns the cases that failed; the others go on without them."""
+    if not files:
+        return []
+    from ..segmentation.pace import in_words
+
+    maker.load()  # a bad model is one error, not one for each case
+    failed: list[str] = []
+    said: set[str] = set()
+    start = time.monotonic()
+    for number, (case, paths) in enumerate(files.items()):
+        maker.scans_left = len(files) - number
+
+        def case_progress(fraction: float, step: str, number: int = number, case: str = case) -> None:
+            progress((number + fraction) / len(files), f"{case}: {step}")
+
+        try:
+            done = maker.update(*paths, case_progress)
+        except InputError as error:
+            warn(f"{case} failed. {error}")
+            failed.append(case)
+            continue
+        for note in (note for note in done.notes if note not in said):
+            warn(note)
+        said.update(done.notes)
+        left_s = (time.monotonic() - start) / (number + 1 - len(failed)) * (maker.scans_left - 1)
+        left = f"; about {in_words(left_s)} left" if left_s else ""
+        console.print(f"{number + 1} of {len(files)}, {case}: {done.volume_ml:.1f} mL{left}.", soft_wrap=True)
+    return failed

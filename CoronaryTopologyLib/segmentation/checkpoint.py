@@ -80,7 +80,8 @@ def read_checkpoint_info(path: Path) -> CheckpointInfo:
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(
             f"{path} is damaged or is not a CoronaryTopology checkpoint. Use the best.safetensors that "
-            "`python -m training.fit` writes; a backbone's published weights must be fine-tuned with it first."
+            "`python -m training.fit` writes; a backbone's published weights must be fine-tuned with it first. "
+            "`segment` also takes an nnU-Net's whole folder, and ImageCAS-X's cas_net.pt."
         ) from error
 
 

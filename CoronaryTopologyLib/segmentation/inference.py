@@ -1,90 +1,78 @@
-"""Running a checkpoint on a CTA."""
+"""Running any model on a CTA."""
 
-import math
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import count
+from collections.abc import Collection
+from contextlib import redirect_stdout
+from dataclasses import replace
+from io import StringIO
 from pathlib import Path
 
-import numpy as np
 import torch
-from monai.inferers import sliding_window_inference
-from torch import Tensor, nn
 
-from ..errors import InputError
+from ..errors import InputError, require_extra
 from ..progress import Progress, silent
 from ..volumes.image import Image
+from ..volumes.label_map import LabelMap
 from ..volumes.mask import Mask
+from .casnet_segmenter import CASNetSegmenter
 from .checkpoint import UNFIT_FOR_PATIENTS
-from .resampling import foreground, preprocess
-from .weights import read_network
+from .checkpoint_segmenter import CheckpointSegmenter
+from .memory import memory_explained
+from .models import ModelInfo, describe_model
+from .pace import in_words, passes_reported, seconds_on_cpu
+from .segmenter import Segmenter
+
+LONG_S = 300
 
 
 def segment(cta: Image, checkpoint: Path, *, progress: Progress = silent) -> Mask:
     """The coronary arteries, on the CTA's own grid and with no clean-up. Uses a CUDA GPU if there is one."""
     progress(0, "Loading the network")
-    return Segmenter(checkpoint)(cta, progress)
+    return LoadedModel(checkpoint)(cta, progress).mask
 
 
-class Segmenter:
-    """A checkpoint, loaded once for many CTAs."""
+class LoadedModel:
+    """A model of any kind, loaded once for many CTAs. Without `mirror`, one that averages mirrored runs makes one."""
 
-    def __init__(self, checkpoint: Path) -> None:
-        self.name = Path(checkpoint).name
-        with memory_explained(f"loading {checkpoint}"):
-            network, self.info = read_network(checkpoint)
-            self.network = network.to("cuda" if torch.cuda.is_available() else "cpu").eval()
+    def __init__(self, path: Path, *, folds: Collection[str] = (), mirror: bool = True) -> None:
+        self.info = describe_model(path, folds)
+        require_extra(self.info.extra, *self.info.modules)
+        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        with memory_explained(f"loading {path}"):
+            self.segmenter = _segmenter(self.info, self.device, mirror)
 
-    def __call__(self, cta: Image, progress: Progress = silent) -> Mask:
+    def long_run_warning(self, cta: Image, scans: int = 1) -> str | None:
+        """To show before segmenting that many scans like this one. It times the network on a small input."""
+        if self.device.type != "cpu":
+            return None
         with memory_explained(f"segmenting {cta.name}"):
-            image, grid = preprocess(cta, self.info.preprocessing)
-            margin = vessel_margin(self.network, image, self.info.window_size, self.info.overlap, progress)
-            if not np.isfinite(margin).all():
-                raise InputError(f"{self.name} gives values that are not finite on {cta.name}. Use another checkpoint.")
-            voxels = foreground(margin, grid, cta.grid)
-        notes = list(cta.notes)
+            seconds = scans * seconds_on_cpu(self.segmenter.network, self.segmenter.workload(cta))
+        return f"There is no GPU, so this will take roughly {in_words(seconds)}." if seconds > LONG_S else None
+
+    def __call__(self, cta: Image, progress: Progress = silent, *, with_probability: bool = False) -> LabelMap:
+        """The probability of vessel, if it is asked for, is the result's `mask.probability`."""
+        name, segmenter = self.info.name, self.segmenter
+        progress(0, "Resampling the CTA")
+        try:
+            with (
+                memory_explained(f"segmenting {cta.name}"),
+                passes_reported(segmenter.network, segmenter.workload(cta).passes, progress),
+            ):
+                found = segmenter.predict(cta, with_probability)
+        except FloatingPointError:
+            raise InputError(f"{name} gives values that are not finite on {cta.name}. Use another model.") from None
+        notes = [*cta.notes, *found.mask.notes]
         if self.info.phantom_only:
-            notes.append(f"The checkpoint {self.name} was {UNFIT_FOR_PATIENTS}.")
-        if not len(voxels):
-            notes.append(f"{self.name} found no vessel in {cta.name}.")
+            notes.append(f"The checkpoint {name} was {UNFIT_FOR_PATIENTS}.")
+        if not len(found.labels):
+            notes.append(f"{name} found no vessel in {cta.name}.")
         progress(1, "Segmented")
-        return Mask(cta.stored, voxels, f"the segmentation of {cta.name}", tuple(notes))
+        return replace(found, mask=replace(found.mask, name=f"the segmentation of {cta.name}", notes=tuple(notes)))
 
 
-@torch.no_grad()
-def vessel_margin(
-    network: nn.Module, image: np.ndarray, window_size: int, overlap: float, progress: Progress = silent
-) -> np.ndarray:
-    """The vessel's logit less the background's, blended over sliding windows. Only one window is on the GPU."""
-    device = next(network.parameters()).device
-    stride = max(1, int(window_size * (1 - overlap)))
-    total = math.prod(1 + math.ceil(max(0, side - window_size) / stride) for side in image.shape)
-    started = count()
+def _segmenter(model: ModelInfo, device: torch.device, mirror: bool) -> Segmenter:
+    if model.kind == "nnunet":
+        with redirect_stdout(StringIO()):  # nnU-Net 2.6 complains of folders that only its training needs
+            from .nnunet import NnUNetSegmenter
 
-    def predict(window: Tensor) -> Tensor:
-        done = next(started)
-        progress(done / total, f"Segmenting window {done + 1} of {total}")
-        logits = network(window).float()
-        return logits[:, 1:] - logits[:, :1]
-
-    volume = torch.from_numpy(image)[None, None]
-    margin = sliding_window_inference(volume, window_size, 1, predict, overlap, "gaussian", sw_device=device)
-    assert isinstance(margin, Tensor)
-    return margin[0, 0].numpy()
-
-
-@contextmanager
-def memory_explained(
-    work: str,
-    remedy: str = "Close other programs, or crop the CTA to the heart. To run without the GPU, set "
-    "CUDA_VISIBLE_DEVICES=-1.",
-) -> Iterator[None]:
-    try:
-        yield
-    except torch.OutOfMemoryError as error:
-        raise InputError(f"The GPU ran out of memory while {work}. {remedy}") from error
-    except (MemoryError, RuntimeError) as error:
-        # Torch's CPU allocator has no error type of its own.
-        if isinstance(error, RuntimeError) and "DefaultCPUAllocator" not in str(error):
-            raise
-        raise InputError(f"The computer ran out of memory while {work}. {remedy}") from error
+        return NnUNetSegmenter(model, device, mirror)
+    return CASNetSegmenter(model, device, mirror) if model.kind == "cas-net" else CheckpointSegmenter(model, device)

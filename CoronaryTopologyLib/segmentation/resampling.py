@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..errors import InputError
 from ..volumes.grid import Grid
@@ -14,14 +15,10 @@ from .checkpoint import Preprocessing
 MAX_NETWORK_VOXELS = 600_000_000  # at 1 mm, a whole body
 
 
-def preprocess(cta: Image, preprocessing: Preprocessing) -> tuple[np.ndarray, Grid]:
-    """What a network sees, and the grid that it lies on."""
-    grid = network_grid(cta.grid, preprocessing.spacing_mm)
-    if np.prod(grid.shape, dtype=float) > MAX_NETWORK_VOXELS:
-        extent = "×".join(f"{side * preprocessing.spacing_mm:.0f}" for side in grid.shape)
-        raise InputError(
-            f"{cta.name} spans {extent} mm, which is too large. Check its spacing, or crop it to the heart."
-        )
+def preprocess(cta: Image, preprocessing: Preprocessing, grid: Grid | None = None) -> tuple[np.ndarray, Grid]:
+    """What a network sees, and the grid that it lies on: by default `network_grid`."""
+    grid = grid or network_grid(cta.grid, preprocessing.spacing_mm)
+    check_size(cta, grid.shape)
     values = resample(cta.values, cta.grid, grid)
     low, high = preprocessing.clip_hu
     np.clip(values, low, high, out=values)
@@ -30,17 +27,26 @@ def preprocess(cta: Image, preprocessing: Preprocessing) -> tuple[np.ndarray, Gr
     return values, grid
 
 
-def network_grid(native: Grid, spacing_mm: float) -> Grid:
-    """An isotropic grid with the same axes and centre."""
+def check_size(cta: Image, network_shape: ArrayLike) -> None:
+    if np.prod(network_shape, dtype=float) > MAX_NETWORK_VOXELS:
+        extent = "×".join(f"{side:.0f}" for side in cta.grid.spacing_mm * cta.grid.shape)
+        raise InputError(
+            f"{cta.name} spans {extent} mm, which is too large. Check its spacing, or crop it to the heart."
+        )
+
+
+def network_grid(native: Grid, spacing_mm: float, *, centred: bool = True) -> Grid:
+    """An isotropic grid with the same axes, and the same centre or else the same first voxel."""
     steps = spacing_mm / native.spacing_mm
     shape = np.maximum(1, np.rint(native.shape / steps)).astype(int)
     to_native = np.diag([*steps, 1.0])
-    to_native[:3, 3] = (np.subtract(native.shape, 1) - (shape - 1) * steps) / 2
+    if centred:
+        to_native[:3, 3] = (np.subtract(native.shape, 1) - (shape - 1) * steps) / 2
     return Grid(tuple(shape.tolist()), native.affine @ to_native)
 
 
 def resample(values: np.ndarray, source: Grid, target: Grid) -> np.ndarray:
-    """Linear interpolation between grids that share their axes and centre."""
+    """Linear interpolation between grids that share their axes."""
     result = np.empty(target.shape, np.float32)
     for level, plane in enumerate(_planes(values, source, target)):
         result[:, :, level] = plane
@@ -56,7 +62,7 @@ def foreground(margin: np.ndarray, source: Grid, target: Grid) -> VoxelSet:
         if (count := count + len(first)) > MAX_FOREGROUND_VOXELS:
             raise InputError(
                 f"The network marks over {MAX_FOREGROUND_VOXELS:,} voxels as vessel, far more than any coronary tree. "
-                "The checkpoint is barely trained, or does not suit this scan."
+                "The model is barely trained, or does not suit this scan."
             )
     return VoxelSet.of_keys(np.concatenate(keys))
 
@@ -73,7 +79,7 @@ def _neighbours(source: Grid, target: Grid, axis: int) -> tuple[np.ndarray, np.n
     """For each index of `target` along an axis: the two of `source` that it lies between, and the second's share."""
     last, count = source.shape[axis] - 1, target.shape[axis]
     step = target.spacing_mm[axis] / source.spacing_mm[axis]
-    at = np.clip(last / 2 + (np.arange(count) - (count - 1) / 2) * step, 0, last)
+    at = np.clip(source.to_index(target.to_ras([0, 0, 0]))[axis] + np.arange(count) * step, 0, last)
     low = at.astype(int)
     return low, np.minimum(low + 1, last), (at - low).astype(np.float32)
 

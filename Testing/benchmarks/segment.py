@@ -17,18 +17,18 @@ from monai.inferers import sliding_window_inference
 
 from CoronaryTopologyLib import read_mask
 from CoronaryTopologyLib.segmentation.checkpoint import PHANTOM_CHECKPOINT
-from CoronaryTopologyLib.segmentation.inference import Segmenter
+from CoronaryTopologyLib.segmentation.inference import LoadedModel
 from CoronaryTopologyLib.volumes.reading import read_cta
 from CoronaryTopologyLib.volumes.writing import write_mask
 from Testing.benchmarks.scans import write_full_size_case
 
 
-def ours(segmenter, cta, out):
-    write_mask(segmenter(read_cta(cta)), out)
+def ours(model, cta, out):
+    write_mask(model(read_cta(cta)).mask, out)
 
 
-def monai(segmenter, cta, out):
-    info = segmenter.info
+def monai(model, cta, out):
+    segmenter, info = model.segmenter, model.segmenter.info
     native = transforms.LoadImage(ensure_channel_first=True)(cta)
     image = transforms.ScaleIntensityRange(-200, 600, 0, 1, clip=True)(transforms.Spacing(1.0)(native))
     logits = sliding_window_inference(image[None], info.window_size, 1, segmenter.network, info.overlap, "gaussian")
@@ -44,12 +44,13 @@ def measure(pipeline, cta, out):
     """CPU seconds in the network and outside it; peak MB of the network on one window, and of the whole."""
     torch.set_num_threads(1)
     torch.set_grad_enabled(False)
-    segmenter, clock = Segmenter(PHANTOM_CHECKPOINT), []
+    model, clock = LoadedModel(PHANTOM_CHECKPOINT), []
+    segmenter = model.segmenter
     segmenter.network(torch.zeros(1, 1, *[segmenter.info.window_size] * 3))
     segmenter.network.register_forward_pre_hook(lambda *_: clock.append(-time.process_time()))
     segmenter.network.register_forward_hook(lambda *_: clock.append(time.process_time()))
     network_mb, start = peak_mb(), time.process_time()
-    pipeline(segmenter, cta, out)
+    pipeline(model, cta, out)
     return sum(clock), time.process_time() - start - sum(clock), network_mb, peak_mb()
 
 

@@ -21,7 +21,7 @@ from CoronaryTopologyLib.errors import InputError
 from CoronaryTopologyLib.progress import Progress
 from CoronaryTopologyLib.segmentation.backbones import build_network
 from CoronaryTopologyLib.segmentation.checkpoint import CheckpointInfo
-from CoronaryTopologyLib.segmentation.inference import memory_explained
+from CoronaryTopologyLib.segmentation.memory import memory_explained
 from CoronaryTopologyLib.segmentation.table import BACKBONES
 from CoronaryTopologyLib.segmentation.weights import read_network
 
@@ -47,9 +47,10 @@ def starting_network(recipe: Recipe) -> tuple[nn.Module, CheckpointInfo]:
             )
         phantom_only, started_from = phantom_only and parent.phantom_only, parent.description
     else:
+        published = None if recipe.from_scratch else BACKBONES[recipe.backbone].published
+        path = fetch_weights(recipe.weights or published.source) if published else None
         network = build_network(recipe.backbone)
-        if (published := BACKBONES[recipe.backbone].published) and not recipe.from_scratch:
-            path = fetch_weights(recipe.weights or published.source)
+        if path:
             started_from = f"{len(load_published(network, recipe.backbone, path))} tensors of {path.name}"
     return network, CheckpointInfo(
         backbone=recipe.backbone,

@@ -5,8 +5,8 @@ import torch
 from torch import nn
 
 from CoronaryTopologyLib.metrics.connectedness import bcs
-from CoronaryTopologyLib.segmentation.inference import vessel_margin
 from CoronaryTopologyLib.segmentation.resampling import foreground
+from CoronaryTopologyLib.segmentation.windows import vessel_margin
 from CoronaryTopologyLib.settings import Settings
 from CoronaryTopologyLib.topology.skeleton import Skeleton
 from CoronaryTopologyLib.topology.thinning import thin

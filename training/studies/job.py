@@ -49,14 +49,14 @@ class StudyJob(Checkpointable):
     def _predict(self) -> None:
         import torch
 
-        from CoronaryTopologyLib.segmentation.inference import Segmenter
+        from CoronaryTopologyLib.segmentation.inference import LoadedModel
 
-        segmenter, cases = Segmenter(self.run.folder.best), self._unpredicted()
+        model, cases = LoadedModel(self.run.folder.best), self._unpredicted()
         with progress_bar() as progress:
             for done, case in enumerate(cases):
                 progress(done / len(cases), f"Predicting {case.name}")
-                write_mask(segmenter(read_cta(case.image)), self.run.prediction(case.name))
-        del segmenter
+                write_mask(model(read_cta(case.image)).mask, self.run.prediction(case.name))
+        del model
         torch.cuda.empty_cache()  # for the next run's process
 
 

@@ -1,0 +1,154 @@
+"""From a CTA's file to its mask's, without doing finished work again. Torch is imported only when there is work."""
+
+from collections.abc import Callable, Collection
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .errors import InputError, require_extra
+from .evaluation.cohort.files import composed, find_images, listing, natural_order
+from .evaluation.cohort.store import content_digest, keep, read_record
+from .outputs import staged_file
+from .progress import Progress, silent
+from .segmentation.archives import read_bytes
+from .segmentation.models import describe_model
+from .volumes.formats import volume_ending
+from .volumes.reading import read_cta, read_mask
+from .volumes.writing import write_image, write_label_map
+
+if TYPE_CHECKING:
+    from .segmentation.inference import LoadedModel
+
+RECORDS = ".segmented"
+FORMAT = 1  # of a record
+
+
+@dataclass(frozen=True)
+class Segmented:
+    volume_ml: float
+    notes: tuple[str, ...]
+    reused: bool = False
+
+
+class MaskMaker:
+    """`on_long_run` is told, before the first scan, if a CPU will be slow over all `scans_left`."""
+
+    def __init__(
+        self,
+        model: Path,
+        *,
+        folds: Collection[str] = (),
+        mirror: bool = True,
+        series: str | None = None,
+        on_long_run: Callable[[str], None] | None = None,
+    ) -> None:
+        self.info = describe_model(model, folds)
+        require_extra(self.info.extra, *self.info.modules)
+        self.folds, self.mirror, self.series, self.on_long_run = folds, mirror, series, on_long_run
+        self.scans_left = 1
+        self._model: LoadedModel | None = None
+
+    def load(self) -> "LoadedModel":
+        from .segmentation.inference import LoadedModel
+
+        self._model = self._model or LoadedModel(self.info.path, folds=self.folds, mirror=self.mirror)
+        return self._model
+
+    def write(self, cta: Path, out: Path, probability: Path | None = None, progress: Progress = silent) -> Segmented:
+        """Replaces whatever is there."""
+        return self._write(cta, out, probability, progress, None)
+
+    def update(self, cta: Path, out: Path, probability: Path | None = None, progress: Progress = silent) -> Segmented:
+        """Keeps a mask that this model made of this CTA, and never replaces one that someone edited or put there."""
+        if kept := self.kept(cta, out, probability):
+            return kept
+        if _is_someones(out):
+            raise InputError(
+                f"{out} was edited or made by something else, so it is not replaced. Move it, or choose another folder."
+            )
+        return self._write(cta, out, probability, progress, self._source(cta))
+
+    def kept(self, cta: Path, out: Path, probability: Path | None = None) -> Segmented | None:
+        """What `update` would return without segmenting."""
+        record = _record(out)
+        if not record or record["source"] != self._source(cta):
+            return None
+        if probability and record["probability"] != content_digest(probability):
+            return None
+        if record["mask"] == content_digest(out):
+            return Segmented(record["volume_ml"], tuple(record["notes"]), reused=True)
+        edited = f"{out} has been edited since it was segmented, and is kept."
+        return Segmented(record["volume_ml"], (*record["notes"], edited), reused=True) if _is_someones(out) else None
+
+    def _write(
+        self, cta: Path, out: Path, probability: Path | None, progress: Progress, source: str | None
+    ) -> Segmented:
+        with ExitStack() as stack:
+            # Staging first finds an unwritable place before the network has run for an hour.
+            mask_file = stack.enter_context(staged_file(out))
+            probability_file = stack.enter_context(staged_file(probability)) if probability else None
+            progress(0, "Reading the CTA")
+            image = read_cta(cta, series=self.series)
+            progress(0, "Loading the network")
+            model = self.load()
+            if self.on_long_run and (warning := model.long_run_warning(image, self.scans_left)):
+                self.on_long_run(warning)
+            self.on_long_run = None
+            found = model(image, progress, with_probability=bool(probability))
+            write_label_map(found, mask_file)
+            if probability_file and found.mask.probability:
+                write_image(found.mask.probability, probability_file)
+            done = Segmented(len(found.labels) * found.mask.grid.voxel_mm3 / 1000, found.mask.notes)
+            if source:  # before the mask moves in, so that a kill leaves no mask without its record
+                digests = {"mask": content_digest(mask_file), "probability": content_digest(probability_file)}
+                facts = {"format": FORMAT, "source": source, "volume_ml": done.volume_ml, "notes": done.notes}
+                keep(out.parent / RECORDS / out.name, "", facts | digests)
+        return done
+
+    def _source(self, cta: Path) -> str:
+        files = sorted(each for each in cta.rglob("[!.]*") if each.is_file()) if cta.is_dir() else [cta]
+        made_from = self._model_digest, self.mirror, self.series, [content_digest(file) for file in files]
+        return sha256(repr(made_from).encode()).hexdigest()
+
+    @cached_property
+    def _model_digest(self) -> list[str]:
+        files = list(self.info.weights)
+        if self.info.kind == "nnunet":
+            files += [files[0].parent.parent / name for name in ("plans.json", "dataset.json")]
+        return [sha256(read_bytes(file)).hexdigest() for file in files]
+
+
+def find_ctas(folder: Path) -> tuple[dict[str, Path], list[str]]:
+    """Each case's CTA, and notes. A subfolder with no volume in it is taken for a DICOM series."""
+    ctas = find_images(folder)
+    volumes = [each for each in (*folder.glob("[!.]*"), *folder.glob("[!.]*/[!.]*")) if volume_ending(each)]
+    for each in folder.glob("[!.]*/"):
+        if not any(volume.parent == each for volume in volumes) and any(each.glob("[!.]*")):
+            if composed(each.name) in ctas:
+                raise InputError(f"{each} and {ctas[composed(each.name)]} are both one case. Keep one of them there.")
+            ctas[composed(each.name)] = each
+    if not ctas:
+        raise InputError(f"{folder} holds no CTAs. If it is one DICOM series, give a mask's file as --out.")
+    others = sorted(str(each.relative_to(folder)) for each in set(volumes) - set(ctas.values()))
+    notes = [f"By their names these are not CTAs, and are left out: {listing(others)}."] if others else []
+    return {case: ctas[case] for case in sorted(ctas, key=natural_order)}, notes
+
+
+def _record(out: Path) -> dict:
+    record = read_record(out.parent / RECORDS / out.name)[1]
+    whole = isinstance(record, dict) and {"source", "mask", "probability", "volume_ml", "notes"} <= record.keys()
+    return record if whole and record.get("format") == FORMAT else {}
+
+
+def _is_someones(out: Path) -> bool:
+    """A readable mask that is not as we wrote it."""
+    if _record(out).get("mask") == content_digest(out):
+        return False
+    try:
+        read_mask(out)
+    except InputError:
+        return False
+    return True

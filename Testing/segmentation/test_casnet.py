@@ -1,0 +1,91 @@
+import shutil
+import zipfile
+from itertools import product
+
+import numpy as np
+import pytest
+import SimpleITK
+import torch
+
+from CoronaryTopologyLib import InputError
+from CoronaryTopologyLib.segmentation import casnet_segmenter
+from CoronaryTopologyLib.segmentation.casnet import CASNet
+from CoronaryTopologyLib.segmentation.inference import LoadedModel
+from CoronaryTopologyLib.segmentation.models import describe_model
+from CoronaryTopologyLib.volumes.image import Image
+from Testing.segmentation.casnets import seeded, seeded_weights
+
+# From models/cas_net.py of kitbransby/ImageCAS-X at 8d8999e, on the same weights and image.
+AUTHORS_LOGITS = [
+    *(-0.2165, -0.35263, -0.66621, -0.64721, -0.61195, -0.37013, -1.24555, -1.72988),
+    *(0.36647, 0.28593, 0.68592, 0.77024, 0.80709, 0.25201, 1.29242, 1.57112),
+]
+
+
+@pytest.fixture(scope="module")
+def published(tmp_path_factory):
+    """A file laid out as the published one is."""
+    path = tmp_path_factory.mktemp("cas") / "pretrained_weights" / "cas_net.pt"
+    path.parent.mkdir()
+    with torch.device("meta"):
+        network = CASNet()
+    torch.save(seeded_weights(network), path)
+    return path
+
+
+def test_from_its_zip_it_gives_the_logits_of_its_authors_code(published, tmp_path):
+    with zipfile.ZipFile(archive := tmp_path / "pretrained_weights.zip", "w") as file:
+        file.write(published, "pretrained_weights/cas_net.pt")
+        file.writestr("pretrained_weights/swin_unetr.pt", "")
+    with torch.no_grad():
+        logits = LoadedModel(archive).segmenter.network(seeded("image", (1, 1, 32, 48, 32)))
+    assert logits[0, :, ::17, ::25, ::19].flatten().tolist() == pytest.approx(AUTHORS_LOGITS, abs=2e-4)
+
+
+def test_it_is_known_under_any_name_and_a_changed_one_is_refused(published, tmp_path):
+    assert describe_model(shutil.copy(published, tmp_path / "download (1)")).kind == "cas-net"
+    torch.save({"msfa.out_conv.bias": torch.ones(2)}, tmp_path / "cas_net.pt")
+    with pytest.raises(InputError, match=r"cas_net.pt is not ImageCAS-X's CAS-Net.*missing"):
+        LoadedModel(tmp_path / "cas_net.pt")
+    with pytest.raises(InputError, match="no folds"):
+        describe_model(published, ["0"])
+
+
+def by_the_recipe(hu, spacing, network, window):
+    """With SimpleITK and plain loops. Returns each channel's sigmoid on the scan's grid."""
+    scan = SimpleITK.GetImageFromArray(hu.T)
+    scan.SetSpacing(spacing)
+    size = [round(side * step / 0.5) for side, step in zip(hu.shape, spacing, strict=True)]
+    fine = SimpleITK.Resample(scan, size, outputSpacing=[0.5] * 3)
+    image = (SimpleITK.GetArrayFromImage(fine).T.clip(-200, 1000) + 200) / 1200
+    offsets = np.indices(window).T / window - 0.5 + 0.5 / np.array(window)
+    bell, logits = np.exp(-((8 * offsets) ** 2).sum(axis=-1) / 2).T, 0
+    for axes in ((), (0,), (1,), (0, 1)):
+        padded = np.pad(np.flip(image, axes), [(0, max(0, w - side)) for w, side in zip(window, size, strict=True)])
+        total, weight = np.zeros((2, *padded.shape)), np.zeros(padded.shape)
+        starts = [{*range(0, side - w, w // 2), side - w} for w, side in zip(window, padded.shape, strict=True)]
+        for corner in product(*starts):
+            box = tuple(slice(first, first + w) for first, w in zip(corner, window, strict=True))
+            total[:, *box] += bell * network(torch.from_numpy(padded[box])[None, None])[0].detach().numpy()
+            weight[box] += bell
+        logits += np.flip((total / weight)[:, : size[0], : size[1], : size[2]], [axis + 1 for axis in axes]) / 4
+    for channel in 1 / (1 + np.exp(-logits)):
+        (each := SimpleITK.GetImageFromArray(channel.T)).CopyInformation(fine)
+        yield SimpleITK.GetArrayFromImage(SimpleITK.Resample(each, scan)).T
+
+
+def test_it_is_run_by_its_published_recipe(published, monkeypatch):
+    assert casnet_segmenter.WINDOW == (128, 160, 160)
+    monkeypatch.setattr(casnet_segmenter, "WINDOW", window := (16, 24, 24))
+    torch.manual_seed(0)
+    model, steps = LoadedModel(published), []
+    model.segmenter.network = network = torch.nn.Conv3d(1, 2, 5, padding=2, bias=False)
+    hu, spacing = np.random.default_rng(0).normal(300, 500, (37, 41, 11)).astype(np.float32), (0.4, 0.45, 0.74)
+    cta = Image.from_array(hu, np.diag([-spacing[0], *spacing[1:], 1]))
+    mask = model(cta, lambda _, step: steps.append(step), with_probability=True).mask
+    background, vessel = by_the_recipe(hu, spacing, network, window)
+    assert np.allclose(mask.probability.values, (vessel + 1 - background) / 2, atol=1e-5)
+    assert np.mean(mask.to_array() == (vessel > background)) > 0.9999
+    assert 0.05 < np.mean(vessel > background) < 0.95
+    assert steps[-2].startswith("Segmenting window 36 of 36")  # 3 × 3 × 1 windows, and four mirrors
+    assert "thinner than the model's window" in mask.notes[0]
