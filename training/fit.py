@@ -30,8 +30,8 @@ def fit(
     data: Annotated[
         str,
         typer.Option(
-            help="A folder of ImageCAS, ASOCA or nnU-Net raw data; a CSV with the columns image and label, and "
-            "optionally case and split; or `phantom` (`phantom:COUNT` for more than 8)."
+            help="A folder of ImageCAS, ImageCAS-X, ASOCA or nnU-Net raw data; a CSV with the columns image and "
+            "label, and optionally case and split; or `phantom` (`phantom:COUNT` for more than 8)."
         ),
     ],
     backbone: Annotated[Backbone, typer.Option(help="The network. `small` is for CPUs and trials.")],
@@ -45,7 +45,9 @@ def fit(
     from_scratch: Annotated[
         bool, typer.Option("--from-scratch", help="Start from random weights.", rich_help_panel=START)
     ] = False,
-    split: Annotated[Path | None, _option(DATA, "ImageCAS's .xlsx split workbook.", "the paper's split")] = None,
+    split: Annotated[
+        Path | None, _option(DATA, "ImageCAS's .xlsx workbook, or ImageCAS-X's filelist folder.", "the published split")
+    ] = None,
     fold: Annotated[int | None, _option(DATA, "Which of the workbook's four splits.", Recipe.fold)] = None,
     val_fraction: Annotated[
         float | None, _option(DATA, "Drawn for validation, if the data names none.", Recipe.val_fraction)

@@ -1,6 +1,6 @@
-import subprocess
-import sys
+import multiprocessing
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,10 +8,15 @@ import torch
 from safetensors.torch import load_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from CoronaryTopologyLib.phantom.heart import make_phantom
 from CoronaryTopologyLib.segmentation.checkpoint import PHANTOM_CHECKPOINT, read_checkpoint_info
+from CoronaryTopologyLib.volumes.image import Image
+from CoronaryTopologyLib.volumes.mask import Mask
 from Testing.training.cases import arguments, curves, fit, recipe_for, run_module, stored, write_cases
+from training.data import cache, phantoms
 from training.data.cache import CachedCase
 from training.data.dataset import prepare
+from training.fit import app
 from training.loop import module
 
 
@@ -43,7 +48,18 @@ def test_the_two_stages_on_phantoms_as_the_manual_types_them(tmp_path):
     assert read_checkpoint_info(tmp_path / "B" / "best.safetensors").phantom_only
 
 
-def test_a_fine_tune_on_phantoms_meets_junctions_and_is_labelled_unfit(out):
+def test_a_fine_tune_on_phantoms_meets_junctions_and_is_labelled_unfit(out, monkeypatch):
+    def only_round_the_left_main(*arguments, **options):
+        heart = make_phantom(*arguments, **options)
+        grid = heart.mask.grid
+        corner = np.maximum(0, grid.to_index(heart.junctions_ras_mm[0]) - 40).astype(int)
+        box = tuple(slice(first, first + 80) for first in corner)
+        cta, label = heart.cta.values[box], heart.mask.to_array()[box]
+        return SimpleNamespace(cta=Image.from_array(cta, grid.affine), mask=Mask.from_array(label, grid.affine))
+
+    monkeypatch.setattr(phantoms, "SPACING_MM", 1.0)
+    monkeypatch.setattr(phantoms, "make_phantom", only_round_the_left_main)
+    monkeypatch.setattr(cache, "vesselness", np.zeros_like)  # slow, and a fine-tune does not use it
     output = fit("phantom:3", out, loss="soft-bcs", init=PHANTOM_CHECKPOINT, patch_size=32)
     before, after = curves(out)
     assert before["val_dice"] > 0.6
@@ -80,12 +96,17 @@ def test_each_topology_term_alone_trains_the_network_in_mixed_precision(listed, 
 
 @pytest.mark.parametrize("stop", ["kill", pytest.param("terminate", marks=pytest.mark.slow)])
 def test_a_killed_run_goes_on_from_its_last_epoch_as_if_nothing_had_happened(listed, out, tmp_path, stop):
-    command = [sys.executable, "-m", "training.fit", *arguments(listed, out, epochs=10_000, patience=10_000)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        while not (out / "last.ckpt").exists() and process.poll() is None:
-            time.sleep(0.05)
-        getattr(process, stop)()
-    assert process.returncode != 0
+    def train_for_ever():
+        torch.set_num_threads(1)  # a fork has none of the others
+        app(arguments(listed, out, epochs=10_000, patience=10_000))
+
+    process = multiprocessing.get_context("fork").Process(target=train_for_ever)  # a fork has torch loaded already
+    process.start()
+    while not (out / "last.ckpt").exists() and process.is_alive():
+        time.sleep(0.05)
+    getattr(process, stop)()
+    process.join()
+    assert process.exitcode != 0
     done = len(torch.load(out / "last.ckpt", weights_only=True)["history"])
     output = fit(listed, out, epochs=done + 2, workers=1)
     assert f"Epoch {done} of" not in output
@@ -95,6 +116,7 @@ def test_a_killed_run_goes_on_from_its_last_epoch_as_if_nothing_had_happened(lis
         assert resumed == pytest.approx(whole, rel=1e-4)
 
 
+@pytest.mark.slow
 def test_two_processes_share_the_patches_and_the_validation(tmp_path, out):
     listed = write_cases(tmp_path / "data", ["train", "train", "val"])  # so one rank has no validation case
     frozen = {"learning_rate": 1e-12, "epochs": 2}

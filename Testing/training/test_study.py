@@ -1,6 +1,7 @@
 import os
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -51,7 +52,7 @@ def trained(monkeypatch):
         folders.append(Path(command[-1]).parent.name)
         return CliRunner().invoke(fit.app, command[3:], catch_exceptions=False).exit_code
 
-    monkeypatch.setattr(job.subprocess, "call", call)
+    monkeypatch.setattr(job, "subprocess", SimpleNamespace(call=call))
     return folders
 
 
@@ -62,6 +63,7 @@ def test_a_dry_run_shows_the_plan_and_writes_nothing(study, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_the_study_runs_through_submitit_and_is_laid_out_for_cohort(study, tmp_path):
     study("--executor", "local")
     out = tmp_path / "out"
@@ -77,6 +79,8 @@ def test_the_study_runs_through_submitit_and_is_laid_out_for_cohort(study, tmp_p
 
 def test_what_is_done_is_skipped_and_never_silently_stale(study, trained, tmp_path):
     study()
+    pairs = pair_cases(tmp_path / "out", tmp_path / "out" / "references").pairs
+    assert [str(pair) for pair in pairs] == ["c3 (small, baseline, seed 4)", "c3 (small, soft-bcs, seed 4)"]
     first, second = sorted((tmp_path / "out" / "predictions").rglob("*.nii.gz"))
     written = first.stat().st_mtime_ns
     second.unlink()

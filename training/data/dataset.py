@@ -13,7 +13,8 @@ from ..recipe import Recipe
 from .cache import CachedCase, cached
 from .cases import ROLES, LabelledScan, Role, ScanListing, with_roles
 from .imagecas import with_paper_split, with_workbook_split
-from .layouts import IMAGECAS, list_cases
+from .imagecas_x import FILE_LISTS, with_file_lists
+from .layouts import IMAGECAS, IMAGECAS_X, list_cases
 from .phantoms import is_phantom, list_phantoms, write_phantom
 
 MOST_THREADS = 8  # each holds a whole CTA
@@ -32,8 +33,15 @@ class Dataset:
 
 def split_cases(recipe: Recipe) -> ScanListing:
     """Each case with its role, going by the names of files alone."""
-    listing = list_phantoms(recipe.data, recipe.cache) if is_phantom(recipe.data) else list_cases(Path(recipe.data))
-    if recipe.split:
+    data, file_lists = Path(recipe.data), bool(recipe.split and recipe.split.is_dir())
+    listing = list_phantoms(recipe.data, recipe.cache) if is_phantom(recipe.data) else list_cases(data, file_lists)
+    if listing.name == IMAGECAS_X:
+        listing = with_file_lists(listing, recipe.split or min(data.glob(f"*/{FILE_LISTS}"), default=data / FILE_LISTS))
+    elif file_lists:
+        raise InputError(
+            f"--split {recipe.split} is a folder, as ImageCAS-X's is, but {data} has no ID.coronary.nii.gz."
+        )
+    elif recipe.split:
         listing = with_workbook_split(listing, recipe.split, recipe.fold)
     elif listing.name == IMAGECAS:
         listing = with_paper_split(listing)

@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from CoronaryTopologyLib.errors import InputError
@@ -13,14 +14,19 @@ from CoronaryTopologyLib.volumes.formats import volume_ending
 
 from .cases import ROLE_OF_WORD, LabelledScan, ScanListing
 
-IMAGECAS = "ImageCAS"
+IMAGECAS, IMAGECAS_X = "ImageCAS", "ImageCAS-X"
 # Each pattern matches the end of a file's path, less its ending. `test` is there if the layout marks test cases.
 LAYOUTS = {
     IMAGECAS: (r"/(?P<case>\d+)[./]img", r"/(?P<case>\d+)[./]label"),
+    IMAGECAS_X: (r"/(?P<case>\d+)[./]img", r"/(?P<case>\d+)[./]coronary"),
     "ASOCA": (r"/CTCA/(?P<case>[^/]+)", r"/Annotations/(?P<case>[^/]+)"),
     "nnU-Net": (r"/images(Tr|(?P<test>Ts))/(?P<case>[^/]+)_0000", r"/labels(Tr|(?P<test>Ts))/(?P<case>[^/]+)"),
 }
 _NOT_A_FILE_NAME = r"^\.|[\\/\x00-\x1f" + (':*?"<>|]' if os.name == "nt" else "]")
+_BOTH_LABELS = (
+    "The folder has ImageCAS-X's labels too, and they are not used. To train on those alone, give their filelist "
+    "folder with --split."
+)
 _COLUMN_ALIASES = {
     **dict.fromkeys(("case_id", "id", "name"), "case"),
     **dict.fromkeys(("cta", "img", "image_path"), "image"),
@@ -28,22 +34,27 @@ _COLUMN_ALIASES = {
 }
 
 
-def list_cases(data: Path) -> ScanListing:
+def list_cases(data: Path, file_lists: bool = False) -> ScanListing:
+    """`file_lists` says that the split is ImageCAS-X's, and so are the labels."""
     if not data.exists():
         raise InputError(f"{data} does not exist. --data takes a data set's folder, a CSV of paths, or `phantom`.")
-    return _list_folder(data) if data.is_dir() else _list_table(data)
+    return _list_folder(data, file_lists) if data.is_dir() else _list_table(data)
 
 
-def _list_folder(folder: Path) -> ScanListing:
+def _list_folder(folder: Path, file_lists: bool) -> ScanListing:
     files = [
         path for depth in (1, 2, 3) for path in sorted(folder.glob("/".join(["[!.]*"] * depth))) if volume_ending(path)
     ]
-    for layout, patterns in LAYOUTS.items():
-        images, labels = (list(_matching(files, folder, pattern)) for pattern in patterns)
+    found = {name: [list(_matching(files, folder, each)) for each in patterns] for name, patterns in LAYOUTS.items()}
+    (images, original), relabelled = found[IMAGECAS], found[IMAGECAS_X][1]
+    if relabelled and (file_lists or not original):
+        labelled = {case for case, _, _ in relabelled}  # 200 of ImageCAS's scans have no new label
+        return _paired(IMAGECAS_X, folder, [each for each in images if each[0] in labelled], relabelled)
+    for layout, (images, labels) in found.items():
         if images or labels:
-            return _paired(
-                f"nnU-Net's {folder.resolve().name}" if layout == "nnU-Net" else layout, folder, images, labels
-            )
+            name = f"nnU-Net's {folder.resolve().name}" if layout == "nnU-Net" else layout
+            listing = _paired(name, folder, images, labels)
+            return replace(listing, notes=(*listing.notes, _BOTH_LABELS)) if relabelled else listing
     raise InputError(
         f"{folder} is not laid out as ImageCAS (1.img.nii.gz or 1/img.nii.gz, with its label), ASOCA (CTCA/ and "
         "Annotations/) or nnU-Net (imagesTr/NAME_0000.nii.gz and labelsTr/). Unpack it, or list its files in a CSV "
@@ -103,6 +114,9 @@ def _list_table(path: Path) -> ScanListing:
         f"{path} has more than one case called {name}. Give each its own name, in a column called case."
         for name in _repeated(case.name for case in cases)
     ]
+    kinds = {kind for case in cases for kind in re.findall(r"^\d+\.(label|coronary)\.", case.label.name.lower())}
+    if len(kinds) > 1:
+        problems.append(f"{path} mixes ImageCAS's labels with ImageCAS-X's, which are much thinner. Keep one kind.")
     return ScanListing(path.name, tuple(sorted(cases, key=lambda case: natural_order(case.name))), tuple(problems))
 
 

@@ -72,12 +72,12 @@ def _centre(case: CachedCase, rng: np.random.Generator, *, on_vessel: bool) -> n
 
 
 def _crop(case: CachedCase, centre: np.ndarray, size: int) -> Patch:
-    """Moved to lie inside the volume. A volume thinner than the patch is padded evenly, as inference pads it."""
+    """Moved to lie inside the volume. A volume thinner than the patch repeats its ends, as in inference."""
     spare = np.subtract(case.grid.shape, size)
     start = np.where(spare < 0, -(-spare // 2), np.clip(centre - size // 2, 0, spare))
     box = tuple(slice(max(first, 0), first + size) for first in start)
     padding = [(max(-first, 0), max(first - last, 0)) for first, last in zip(start, spare, strict=True)]
-    volumes = {name: np.pad(case.array(name)[box], padding) for name in VOLUMES}
+    volumes = {name: np.pad(case.array(name)[box], padding, "edge") for name in VOLUMES}
     stubs = case.array("stubs") - [*start, 0, 0]
     return Patch(volumes, stubs[((stubs[:, :3] >= 0) & (stubs[:, :3] < size)).all(axis=1)], case.case.name)
 

@@ -16,6 +16,8 @@ class LossFacts:
     topology_weight: float = 0.05
     epochs: int = 100
     needs_junctions: bool = False
+    nnunet_trainer: str | None = None
+    """Its class in nnunet/trainers.py."""
 
 
 BASELINE = "baseline"
@@ -24,8 +26,8 @@ LOSSES = {
         term=None, dice_weight=0.35, ce_weight=0.15, vesselness_weight=0.35, topology_weight=0.0, epochs=300
     ),
     "cldice": LossFacts(term="cldice_term"),
-    "soft-bcs": LossFacts(term="soft_bcs_term", needs_junctions=True),
-    "skeleton-recall": LossFacts(term="skeleton_recall_term"),
+    "soft-bcs": LossFacts(term="soft_bcs_term", needs_junctions=True, nnunet_trainer="nnUNetTrainerSoftBCS"),
+    "skeleton-recall": LossFacts(term="skeleton_recall_term", nnunet_trainer="nnUNetTrainerSkeletonRecall"),
 }
 
 if TYPE_CHECKING:

@@ -61,6 +61,45 @@ def test_the_older_release_takes_its_own_sheet(tmp_path):
         roles(folder, split=folder / "10016975" / "img.nii.gz")
 
 
+def imagecas_x(folder, **lists):
+    touch(folder, *(f"volumes/{n}.img.nii.gz" for n in range(1, 8)))
+    touch(folder, *(f"segmentations/{n}.coronary.nii.gz" for n in range(1, 7)))
+    (folder / "filelist").mkdir(exist_ok=True)
+    for name, text in ({"train": "1\r\n2\r\n5\r\n", "val": "3\n\n", "test": " 4\n9", "exclude": "5"} | lists).items():
+        (folder / "filelist" / f"{name}.txt").write_text(text, "utf-8-sig")
+    return folder
+
+
+def test_imagecas_x_has_its_own_split_and_is_never_mixed_with_the_original_labels(tmp_path):
+    expected = {"1": "train", "2": "train", "3": "val", "4": "test"}
+    assert roles(imagecas_x(tmp_path)) == expected
+    assert [note[:12] for note in split_cases(recipe_for(tmp_path)).notes] == ["2 labelled s", "1 cases of t"]
+
+    touch(tmp_path, *(f"volumes/{n}.label.nii.gz" for n in range(1, 8)))
+    original, new = (split_cases(recipe_for(tmp_path, split=split)) for split in (None, tmp_path / "filelist"))
+    assert [case.label.name for case in original.cases] == [f"{n}.label.nii.gz" for n in range(1, 8)]
+    assert "they are not used" in original.notes[0]
+    assert (new.name, {case.label.name: case.role for case in new.cases}) == (
+        "ImageCAS-X",
+        {f"{name}.coronary.nii.gz": role for name, role in expected.items()},
+    )
+    (tmp_path / "mixed.csv").write_text("image,label\n1.img.nii,1.label.nii\n2.img.nii,2.coronary.nii")
+    assert "mixes ImageCAS's labels" in split_cases(recipe_for(tmp_path / "mixed.csv")).problems[0]
+
+
+@pytest.mark.parametrize(
+    ("lists", "options", "cause"),
+    [
+        ({"test": "1"}, {}, "1 in both train.txt and test.txt"),
+        ({"val": "Scan ID\n3"}, {}, "val.txt holds 'Scan'"),
+        ({}, {"split": "workbook.xlsx"}, "filelist folder"),
+    ],
+)
+def test_a_wrong_split_of_imagecas_x_is_refused(tmp_path, lists, options, cause):
+    with pytest.raises(InputError, match=cause):
+        roles(imagecas_x(tmp_path, **lists), **options)
+
+
 def test_asoca(tmp_path):
     names = [(group, f"{group}_{n}") for group in ("Normal", "Diseased") for n in range(1, 21)]
     touch(tmp_path, *(f"{group}/{part}/{name}.nrrd" for group, name in names for part in ("CTCA", "Annotations")))

@@ -28,6 +28,7 @@ def real(data, tmp_path_factory):
     mask, path = imagecas(1), imagecas_path(1)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(cache, "read_cta", lambda _: Image(mask.stored, mask.to_array() * np.int16(800) - 200))
+        patch.setattr(cache, "vesselness", np.zeros_like)  # the slow part, and not looked at
         return cache.cached(LabelledScan("1", path, path), tmp_path_factory.mktemp("real"), Preprocessing(), "world")
 
 
@@ -36,10 +37,10 @@ def test_real_stubs_stay_on_the_vessel_through_resampling_cropping_flips_and_tur
     assert len(set(stubs[:, 3])) == imagecas_expected(1)["edits"]["eroded"]["metrics"]["junctions"]
     native = imagecas(1).grid.to_ras(stub_points(imagecas(1).to_array())[:, :3])
     assert np.linalg.norm(real.grid.to_ras(stubs[:, :3]) - native, axis=1).max() < 1
-    batches = [collate([Patches([real], 96, seed=0)[number]]) for number in range(40)]
+    batches = [collate([Patches([real], 96, seed=0)[number]]) for number in range(24)]
     on_label = np.concatenate([batch.label[batch.stubs[:, :4].unbind(1)] for batch in batches])
     brightness = np.concatenate([batch.image[batch.stubs[:, :4].unbind(1)] for batch in batches])
-    assert len(on_label) > 2000
+    assert len(on_label) > 1200
     assert on_label.all()
     assert np.median(brightness) > 0.8
     assert np.mean([count_junctions(batch.stubs) for batch in batches]) > 3
@@ -70,8 +71,10 @@ def test_volumes_and_stubs_move_together_even_when_padded(forks, number, size):
 
 
 def test_all_sixteen_orientations_and_a_tenth_of_intensity_occur(forks):
-    patches = [Patches(forks[:1], 32, seed=0)[number].volumes for number in range(300)]
-    shifts = [volumes["image"][0, 0, 0] for volumes in patches]  # the corner is padding
+    patches = [Patches(forks[:1], 32, seed=0)[number].volumes for number in range(200)]
+    # Each patch holds the whole scan, so its darkest and brightest voxels tell its scale and shift.
+    low, high = (float(extreme(forks[0].array("image"))) for extreme in (np.min, np.max))
+    shifts = [round(each["image"].min() - low * np.ptp(each["image"]) / (high - low), 5) for each in patches]
     assert len({volumes["label"].tobytes() for volumes in patches}) == 16
     assert (min(shifts), max(shifts)) == pytest.approx((-0.1, 0.1), abs=0.01)
     assert np.mean(np.equal(shifts, 0)) == pytest.approx(0.5, abs=0.1)

@@ -66,7 +66,9 @@ def forbid_downloads(monkeypatch):
 )
 def test_every_expected_tensor_is_loaded(data, tmp_path, backbone, name, count):
     path, expected = published(data, name, tmp_path)
-    network = STUNet(width=16, blocks=1) if "small" in name else build_network(backbone)
+    with torch.device("meta" if backbone == "ct-fm" else "cpu"):  # random weights would only be overwritten
+        network = STUNet(width=16, blocks=1) if "small" in name else build_network(backbone)
+    network.to_empty(device="cpu")
     assert sorted(load_published(network, backbone, path)) == sorted(expected)
     assert len(expected) == count
     state = network.state_dict()

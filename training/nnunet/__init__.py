@@ -1,0 +1,1 @@
+"""Fine-tuning an nnU-Net v2 with the topology losses."""
