@@ -13,7 +13,7 @@ AREA_SIGMA_MM = 0.5
 """Enough to even out which voxels fall to which node."""
 SHARPENING = 1.8
 """That blur widens a throat by as much as a second one would; the voxels and the nodes' spacing add the rest."""
-STEADY_SIGMA_MM, NOISE_VOXELS = 1.1, 0.2
+STEADY_SIGMA_MM, NOISE_VOXELS = 1.2, 0.15
 """Detail finer than this sigma is dropped where it is no larger than the voxels' own noise."""
 SHAPE_SIGMA_MM = 1.0
 
@@ -38,7 +38,8 @@ class Sections:
         once = blurred(sharp_mm, STEADY_SIGMA_MM)
         steady_mm = 2 * once - blurred(once, STEADY_SIGMA_MM)  # unlike one blur, this keeps a parabola's depth
         detail_mm, noise_mm = sharp_mm - steady_mm, NOISE_VOXELS * np.cbrt(self.shape.mask.grid.voxel_mm3)
-        return self._deepened(steady_mm + detail_mm**5 / (detail_mm**4 + noise_mm**4))
+        strength = (blurred(detail_mm**2, STEADY_SIGMA_MM) / noise_mm**2) ** 2
+        return self._deepened(steady_mm + detail_mm * strength / (1 + strength))
 
     def elongation(self) -> np.ndarray:
         """The section's long axis over its short one, by second moments, which a rough surface leaves alone."""

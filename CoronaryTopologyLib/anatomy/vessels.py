@@ -104,8 +104,10 @@ def trace_vessels(shape: Shape) -> Vessels:
     points = smooth_line(points, edges)
     nodes = KDTree(np.column_stack([points, piece * PIECE_SEPARATION_MM]))
     node_of_voxel = nodes.query(np.column_stack([solid.in_mm(filled), solid.pieces * PIECE_SEPARATION_MM]))[1]
-    # Branches take volume from each other at a fork, but no vessel is thinner than the ball that fits in it.
-    radius_mm = np.maximum(Sections(solid, points, edges, node_of_voxel).radius_mm(), _inscribed_radius(solid, points))
+    # In a blob the wall says little, but no vessel is thinner than half a voxel, or than a ball that surely fits in it.
+    spacing_mm = solid.mask.grid.spacing_mm
+    fits_mm = (_inscribed_radius(solid, points) - np.linalg.norm(spacing_mm) / 2).clip(min=spacing_mm.min() / 2)
+    radius_mm = np.maximum(Sections(solid, points, edges, node_of_voxel).radius_mm(), fits_mm)
     return Vessels(
         solid, points, edges, cut_edges, without_pointed_ends(radius_mm, points, edges), radius_mm, piece, node_of_voxel
     )
