@@ -3,21 +3,23 @@
 from collections import Counter
 from itertools import islice
 
-from CoronaryTopologyLib import evaluate, read_mask
+from CoronaryTopologyLib import evaluate
 from CoronaryTopologyLib.evaluation.traced import TracedMask
-from CoronaryTopologyLib.phantom.heart import make_phantom
 from Testing.cuts import distance_to, seeded_cuts
-from Testing.shared_data import DATA, imagecas, imagecas_expected
+from Testing.shared_data import THICK_HEARTS, THIN_HEARTS, real_heart
 
-CUTS_PER_CASE = 60
+CUTS = {"thick": (THICK_HEARTS, 30), "thin": (THIN_HEARTS, 20)}
+"""The hearts, and how many cuts each gets."""
 
 
-def count_cuts(cuts_per_case):
+def count_cuts(hearts, cuts_per_heart):
     counts = Counter()
-    for case in (1, 2):
-        reference, ostia = TracedMask(imagecas(case)), imagecas_expected(case)["ostia_ras_mm"]
-        for cut in islice(seeded_cuts(reference.mask, ostia.values(), seed=case), cuts_per_case):
-            compared, alone = evaluate(cut.mask, reference), evaluate(cut.mask)
+    for seed, name in enumerate(hearts, start=1):
+        mask, ostia = real_heart(name)
+        reference = TracedMask(mask)
+        for cut in islice(seeded_cuts(mask, ostia.values(), seed), cuts_per_heart):
+            traced = TracedMask(cut.mask)
+            compared, alone = evaluate(traced, reference), evaluate(traced)
             counts["cuts"] += 1
             counts["located within 6 mm"] += distance_to(compared.breaks[:1], cut.site_ras_mm) <= 6
             counts["the only break reported"] += len(compared.breaks) == 1
@@ -27,8 +29,5 @@ def count_cuts(cuts_per_case):
 
 
 if __name__ == "__main__":
-    for what, count in count_cuts(CUTS_PER_CASE).items():
-        print(f"{what}: {count}")
-    intact = [imagecas(1), imagecas(2), read_mask(DATA / "atlas" / "arteries.nii.gz")]
-    intact += [make_phantom(seed).mask for seed in range(20)]
-    print(f"false alarms on {len(intact)} intact trees: {sum(len(evaluate(mask).breaks) for mask in intact)}")
+    for kind, arguments in CUTS.items():
+        print(kind, *(f"{what}: {count}" for what, count in count_cuts(*arguments).items()), sep="\n  ", flush=True)
