@@ -6,8 +6,8 @@ from ..settings import SMALLEST_READ_MM
 from .findings import Fusion
 from .heart import Anatomy
 
-FLAT, OVAL = 1.8, 1.38
-"""Two equal vessels are this elongated when they overlap by a quarter of their width, and by over half."""
+FLAT, OVAL = 1.85, 1.55
+"""Two equal vessels are this elongated if they overlap by a fifth and by two fifths. Real lumens reach 1.5."""
 THINNEST_PAIR_MM = 2.1
 """The width of one round vessel with the area of two that are wide enough to read."""
 WIDER = 1.08

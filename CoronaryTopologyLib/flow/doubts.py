@@ -9,6 +9,8 @@ from .solution import Solution
 
 RESOLVED_VOXELS = 3.0
 """A throat narrower than this reads too wide, and FFR is steep in its width."""
+CLEARLY_NEGATIVE_FFR = 0.88
+"""Coarse voxels have not raised a positive FFR this far."""
 
 
 def unexplained_positives(solution: Solution) -> list[str]:
@@ -30,6 +32,7 @@ def unresolved_throats(solution: Solution) -> list[Uncertainty]:
     anatomy, tree = solution.anatomy, solution.anatomy.tree
     resolved_mm = RESOLVED_VOXELS * np.cbrt(tree.vessels.shape.mask.grid.voxel_mm3)
     could_be_positive = solution.read & (np.min([solution.ffr, *solution.varied_ffr], axis=0) <= POSITIVE_FFR)
+    could_be_positive &= solution.ffr < CLEARLY_NEGATIVE_FFR
     arteries = [
         anatomy.artery(each.throat)
         for each in solution.narrowings

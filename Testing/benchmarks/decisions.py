@@ -24,6 +24,14 @@ def is_caught(result, artery):
     return territory.decision == "positive" or any(each.territory in (artery, "LM") for each in result.breaks)
 
 
+def proximal_site(tree, artery, random):
+    """In mm from the ostium. Not in a fork, where the branch's root would leave the lumen wider than was planted."""
+    axis = main_line(tree, artery)[0][slice(*(10 * each for each in PROXIMAL_MM))]
+    forks = np.array(tree.points_ras_mm)[np.bincount(np.add(tree.parent, 1), minlength=len(tree.parent) + 1)[1:] > 1]
+    clear = np.linalg.norm(axis[:, None] - forks, axis=2).min(axis=1) >= 3
+    return PROXIMAL_MM[0] + random.choice(np.flatnonzero(clear)) / 10
+
+
 def check_real_heart(name, random):
     """Yields what was checked, whether it held, and the case in words."""
     mask, _ = real_heart(name)
@@ -32,7 +40,7 @@ def check_real_heart(name, random):
     if healthy:
         yield "healthy is negative", intact.flow.prediction.decision == "negative", name
     for artery in tree.main_paths:
-        at_mm, length_mm = random.uniform(*PROXIMAL_MM), random.choice([6, 10, 14])
+        at_mm, length_mm = proximal_site(tree, artery, random), random.choice([6, 10, 14])
         for stenosis in (0.3, 0.8 if name in THICK_HEARTS else 0.75, 0.88, 0.97)[not healthy :]:
             result = evaluate(planted(mask, tree, artery, at_mm, stenosis, length_mm)[0])
             case = f"{name}: {stenosis:.0%} in the {artery}, {at_mm:.0f} mm down and {length_mm} mm long"
@@ -40,7 +48,7 @@ def check_real_heart(name, random):
                 yield "30% is negative", result.flow.prediction.decision == "negative", case
             else:
                 yield "tight is caught", is_caught(result, artery), case
-    narrowed = planted(mask, tree, "LAD", random.uniform(*PROXIMAL_MM), 0.72, 10)[0]
+    narrowed = planted(mask, tree, "LAD", proximal_site(tree, "LAD", random), 0.72, 10)[0]
     for each in (mask, narrowed):
         yield from check_resaved(each, f"{name}, {'intact' if each is mask else 'narrowed'}", random)
     for artery in tree.main_paths:
