@@ -10,7 +10,7 @@ from .solution import Solution
 RESOLVED_VOXELS = 3.0
 """A throat narrower than this reads too wide, and FFR is steep in its width."""
 CLEARLY_NEGATIVE_FFR = 0.88
-"""Coarse voxels have not raised a positive FFR this far."""
+"""Above this the range, which narrows the whole tree at once, overstates what one throat can hide."""
 
 
 def unexplained_positives(solution: Solution) -> list[str]:

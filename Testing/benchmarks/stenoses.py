@@ -107,15 +107,31 @@ def size_errors_in_phantoms(count, first_seed=SEED):
     return {what: np.array(each) for what, each in errors.items()}
 
 
+def stent_errors(count):
+    """The stented artery's least FFR, less that of the same phantom with no lesion."""
+    errors = []
+    for seed in range(SEED, SEED + count):
+        random, artery = np.random.default_rng(seed), ("LAD", "LCx", "RCA")[seed % 3]
+        stenosis = Stenosis(
+            artery, random.uniform(0.5, 0.72), at=random.uniform(0.08, 0.3), length_mm=random.uniform(6, 20)
+        )
+        heart = make_varied_phantom(seed, stenoses=[stenosis])
+        stented = evaluate(heart.mask, settings=Settings(stents_ras_mm=tuple(heart.stenoses_ras_mm))).flow.stented
+        intact = evaluate(make_varied_phantom(seed).mask).flow.prediction
+        errors.append(stented.territories[artery].min_ffr - intact.territories[artery].min_ffr)
+    return np.array(errors)
+
+
 if __name__ == "__main__":
     for what, errors in ffr_errors(4).items():
         print(
             f"FFR on {what}: {len(errors)} cases, bias {errors.mean():+.3f}, "
             f"mean {abs(errors).mean():.3f}, worst {abs(errors).max():.3f}"
         )
-    for what, errors in ({"in tubes": size_errors_in_tubes(100)} | size_errors_in_phantoms(120)).items():
+    for what, errors in ({"in tubes": size_errors_in_tubes(100)} | size_errors_in_phantoms(100)).items():
         within = np.count_nonzero(abs(errors) <= 7)
         print(
             f"Size {what}: {within} of {len(errors)} within 7 points, "
             f"bias {errors.mean():+.1f}, worst {abs(errors).max():.1f}"
         )
+    print(f"Stents: worst {abs(stent_errors(30)).max():.3f} in 30 phantoms")
