@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .volumes.mask import Mask
     from .volumes.reading import read_cta, read_mask
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Image",
     "InputError",

@@ -17,7 +17,7 @@ Form = Literal["choice", "number", "position", "positions", "named positions"]
 ARTERIES: tuple[Artery, ...] = get_args(Artery)
 POSITIVE_FFR = 0.80
 GREY_ZONE_FFR = 0.76
-WHOLE_HEART_ML_S = DEFAULT_DEMAND_ML_S = 12.0
+WHOLE_HEART_ML_S = 12.0
 SMALLEST_READ_MM = {"calibrated": 1.0, "physiological": 1.5}
 """FFR is read only where the healthy vessel is this wide, so that a twig of a voxel or two cannot set the minimum."""
 

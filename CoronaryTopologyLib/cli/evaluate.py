@@ -1,5 +1,6 @@
 """The evaluate command."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -30,12 +31,14 @@ def evaluate(
 ) -> None:
     """Find a segmentation's breaks, lesions and FFR, and score it against a reference if there is one."""
     from ..evaluation import case
+    from ..mending.record import earlier_guesses
     from ..report.export import write_result
     from ..report.terminal import print_summary
     from ..volumes.reading import read_cta, read_mask
 
     with friendly_errors(), progress_bar() as progress:
         progress(0, "Reading")
+        settings = replace(settings, guessed_ras_mm=settings.guessed_ras_mm + earlier_guesses(mask))
         result = case.evaluate(
             read_mask(mask, labels=label or (), segment=segment),
             read_mask(reference, labels=reference_label or (), segment=reference_segment) if reference else None,

@@ -26,8 +26,9 @@ def mikan_scores(prediction, reference):
 
 
 def load(path):
+    """In C order: MONAI takes twice as long on nibabel's own."""
     image = nibabel.load(path)
-    return np.asarray(image.dataobj).astype(np.uint8), image.affine
+    return np.asarray(image.dataobj).astype(np.uint8, order="C"), image.affine
 
 
 if __name__ == "__main__":

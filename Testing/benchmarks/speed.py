@@ -1,6 +1,7 @@
 """Our speed and memory beside the peers', in one run on one core: make benchmark
 
-In memory, everyone starts from dense uint8 arrays, and our time includes finding their foreground.
+In memory, everyone starts from dense uint8 arrays, and our time includes finding their foreground. Times are
+CPU seconds. An argument sets how many runs each is the best of.
 """
 
 import os
@@ -32,23 +33,22 @@ from CoronaryTopologyLib.volumes.writing import write_mask
 from Testing.benchmarks import peers
 from Testing.shared_data import DATA, imagecas_path
 
-REPEATS = 3
+REPEATS = int(sys.argv[1]) if __name__ == "__main__" and sys.argv[1:] else 3
 # A child inherits its parent's peak memory, so a small process in between starts and measures the command.
 MEASURE = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
+import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True, capture_output=True)
-peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-print(time.perf_counter() - start, peak / 1e6)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
 """
 
 
 def best_time(work):
     times = []
     for _ in range(REPEATS):
-        start = time.perf_counter()
+        start = time.process_time()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return min(times)
 
 
@@ -93,12 +93,12 @@ def compare(title, paths, folder):
         our_three_scores(*masks()), peers.monai_scores(prediction, reference, spacing), atol=1e-5
     )
     monai_s = best_time(lambda: peers.monai_scores(prediction, reference, spacing))
-    show("everything, in memory", best_time(lambda: evaluate(*masks())), "MONAI's three", monai_s, 6)
+    show("everything, in memory", best_time(lambda: evaluate(*masks())), "MONAI's three", monai_s, 10)
     mikan_s = best_time(lambda: peers.mikan_scores(*images))
     show("Dice, HD95, ASSD, in memory", best_time(lambda: our_three_scores(*masks())), "mikan-rs", mikan_s, 5)
     command = "-m", "CoronaryTopologyLib", "evaluate", paths[0], "--reference", paths[1], "--out", folder, "--no-report"
     (ours_s, ours_mb), (monai_s, monai_mb) = whole_process(*command), whole_process("-m", peers.__name__, *paths)
-    show("the whole process", ours_s, "MONAI", monai_s, 4, f"; {ours_mb:.0f} MB against {monai_mb:.0f} (target 500)")
+    show("the whole process", ours_s, "MONAI", monai_s, 5, f"; {ours_mb:.0f} MB against {monai_mb:.0f} (target 300)")
 
 
 def eroded_pair(reference):
