@@ -13,7 +13,7 @@ from .evaluation.cohort.files import composed, find_images, listing, natural_ord
 from .evaluation.cohort.store import content_digest, keep, read_record
 from .outputs import staged_file
 from .progress import Progress, silent
-from .segmentation.archives import read_bytes
+from .segmentation.archives import parent, read_bytes
 from .segmentation.models import describe_model
 from .volumes.formats import volume_ending
 from .volumes.reading import read_cta, read_mask
@@ -117,7 +117,7 @@ class MaskMaker:
     def _model_digest(self) -> list[str]:
         files = list(self.info.weights)
         if self.info.kind == "nnunet":
-            files += [files[0].parent.parent / name for name in ("plans.json", "dataset.json")]
+            files += [parent(parent(files[0])) / name for name in ("plans.json", "dataset.json")]
         return [sha256(read_bytes(file)).hexdigest() for file in files]
 
 

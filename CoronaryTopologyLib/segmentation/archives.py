@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
-from typing import Any
+from typing import Any, cast
 
 from ..errors import InputError
 
@@ -31,6 +31,10 @@ def entry_at(path: Path) -> Entry:
     if not entry.exists():
         raise InputError(f"{path} does not exist. Check the path.")
     return entry
+
+
+def parent(entry: Entry) -> Entry:
+    return cast(Entry, entry.parent)
 
 
 def children(folder: Entry) -> list[Entry]:

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import interpolate, max_pool3d, scaled_dot_product_attention
 
 WIDTHS = (16, 32, 64, 128, 256)
+_SPACE = (2, 3, 4)
 _ENCODERS = ("enc_input", "encoder1", "encoder2", "encoder3", "encoder4")
 
 
@@ -78,10 +79,8 @@ class _GatedSkip(nn.Module):
 
     def forward(self, skip: Tensor, coarse: Tensor) -> Tensor:
         context = _doubled(self.channel_reduce(coarse))  # both are linear, and this order is the cheaper
-        gates = sum(
-            self.mlp(torch.cat([pool(skip, (2, 3, 4)), pool(context, (2, 3, 4))], 1))
-            for pool in (torch.mean, torch.amax)
-        )
+        mean, peak = (torch.cat([pool(skip, _SPACE), pool(context, _SPACE)], 1) for pool in (torch.mean, torch.amax))
+        gates = self.mlp(mean) + self.mlp(peak)
         return context + skip * gates[:, : skip.shape[1], None, None, None].sigmoid()
 
 

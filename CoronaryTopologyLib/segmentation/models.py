@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from ..errors import InputError
-from .archives import MAX_JSON_BYTES, Entry, children, entry_at
+from .archives import MAX_JSON_BYTES, Entry, children, entry_at, parent
 from .checkpoint import read_checkpoint_info
 from .nnunet_plans import checked_plans
 
@@ -122,12 +122,12 @@ def _describe_nnunet(entry: Entry, folds: Collection[str]) -> ModelInfo:
     if not entry.is_dir():
         weights = [entry]
     elif _FOLD.fullmatch(entry.name):
-        weights = _weights(entry.parent, [entry.name.removeprefix("fold_")])
+        weights = _weights(parent(entry), [entry.name.removeprefix("fold_")])
     else:
         weights = _weights(entry, folds)
-    folder = weights[0].parent.parent
+    folder = parent(parent(weights[0]))
     checked = checked_plans(folder)
-    numbers = [each.parent.name.removeprefix("fold_") for each in weights]
+    numbers = [parent(each).name.removeprefix("fold_") for each in weights]
     if folds and set(folds) != set(numbers):
         raise InputError(f"{entry} is fold {numbers[0]} alone. To choose folds, give {folder}.")
     name, count = str(checked.plans.get("dataset_name", folder.name)), len(checked.label_names)

@@ -19,7 +19,7 @@ from torch import Tensor, nn
 from ..errors import InputError
 from ..volumes.image import Image
 from ..volumes.label_map import LabelMap
-from .archives import Entry, read_bytes
+from .archives import Entry, parent, read_bytes
 from .models import ModelInfo
 from .nnunet_plans import READERS_THAT_REORIENT, CheckedPlans, checked_plans
 from .resampling import check_size
@@ -50,7 +50,8 @@ def read_fold(file: Entry) -> TrainedFold:
         tensors = tensors_in(content["network_weights"])
     except (LookupError, TypeError) as error:
         raise InputError(f"{file} is not a checkpoint of nnU-Net v2 ({error!r}).") from error
-    checked = checked_plans(file.parent.parent, configuration)
+    folder = parent(parent(file))
+    checked = checked_plans(folder, configuration)
     try:
         plans, own = _managers(checked)
         heads = plans.get_label_manager(checked.dataset).num_segmentation_heads
@@ -58,7 +59,7 @@ def read_fold(file: Entry) -> TrainedFold:
         with torch.device("meta"), redirect_stdout(StringIO()):
             network = get_network_from_plans(*layers, 1, heads, allow_init=False, deep_supervision=False)
     except (AssertionError, LookupError, TypeError, ValueError, RuntimeError) as error:
-        raise InputError(f"nnU-Net cannot build the network that {file.parent.parent} plans: {error!r}.") from error
+        raise InputError(f"nnU-Net cannot build the network that {folder} plans: {error!r}.") from error
     check_exact_fit(network, tensors, f"{file} is a changed network, from {trainer}, and not the one in its plans")
     return TrainedFold(checked, tensors, trainer, axes, network)
 

@@ -28,7 +28,7 @@ def preprocess(cta: Image, preprocessing: Preprocessing, grid: Grid | None = Non
 
 
 def check_size(cta: Image, network_shape: ArrayLike) -> None:
-    if np.prod(network_shape, dtype=float) > MAX_NETWORK_VOXELS:
+    if np.asarray(network_shape, float).prod() > MAX_NETWORK_VOXELS:
         extent = "×".join(f"{side:.0f}" for side in cta.grid.spacing_mm * cta.grid.shape)
         raise InputError(
             f"{cta.name} spans {extent} mm, which is too large. Check its spacing, or crop it to the heart."

@@ -11,7 +11,7 @@ import torch
 
 from CoronaryTopologyLib.errors import InputError
 from CoronaryTopologyLib.outputs import staged_file
-from CoronaryTopologyLib.segmentation.archives import Entry, read_bytes, read_json
+from CoronaryTopologyLib.segmentation.archives import Entry, parent, read_bytes, read_json
 from CoronaryTopologyLib.segmentation.memory import memory_explained
 from CoronaryTopologyLib.segmentation.nnunet import TrainedFold, read_fold
 from CoronaryTopologyLib.segmentation.weights import read_torch_file
@@ -25,7 +25,7 @@ RECORD = "fine_tune.json"
 
 def fine_tune(start: Entry, trainer_name: str, schedule: FineTuneSchedule) -> Path:
     """Goes on from the last whole epoch, if there is one. Returns the new fold's folder."""
-    fold, number = read_fold(start), start.parent.name.removeprefix("fold_")
+    fold, number = read_fold(start), parent(start).name.removeprefix("fold_")
     _check_folders(fold)
     trainer = getattr(trainers, trainer_name)(
         fold.checked.plans | {"continue_training": False},
@@ -58,7 +58,7 @@ def _check_folders(fold: TrainedFold) -> None:
     for name in (dataset, data, plans.get("plans_name"), configuration):
         if not isinstance(name, str) or name.startswith(".") or set(name) & set("/\\:"):
             raise InputError(f"The model's plans give {name!r} as the name of a folder, which it cannot be.")
-    folder = Path(os.environ["nnUNet_preprocessed"], dataset)  # noqa: SIM112
+    folder = Path(os.environ["nnUNet_preprocessed"], str(dataset))  # noqa: SIM112
     if not (folder / data).is_dir() or not (folder / "dataset_fingerprint.json").is_file():
         raise InputError(
             f"{folder / data} does not hold the model's preprocessed cases. Set nnUNet_preprocessed to where it was "
