@@ -15,7 +15,8 @@ LATTICE_MM = 1.0
 
 SCRAP_MM = 10.0  # a dead end this short is part of the scrap that it leaves
 HEALTHY_BETWEEN_MM = (8.0, 40.0)  # from the ostium: clear of a scrap, and still proximal
-MURRAY = 2.5
+MURRAY, SLAB_MM = 2.5, 2.0
+CLEAR_OF_LESIONS = 0.7  # a quantile
 # Of the healthy radius. A left main can be too wide for its branches, so a scrap must somewhere be far too wide.
 TOO_WIDE, FAR_TOO_WIDE, AT_THE_WALL = 1.35, 1.5, 0.8
 FULL_WIDTH = 0.8
@@ -41,13 +42,8 @@ def scrap_at(vessels: Vessels, ostium: int) -> np.ndarray:
     own, step_mm = vessels.piece == vessels.piece[ostium], step_lengths(vessels.points_mm, forest)
     depth_mm, radius_mm = forest.from_root(step_mm), vessels.measured_radius_mm
     leads_on = own & (forest.from_tips(depth_mm, max) - depth_mm > SCRAP_MM)
-    # The width of one vessel that would feed all that there is at each depth, so that a left main is not too wide.
-    near, far = HEALTHY_BETWEEN_MM
-    proximal = np.flatnonzero(leads_on & (depth_mm >= near) & (depth_mm < far))
-    if not proximal.size:
+    if not (healthy_mm := feeding_radius_mm(vessels, forest, ostium)):
         return np.zeros(len(vessels.node_of_voxel), bool)
-    sums = np.bincount(((depth_mm[proximal] - near) / 2).astype(int), (radius_mm**MURRAY * step_mm)[proximal]) / 2
-    healthy_mm = np.quantile(sums, 0.7) ** (1 / MURRAY)
 
     wide = own & (radius_mm > TOO_WIDE * healthy_mm) & (depth_mm < 2 * SCRAP_MM)
     lumps = label_nodes(vessels.edges[wide[vessels.edges].all(axis=1)], len(vessels))
@@ -72,6 +68,17 @@ def scrap_at(vessels: Vessels, ostium: int) -> np.ndarray:
     outside = np.zeros(len(vessels.node_of_voxel), bool)
     outside[voxels] = KDTree(vessels.points_mm[own & ~scrap]).query(points)[0] > (1 + TOO_WIDE) / 2 * healthy_mm
     return outside
+
+
+def feeding_radius_mm(vessels: Vessels, forest: Forest, ostium: int) -> float:
+    """Of one vessel that would feed all the branches a little way down this tree; 0 if the tree is too short."""
+    step_mm = step_lengths(vessels.points_mm, forest)
+    depth_mm, (near, far) = forest.from_root(step_mm), HEALTHY_BETWEEN_MM
+    leads_on = forest.below(ostium) & (forest.from_tips(depth_mm, max) - depth_mm > SCRAP_MM)
+    proximal = np.flatnonzero(leads_on & (depth_mm >= near) & (depth_mm < far))
+    powers = (vessels.measured_radius_mm**MURRAY * step_mm)[proximal]
+    at_each_depth = np.bincount(((depth_mm[proximal] - near) / SLAB_MM).astype(int), powers, 1) / SLAB_MM
+    return float(np.quantile(at_each_depth, CLEAR_OF_LESIONS) ** (1 / MURRAY))
 
 
 def thin_start(vessels: Vessels, forest: Forest, ostium: int, healthy_mm: float) -> tuple[np.ndarray, float]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..settings import ARTERIES
 from ..volumes.grid import as_position
-from .aorta import AT_THE_WALL, thin_start
+from .aorta import AT_THE_WALL, feeding_radius_mm, thin_start
 from .naming import LAD, RCA
 from .ostia import SIDES, OstiumSearch
 from .ostium_model import costs
@@ -18,6 +18,7 @@ MOST_PIECES, MOST_CENTRELINE_MM = 200, 5_000
 WEDGE_STENOSIS = 0.65  # an end that is cut at a slant reads up to this narrow
 MOST_STRAY_MM, GRAVE_STRAY_MM = 20.0, 30.0
 SHORTEST_MAIN_ARTERY_MM = 50.0
+ACROSS_THE_AORTA_MM = 25.0
 STUMP_MM = {LAD: 50.0, RCA: 25.0}  # no whole artery is this short, though an RCA that is not dominant comes near
 
 SHORTEST_HEART_MM = 150.0  # less vessel than this does not show which way a heart lies
@@ -39,9 +40,11 @@ def odd_shapes(tree: Tree) -> list[str]:
     if tree.parted_at is not None:
         doubts.append(f"the two trees touch, and are parted for flow at {tree.position(tree.parted_at)}")
     for side, ostium in tree.ostia.items():
-        if (narrowing := 1 - vessels.measured_radius_mm[ostium] / radius_mm[ostium]) < LESION_STENOSIS:
+        # Not against the radius just beyond, which a funnel widens.
+        healthy_mm = min(radius_mm[ostium], feeding_radius_mm(vessels, tree.forest, ostium) or np.inf)
+        if (narrowing := 1 - vessels.measured_radius_mm[ostium] / healthy_mm) < LESION_STENOSIS:
             continue
-        off_axis = thin_start(vessels, tree.forest, ostium, radius_mm[ostium])[1]
+        off_axis = thin_start(vessels, tree.forest, ostium, healthy_mm)[1]
         if narrowing >= WEDGE_STENOSIS or off_axis < AT_THE_WALL / 2:
             doubts.append(f"the mask narrows by {narrowing:.0%} right at the {side} ostium, which FFR leaves out")
     return doubts
@@ -85,6 +88,10 @@ def missing_parts(tree: Tree, names: np.ndarray) -> tuple[list[str], list[str]]:
     if (stray_mm := tree.step_mm[~tree.attached].sum()) > MOST_STRAY_MM:
         doubts = grave if stray_mm > GRAVE_STRAY_MM else mild
         doubts.append(f"{stray_mm:.0f} mm of vessel lies in unperfused pieces that continue no artery")
+    if list(tree.ostia) == ["left"]:
+        rightward_mm = tree.vessels.points_ras_mm[:, 0] - tree.vessels.points_ras_mm[tree.ostia["left"], 0]
+        if tree.step_mm[tree.attached & (rightward_mm > ACROSS_THE_AORTA_MM)].sum() > SHORTEST_MAIN_ARTERY_MM:
+            grave.append("part of the left tree lies where the RCA would, so the two trees may be joined")
     for artery, stump_mm in STUMP_MM.items():
         if 0 < (length_mm := tree.step_mm[names == artery].sum()) < SHORTEST_MAIN_ARTERY_MM:
             doubts = grave if length_mm < stump_mm and tree.step_mm.sum() >= SHORTEST_HEART_MM else mild

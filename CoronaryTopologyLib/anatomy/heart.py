@@ -57,7 +57,7 @@ def anatomy_alone(vessels: Vessels, settings: Settings) -> Anatomy:
     given: dict[Side, Position | None] = {"left": settings.left_ostium_ras_mm, "right": settings.right_ostium_ras_mm}
     placed = {side: position for side, position in given.items() if position is not None and len(vessels)}
     search = OstiumSearch(vessels, gaps, placed)
-    tree = root_tree(vessels, search.ostia, gaps, settings.bridge_mm)
+    tree = root_tree(vessels, *search.found, settings.bridge_mm)
     names, unsure = name_by_rule(tree)
     if len(vessels) and settings.artery_names:
         names, unsure = renamed(tree, names, settings.artery_names), []

@@ -7,6 +7,7 @@ from scipy.spatial import KDTree
 
 from ..topology.forest import best_of_each
 from .lengths import settled
+from .smoothing import averaged
 from .vessels import Vessels
 
 # A tip looks ahead 6 mm plus 6 times its radius, up to 18 mm, between centrelines. Those stop a radius short of a cut.
@@ -17,8 +18,11 @@ TOUCHES_TIP_MM, TOUCHES_SIDE_MM = 4.0, 2.0  # so near, a tip's heading is not as
 SHORTEST_PIECE_MM = 3.0
 SMALLEST_STUMP_MM3 = 20.0
 LONG_GAP_MM, LONG_PIECE_MM = 40.0, 30.0
+BENT_GAP_MM, BENT_ALIGNMENT = 24.0, 0.9  # a shorter gap may span a bend; the sum of its two cosines
+THIN_END_MM = 20.0  # counted as width, times the logarithm of how much thinner than its piece an end is
 MOST_TIPS = 1000  # more are noise, in which some two tips always face each other
 HEADING_MM = 4.0
+HEALTHY_SIGMA_MM, HEALTHY_POWER = 5.0, 4
 MIN_ALIGNMENT = 0.6  # the cosine between a tip's heading and the way across the gap
 
 
@@ -104,7 +108,9 @@ def long_gaps(vessels: Vessels) -> list[Link]:
     headings, ends = np.array([heading(vessels, tip) for tip in tips.tolist()])[pairs], tips[pairs]
     across = points[ends[:, 1]] - points[ends[:, 0]]
     width_mm = np.linalg.norm(across, axis=1)
-    facing = (np.einsum("pex,px->pe", headings, across) * [1, -1]).min(axis=1) >= MIN_ALIGNMENT * width_mm
+    alignment = np.einsum("pex,px->pe", headings, across) * [1, -1] / width_mm[:, None].clip(min=1e-9)
+    round_a_bend = (width_mm <= BENT_GAP_MM) & (alignment.sum(axis=1) >= BENT_ALIGNMENT) & (alignment.min(axis=1) > 0)
+    facing = (alignment.min(axis=1) >= MIN_ALIGNMENT) | round_a_bend
     chosen = facing & (np.diff(vessels.piece[ends])[:, 0] != 0) & (length_mm[ends].max(axis=1) >= LONG_PIECE_MM)
     found = sorted(zip(settled(width_mm[chosen]).tolist(), ends[chosen].tolist(), strict=True))
     return [Link(source, target, width) for width, (source, target) in found]
@@ -119,15 +125,28 @@ def heading(vessels: Vessels, tip: int) -> np.ndarray:
 
 
 def attach(vessels: Vessels, candidates: list[Link], attached: np.ndarray) -> list[Link]:
-    """Those candidates, shortest first, that each bring one more piece to the `attached` ones; turned to face it."""
+    """Those candidates that each bring one more piece to the `attached` ones; turned to face it.
+
+    The shortest comes first, but a piece is fed at its wide end rather than at a thin one.
+    """
     attached, piece, chosen = attached.copy(), vessels.piece, []
     ends = np.array([(link.source, link.target) for link in candidates], int).reshape(-1, 2)
-    while (crossing := np.flatnonzero(attached[piece[ends]].sum(axis=1) == 1)).size:
-        pair = ends[crossing[0]].tolist()
-        source, target = pair if attached[piece[pair[0]]] else pair[::-1]
+    ends, width_mm = np.vstack([ends, ends[:, ::-1]]), np.tile([link.width_mm for link in candidates], 2)
+    healthy_mm, widest_mm = healthy_radius_mm(vessels) if candidates else np.ones(len(piece)), np.zeros(len(attached))
+    np.maximum.at(widest_mm, piece, healthy_mm)
+    cost = settled(width_mm + THIN_END_MM * np.log(widest_mm[piece] / healthy_mm)[ends[:, 1]])
+    while (crossing := np.flatnonzero(attached[piece[ends[:, 0]]] & ~attached[piece[ends[:, 1]]])).size:
+        best = crossing[cost[crossing].argmin()]
+        source, target = ends[best].tolist()
         attached[piece[target]] = True
-        chosen.append(Link(source, target, candidates[crossing[0]].width_mm))
+        chosen.append(Link(source, target, float(width_mm[best])))
     return chosen
+
+
+def healthy_radius_mm(vessels: Vessels) -> np.ndarray:
+    """(N,): a running mean that leans to the widest, so that a stenosis hardly lowers it."""
+    powers = averaged(vessels.radius_mm**HEALTHY_POWER, vessels.points_mm, vessels.edges, HEALTHY_SIGMA_MM)
+    return powers.clip(min=1e-9) ** (1 / HEALTHY_POWER)
 
 
 def edges_with(vessels: Vessels, links: list[Link]) -> np.ndarray:

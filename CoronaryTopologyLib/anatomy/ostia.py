@@ -8,8 +8,8 @@ import numpy as np
 
 from ..errors import InputError
 from ..settings import Position
-from ..topology.forest import Forest
-from .lengths import settled, step_lengths
+from .inlets import inlet_tip, stump_before
+from .lengths import settled
 from .links import Link, attach, edges_with
 from .ostium_model import FIRST_COURSE, costs
 from .starts import Starts
@@ -21,10 +21,6 @@ SIDES: tuple[Side, Side] = ("left", "right")
 OSTIUM_REACH_MM = 6.0
 """A mask that starts within this distance of an ostium is fed by it."""
 SPECK_MM3 = 5.0
-LONGEST_INLET_MM = 40.0
-LONGEST_NARROWED_INLET_MM = 22.0
-NARROWEST_INLET = 0.62  # of its artery's width; a side branch is thinner
-TOWARDS_THE_AORTA = 0.4  # a cosine
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,35 +57,29 @@ class OstiumSearch:
         return {side: int(nodes[number]) for side, number in zip(SIDES, numbers, strict=True) if number < len(nodes)}
 
     @cached_property
-    def ostia(self) -> dict[Side, int]:
+    def found(self) -> tuple[dict[Side, int], list[Link]]:
+        """The ostia; and `gaps`, after any that lies between an ostium and its tree."""
         if not self.needed:
-            return self.fixed
-        fed = np.zeros(len(self.vessels.piece_length_mm), bool)
-        fed[self.vessels.piece[list(self.best.values())]] = True
-        edges = edges_with(self.vessels, attach(self.vessels, self.gaps, fed))
-        return {side: self.fixed.get(side, self._inlet(side, start, edges)) for side, start in self.best.items()}
-
-    def _inlet(self, side: Side, start: int, edges: np.ndarray) -> int:
-        """The tip of any vessel that leads into `start`: a narrowed left main, or a stump before a gap."""
-        vessels, forest = self.vessels, Forest.grown(edges, len(self.vessels), [start])
-        if forest.child_count[start] < 2 or start in vessels.on_aorta:
-            return start
-        step_mm = step_lengths(vessels.points_mm, forest)
-        depth_mm, arm = forest.from_root(step_mm), forest.heads(forest.parent == start)
-        arms = np.flatnonzero(forest.parent == start)
-        artery = arms[forest.from_tips(step_mm)[arms].argmax()]
-        tips = np.flatnonzero(
-            np.isin(arm, arms[arms != artery]) & (forest.child_count == 0) & (depth_mm <= LONGEST_INLET_MM)
-        )
-        offsets = vessels.points_ras_mm[start] - vessels.points_ras_mm[tips]
-        on_course = offsets @ FIRST_COURSE[side] / np.linalg.norm(offsets, axis=1).clip(min=1e-6)
-        for tip, cosine in sorted(zip(tips.tolist(), on_course.tolist(), strict=True), key=lambda each: -each[1]):
-            width = np.median(vessels.radius_mm[forest.path_to(tip)]) / self.starts.width_mm[artery]
-            wide, short = width >= NARROWEST_INLET, depth_mm[tip] <= LONGEST_NARROWED_INLET_MM
+            return self.fixed, self.gaps
+        vessels, ostia, first_gaps = self.vessels, dict(self.best), []
+        fed = np.zeros(len(vessels.piece_length_mm), bool)
+        fed[vessels.piece[list(ostia.values())]] = True
+        edges = edges_with(vessels, attach(vessels, self.gaps, fed))
+        for side, start in self.best.items():
+            if side in self.fixed or start in vessels.on_aorta:
+                continue
             # The RCA's first centimetres turn every way, but the left main always comes from the aorta's side.
-            if (wide or short) if cosine >= TOWARDS_THE_AORTA else (wide and side == "right"):
-                return tip
-        return start
+            ostia[side] = inlet_tip(vessels, edges, start, FIRST_COURSE[side], any_way=side == "right")
+            fed[vessels.piece[ostia[side]]] = True
+            if stump := stump_before(vessels, ostia[side], FIRST_COURSE[side], ~fed[vessels.piece]):
+                ostia[side] = stump[0]
+                fed[vessels.piece[stump[0]]] = True
+                first_gaps.append(stump[1])
+        return ostia, first_gaps + self.gaps
+
+    @property
+    def ostia(self) -> dict[Side, int]:
+        return self.found[0]
 
 
 def node_at(vessels: Vessels, position_ras_mm: Position | np.ndarray) -> int | None:

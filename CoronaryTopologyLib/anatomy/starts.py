@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from ..topology.forest import best_of_each, graph_of
 from .lengths import edge_lengths, settled
-from .links import FARTHEST_MM, Link, edges_with
+from .links import FARTHEST_MM, Link, edges_with, healthy_radius_mm
 from .pruning import tip_runs
 from .smoothing import averaged
 from .vessels import Vessels
@@ -19,7 +19,7 @@ MOST_SAMPLES = 600
 SAME_PLACE_MM = 6.0
 END_SIGMA_MM = 5.0  # a tip lies 3/4 of this from the running mean of its line
 SHARPEST_BEND = 0.2  # the least `endness` of an elbow
-WIDTH_SIGMA_MM, WIDTH_POWER = 5.0, 4  # a mean that leans to the widest, so that a stenosis cannot hide an ostium
+TWIG_MM = 15.0
 SHOULDER = 1.3  # how much wider than it looks a narrowed tip may be
 FIRST_STRETCH_MM = 40.0
 BESIDE_AN_OSTIUM_MM = 20.0
@@ -56,9 +56,8 @@ class Starts:
     def width_mm(self) -> np.ndarray:
         """(N,): the radius that the vessel has round each node where it is healthy."""
         vessels = self.vessels
-        powers = averaged(vessels.radius_mm**WIDTH_POWER, vessels.points_mm, vessels.edges, WIDTH_SIGMA_MM)
-        width_mm = powers.clip(min=1e-9) ** (1 / WIDTH_POWER)
-        for run in tip_runs(vessels.points_mm, vessels.edges, 3 * WIDTH_SIGMA_MM):  # or a twig has its parent's
+        width_mm = healthy_radius_mm(vessels)
+        for run in tip_runs(vessels.points_mm, vessels.edges, TWIG_MM):  # or a twig has its parent's
             width_mm[run[0]] = min(width_mm[run[0]], SHOULDER * vessels.radius_mm[run[: len(run) // 2 + 1]].max())
         return width_mm
 

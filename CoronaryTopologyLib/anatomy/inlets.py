@@ -1,0 +1,63 @@
+"""What leads into the start of a tree. An ostium beyond a narrowing or a gap would hide it from FFR."""
+
+import numpy as np
+
+from ..topology.forest import Forest
+from .lengths import step_lengths
+from .links import FARTHEST_MM, Link, heading
+from .vessels import Vessels
+
+LONGEST_INLET_MM = 40.0
+LONGEST_NARROWED_INLET_MM = 22.0
+NARROWEST_INLET, NARROWEST_STUMP = 0.62, 0.45  # of the artery's width; a side branch is thinner, and so is a speck
+SMALLEST_STUMP_MM3 = 5.0
+TOWARDS_THE_AORTA, STRAIGHT_BEHIND = 0.4, 0.65  # cosines
+
+
+def inlet_tip(vessels: Vessels, edges: np.ndarray, start: int, course: np.ndarray, any_way: bool) -> int:
+    """The tip of a vessel that leads into `start` along `edges`, or else `start`.
+
+    It comes from the aorta's side, against the tree's usual `course`, and is short or else wide enough to feed the
+    tree. With `any_way` a wide one may come from any side.
+    """
+    forest = Forest.grown(edges, len(vessels), [start])
+    if forest.child_count[start] < 2:
+        return start
+    step_mm = step_lengths(vessels.points_mm, forest)
+    depth_mm, arm = forest.from_root(step_mm), forest.heads(forest.parent == start)
+    arms = np.flatnonzero(forest.parent == start)
+    artery = arms[forest.from_tips(step_mm)[arms].argmax()]
+    artery_mm = np.quantile(vessels.radius_mm[(arm == artery) & (depth_mm <= depth_mm[artery] + FARTHEST_MM)], 0.75)
+    tips = np.flatnonzero(
+        np.isin(arm, arms[arms != artery]) & (forest.child_count == 0) & (depth_mm <= LONGEST_INLET_MM)
+    )
+    cosines = _cosines(vessels.points_ras_mm[start] - vessels.points_ras_mm[tips], course)
+    for tip, cosine in sorted(zip(tips.tolist(), cosines.tolist(), strict=True), key=lambda each: -each[1]):
+        wide = np.median(vessels.radius_mm[forest.path_to(tip)]) >= NARROWEST_INLET * artery_mm
+        if (wide or depth_mm[tip] <= LONGEST_NARROWED_INLET_MM) if cosine >= TOWARDS_THE_AORTA else (wide and any_way):
+            return tip
+    return start
+
+
+def stump_before(vessels: Vessels, start: int, course: np.ndarray, loose: np.ndarray) -> tuple[int, Link] | None:
+    """A short piece, of the nodes marked `loose`, between `start` and the aorta: its far end, and the gap after it.
+
+    A stump can be too short to point anywhere, so the tree looks back for it.
+    """
+    offsets_mm = vessels.points_ras_mm[start] - vessels.points_ras_mm
+    distance_mm = np.linalg.norm(offsets_mm, axis=1)
+    volume_mm3 = vessels.shape.piece_sizes * vessels.shape.mask.grid.voxel_mm3
+    is_stump = (vessels.piece_length_mm <= LONGEST_NARROWED_INLET_MM) & (volume_mm3 >= SMALLEST_STUMP_MM3)
+    wide = vessels.radius_mm >= NARROWEST_STUMP * vessels.local_calibre_mm[start]
+    onwards = course - vessels.shape.mask.grid.directions @ heading(vessels, start)
+    behind = _cosines(offsets_mm, onwards) >= STRAIGHT_BEHIND
+    found = np.flatnonzero(loose & is_stump[vessels.piece] & wide & behind & (distance_mm <= FARTHEST_MM))
+    if not found.size:
+        return None
+    nodes = np.flatnonzero(vessels.piece == vessels.piece[found[distance_mm[found].argmin()]])
+    near, far = nodes[distance_mm[nodes].argmin()], nodes[distance_mm[nodes].argmax()]
+    return int(far), Link(int(near), start, round(float(distance_mm[near]), 3))
+
+
+def _cosines(offsets: np.ndarray, direction: np.ndarray) -> np.ndarray:
+    return offsets @ direction / (np.linalg.norm(offsets, axis=1) * np.linalg.norm(direction)).clip(min=1e-6)
