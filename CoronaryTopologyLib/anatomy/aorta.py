@@ -20,6 +20,8 @@ CLEAR_OF_LESIONS = 0.7  # a quantile
 # Of the healthy radius. A left main can be too wide for its branches, so a scrap must somewhere be far too wide.
 TOO_WIDE, FAR_TOO_WIDE, AT_THE_WALL = 1.35, 1.5, 0.8
 FULL_WIDTH = 0.8
+LONGEST_LUMP = 3.0  # radii
+SHORTEST_TREE_MM = 60.0  # less is a stump, and too little to say how wide its artery is
 USUAL_LEFT_MAIN_MM = 2.3  # a radius
 BULK_SIGMA_MM = 1.5  # evens out the one wide node to which a pruned stub leaves its volume
 WIDEST_RIM_MM, CURL_MM = 5.0, 3.0
@@ -42,7 +44,8 @@ def scrap_at(vessels: Vessels, ostium: int) -> np.ndarray:
     own, step_mm = vessels.piece == vessels.piece[ostium], step_lengths(vessels.points_mm, forest)
     depth_mm, radius_mm = forest.from_root(step_mm), vessels.measured_radius_mm
     leads_on = own & (forest.from_tips(depth_mm, max) - depth_mm > SCRAP_MM)
-    if not (healthy_mm := feeding_radius_mm(vessels, forest, ostium)):
+    healthy_mm = feeding_radius_mm(vessels, forest, ostium)
+    if not healthy_mm or step_mm[own].sum() < SHORTEST_TREE_MM:
         return np.zeros(len(vessels.node_of_voxel), bool)
 
     wide = own & (radius_mm > TOO_WIDE * healthy_mm) & (depth_mm < 2 * SCRAP_MM)
@@ -53,6 +56,9 @@ def scrap_at(vessels: Vessels, ostium: int) -> np.ndarray:
         wide & (bulk_mm > max(FAR_TOO_WIDE * healthy_mm, USUAL_LEFT_MAIN_MM)) & (from_ostium_mm <= 2 * radius_mm)
     )
     scrap = forest.from_tips(np.isin(lumps, lumps[holds_ostium]), max)
+    # A wide stretch that is long for its width is a vessel, from which a gap has taken most of what it fed.
+    if scrap.any() and np.ptp(depth_mm[scrap & wide]) > LONGEST_LUMP * bulk_mm[scrap].max():
+        scrap[:] = False
     thin, off_axis = thin_start(vessels, forest, ostium, healthy_mm)
     unbranched = np.bincount(forest.upstream[leads_on & (forest.parent >= 0)], minlength=len(vessels)) <= 1
     # Where the width comes only with a fork, what is thin is the left main.

@@ -15,6 +15,7 @@ from .tree import Tree
 
 WIDEST_CORONARY_MM = 12.0
 MOST_PIECES, MOST_CENTRELINE_MM = 200, 5_000
+OSTIAL_MM = 1.5  # a rounded end is narrow for less than this
 WEDGE_STENOSIS = 0.65  # an end that is cut at a slant reads up to this narrow
 MOST_STRAY_MM, GRAVE_STRAY_MM = 20.0, 30.0
 SHORTEST_MAIN_ARTERY_MM = 50.0
@@ -42,7 +43,8 @@ def odd_shapes(tree: Tree) -> list[str]:
     for side, ostium in tree.ostia.items():
         # Not against the radius just beyond, which a funnel widens.
         healthy_mm = min(radius_mm[ostium], feeding_radius_mm(vessels, tree.forest, ostium) or np.inf)
-        if (narrowing := 1 - vessels.measured_radius_mm[ostium] / healthy_mm) < LESION_STENOSIS:
+        first_mm = vessels.measured_radius_mm[(tree.root == ostium) & (tree.depth_mm <= OSTIAL_MM)].mean()
+        if (narrowing := 1 - first_mm / healthy_mm) < LESION_STENOSIS:
             continue
         off_axis = thin_start(vessels, tree.forest, ostium, healthy_mm)[1]
         if narrowing >= WEDGE_STENOSIS or off_axis < AT_THE_WALL / 2:

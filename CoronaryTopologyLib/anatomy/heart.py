@@ -9,7 +9,7 @@ from ..names import BRANCHES_OF, Branch
 from ..settings import ARTERIES, Artery, Position, Settings
 from .branches import Branches, branches_following, name_branches
 from .doubts import missing_parts, odd_shapes, unsure_ostia
-from .links import continuations, suspected_gaps
+from .links import continuations, last_resorts, suspected_gaps
 from .naming import followed_nodes, name_by_rule, node_named, renamed
 from .ostia import OstiumSearch, Side, node_at
 from .taper import Taper, fit_taper
@@ -53,11 +53,11 @@ class Anatomy:
 
 def anatomy_alone(vessels: Vessels, settings: Settings) -> Anatomy:
     """For a reference, or a prediction that has none."""
-    gaps = suspected_gaps(vessels)
     given: dict[Side, Position | None] = {"left": settings.left_ostium_ras_mm, "right": settings.right_ostium_ras_mm}
     placed = {side: position for side, position in given.items() if position is not None and len(vessels)}
-    search = OstiumSearch(vessels, gaps, placed)
-    tree = root_tree(vessels, *search.found, settings.bridge_mm)
+    search = OstiumSearch(vessels, suspected_gaps(vessels), placed)
+    ostia, gaps = search.found
+    tree = root_tree(vessels, ostia, gaps + last_resorts(vessels), settings.bridge_mm)
     names, unsure = name_by_rule(tree)
     if len(vessels) and settings.artery_names:
         names, unsure = renamed(tree, names, settings.artery_names), []

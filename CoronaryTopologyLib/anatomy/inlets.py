@@ -3,8 +3,9 @@
 import numpy as np
 
 from ..topology.forest import Forest
+from .ends import heading
 from .lengths import step_lengths
-from .links import FARTHEST_MM, Link, heading
+from .links import FARTHEST_MM, Link
 from .vessels import Vessels
 
 LONGEST_INLET_MM = 40.0

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..topology.forest import best_of_each
+from .ends import elbows, endness, heading, healthy_radius_mm
 from .lengths import settled
-from .smoothing import averaged
 from .vessels import Vessels
 
 # A tip looks ahead 6 mm plus 6 times its radius, up to 18 mm, between centrelines. Those stop a radius short of a cut.
@@ -20,9 +20,11 @@ SMALLEST_STUMP_MM3 = 20.0
 LONG_GAP_MM, LONG_PIECE_MM = 40.0, 30.0
 BENT_GAP_MM, BENT_ALIGNMENT = 24.0, 0.9  # a shorter gap may span a bend; the sum of its two cosines
 THIN_END_MM = 20.0  # counted as width, times the logarithm of how much thinner than its piece an end is
+RESORT_MM, RESORT_ALIGNMENT, SHORTEST_RESORT_MM = 22.0, 0.5, 12.0
+LAST_RESORT_MM = 12.0  # counted as width, so that a likelier link comes first
+NEARLY_WIDEST = 0.25  # a logarithm
 MOST_TIPS = 1000  # more are noise, in which some two tips always face each other
-HEADING_MM = 4.0
-HEALTHY_SIGMA_MM, HEALTHY_POWER = 5.0, 4
+SHARP_ELBOW = 0.3  # in `endness`: a right angle has 0.7
 MIN_ALIGNMENT = 0.6  # the cosine between a tip's heading and the way across the gap
 
 
@@ -34,6 +36,7 @@ class Link:
     target: int
     width_mm: float
     bridged: bool = False
+    last_resort: bool = False
 
 
 def bridges(vessels: Vessels, fed: np.ndarray, limit_mm: float) -> list[Link]:
@@ -69,12 +72,14 @@ def suspected_gaps(vessels: Vessels) -> list[Link]:
 
 
 def continuations(vessels: Vessels) -> list[Link]:
-    """From each tip to the other piece that it points at, shortest first."""
+    """From each end to the other piece that it points at, shortest first."""
     points, piece, calibre = vessels.points_mm, vessels.piece, vessels.local_calibre_mm
     volume_mm3 = vessels.shape.piece_sizes * vessels.shape.mask.grid.voxel_mm3
     sizeable = ((vessels.piece_length_mm >= SHORTEST_PIECE_MM) | (volume_mm3 >= SMALLEST_STUMP_MM3))[piece]
+    if len(np.unique(piece[sizeable])) < 2:
+        return []
     found = []
-    for tip in np.flatnonzero((vessels.degree == 1) & sizeable).tolist():
+    for tip in _ends(vessels, sizeable).tolist():
         reach_mm = min(LOOK_AHEAD_MM + LOOK_AHEAD_RADII * calibre[tip], FARTHEST_MM)
         near = np.array(vessels.node_tree.query_ball_point(points[tip], reach_mm, return_sorted=True))
         offsets = points[near] - points[tip]
@@ -98,6 +103,15 @@ def continuations(vessels: Vessels) -> list[Link]:
     return sorted(found, key=lambda link: link.width_mm)
 
 
+def _ends(vessels: Vessels, among: np.ndarray) -> np.ndarray:
+    """The tips, and each piece's widest sharp elbow: a piece that was cut just before a fork starts with one."""
+    sharpness = endness(vessels)
+    bends = elbows(vessels, sharpness)
+    bends = bends[among[bends] & (sharpness[bends] >= SHARP_ELBOW)]
+    widest = best_of_each(vessels.piece[bends], settled(healthy_radius_mm(vessels) * (1 + sharpness))[bends])
+    return np.append(np.flatnonzero((vessels.degree == 1) & among), bends[widest])
+
+
 def long_gaps(vessels: Vessels) -> list[Link]:
     """Between two tips that face each other, one on a long piece; shortest first."""
     points, length_mm = vessels.points_mm, vessels.piece_length_mm[vessels.piece]
@@ -116,12 +130,34 @@ def long_gaps(vessels: Vessels) -> list[Link]:
     return [Link(source, target, width) for width, (source, target) in found]
 
 
-def heading(vessels: Vessels, tip: int) -> np.ndarray:
-    """The unit vector in which a vessel leaves through its tip."""
-    point = vessels.points_mm[tip]
-    near = np.array(vessels.node_tree.query_ball_point(point, HEADING_MM + vessels.radius_mm[tip]))
-    heading = (point - vessels.points_mm[near[vessels.piece[near] == vessels.piece[tip]]]).sum(axis=0)
-    return heading / max(float(np.linalg.norm(heading)), 1e-9)
+def last_resorts(vessels: Vessels) -> list[Link]:
+    """For a long piece that continues nothing: to the nearest place of each other piece that one of its ends faces.
+
+    A fork at a piece's widest faces every way. A vessel that runs alongside is nearest abeam, and so is not faced.
+    """
+    points, piece = vessels.points_mm, vessels.piece
+    length_mm = vessels.piece_length_mm[piece]
+    ends = np.flatnonzero((vessels.degree != 2) & (length_mm >= SHORTEST_RESORT_MM))
+    if len(vessels.piece_length_mm) < 2 or len(ends) > MOST_TIPS:
+        return []
+    found, at_its_widest = [], _thinness(vessels) <= NEARLY_WIDEST
+    for end in ends[(vessels.degree[ends] == 1) | at_its_widest[ends]].tolist():
+        is_tip = vessels.degree[end] == 1
+        near = np.array(vessels.node_tree.query_ball_point(points[end], RESORT_MM if is_tip else TO_A_SIDE * RESORT_MM))
+        near = np.sort(near[(piece[near] != piece[end]) & (length_mm[near] >= SHORTEST_PIECE_MM)])
+        distance_mm = settled(np.linalg.norm(points[near] - points[end], axis=1))
+        for each in best_of_each(piece[near], -distance_mm):
+            ahead_mm = (points[near[each]] - points[end]) @ heading(vessels, end)
+            if not is_tip or ahead_mm >= RESORT_ALIGNMENT * distance_mm[each]:
+                found.append(Link(int(near[each]), end, float(distance_mm[each]), last_resort=True))
+    return found
+
+
+def _thinness(vessels: Vessels) -> np.ndarray:
+    """(N,): the logarithm of how much thinner than its piece's widest each node is."""
+    healthy_mm, widest_mm = healthy_radius_mm(vessels), np.zeros(len(vessels.piece_length_mm))
+    np.maximum.at(widest_mm, vessels.piece, healthy_mm)
+    return np.log(widest_mm[vessels.piece] / healthy_mm)
 
 
 def attach(vessels: Vessels, candidates: list[Link], attached: np.ndarray) -> list[Link]:
@@ -129,24 +165,20 @@ def attach(vessels: Vessels, candidates: list[Link], attached: np.ndarray) -> li
 
     The shortest comes first, but a piece is fed at its wide end rather than at a thin one.
     """
+    if not candidates:
+        return []
     attached, piece, chosen = attached.copy(), vessels.piece, []
     ends = np.array([(link.source, link.target) for link in candidates], int).reshape(-1, 2)
     ends, width_mm = np.vstack([ends, ends[:, ::-1]]), np.tile([link.width_mm for link in candidates], 2)
-    healthy_mm, widest_mm = healthy_radius_mm(vessels) if candidates else np.ones(len(piece)), np.zeros(len(attached))
-    np.maximum.at(widest_mm, piece, healthy_mm)
-    cost = settled(width_mm + THIN_END_MM * np.log(widest_mm[piece] / healthy_mm)[ends[:, 1]])
+    # A last resort leads into the piece whose end it is, rather than out.
+    resort_mm = [each * link.last_resort for each in (LAST_RESORT_MM, 2 * LAST_RESORT_MM) for link in candidates]
+    cost = settled(width_mm + THIN_END_MM * _thinness(vessels)[ends[:, 1]] + resort_mm)
     while (crossing := np.flatnonzero(attached[piece[ends[:, 0]]] & ~attached[piece[ends[:, 1]]])).size:
         best = crossing[cost[crossing].argmin()]
         source, target = ends[best].tolist()
         attached[piece[target]] = True
         chosen.append(Link(source, target, float(width_mm[best])))
     return chosen
-
-
-def healthy_radius_mm(vessels: Vessels) -> np.ndarray:
-    """(N,): a running mean that leans to the widest, so that a stenosis hardly lowers it."""
-    powers = averaged(vessels.radius_mm**HEALTHY_POWER, vessels.points_mm, vessels.edges, HEALTHY_SIGMA_MM)
-    return powers.clip(min=1e-9) ** (1 / HEALTHY_POWER)
 
 
 def edges_with(vessels: Vessels, links: list[Link]) -> np.ndarray:

@@ -14,7 +14,7 @@ FIRST_COURSE = {"left": np.array([-0.99, 0.05, -0.12]), "right": np.array([0.78,
 OFF_COURSE = 4.0  # for each of the two, at a right angle
 NARROWER_THAN_ITS_TREE = 4.0  # times the logarithm of the ratio
 NO_END = 4.0  # in the middle of a straight vessel
-AFTER_A_GAP, CONTINUES_THE_OTHER_TREE = 1.5, 4.0
+AFTER_A_GAP, CONTINUES_THE_OTHER_TREE = 3.0, 4.0
 ON_THE_AORTA = -2.0
 SHORTEST_TREE_MM, TOO_SHORT = 70.0, 3.0  # times the logarithm of the ratio
 

@@ -5,20 +5,16 @@ from functools import cached_property
 
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
-from scipy.spatial import KDTree
 
 from ..topology.forest import best_of_each, graph_of
+from .ends import PARALLEL, SAME_PLACE_MM, elbows, endness, heading, healthy_radius_mm
 from .lengths import edge_lengths, settled
-from .links import FARTHEST_MM, Link, edges_with, healthy_radius_mm
+from .links import FARTHEST_MM, Link, edges_with
 from .pruning import tip_runs
-from .smoothing import averaged
 from .vessels import Vessels
 
-MOST_TIPS, MOST_ELBOWS = 32, 10
+MOST_TIPS, MOST_ELBOWS = 32, 14
 MOST_SAMPLES = 600
-SAME_PLACE_MM = 6.0
-END_SIGMA_MM = 5.0  # a tip lies 3/4 of this from the running mean of its line
-SHARPEST_BEND = 0.2  # the least `endness` of an elbow
 TWIG_MM = 15.0
 SHOULDER = 1.3  # how much wider than it looks a narrowed tip may be
 FIRST_STRETCH_MM = 40.0
@@ -38,7 +34,7 @@ class Fed:
     first_course: np.ndarray
     """The same, of the first FIRST_STRETCH_MM."""
     after_gap: np.ndarray
-    """The start is one end of a gap, and feeds the other end too."""
+    """1 if the start is one end of a gap and feeds the other end too; half that if the gap is a long one."""
     continues_rival: np.ndarray
     """The start is one end of a short gap, whose other end is well down the rival's tree."""
 
@@ -63,11 +59,7 @@ class Starts:
 
     @cached_property
     def endness(self) -> np.ndarray:
-        """(N,): 1 at a tip, less the wider an elbow opens, and 0 on a straight line."""
-        points, edges = self.vessels.points_mm, self.vessels.edges
-        mean = np.column_stack([averaged(axis, points, edges, END_SIGMA_MM) for axis in points.T])
-        bend = np.linalg.norm(points - mean, axis=1) / (0.75 * END_SIGMA_MM)
-        return np.where(self.vessels.degree <= 1, 1, bend.clip(max=1))
+        return endness(self.vessels)
 
     @cached_property
     def nodes(self) -> np.ndarray:
@@ -76,16 +68,21 @@ class Starts:
         tips = np.flatnonzero(vessels.degree <= 1)
         tips = tips[np.argsort(-merit[tips], kind="stable")]
         first_of_piece = tips[np.sort(best_of_each(vessels.piece[tips], merit[tips]))]
-        clear_of_tips = KDTree(vessels.points_mm[tips]).query(vessels.points_mm)[0] > SAME_PLACE_MM
-        bends = np.flatnonzero((vessels.degree > 2) | (clear_of_tips & (self.endness >= SHARPEST_BEND)))
+        bends = elbows(vessels, self.endness)
         bends = bends[np.argsort(-settled(merit * (1 + self.endness))[bends], kind="stable")]
-        elbows: list[int] = []
-        while bends.size and len(elbows) < MOST_ELBOWS:
-            elbows.append(bends[0])
+        apart = bends[np.sort(np.unique(vessels.piece[bends], return_index=True)[1])][: MOST_ELBOWS // 2].tolist()
+        while bends.size and len(apart) < MOST_ELBOWS:
+            apart.append(bends[0])
             bends = bends[
                 np.linalg.norm(vessels.points_mm[bends] - vessels.points_mm[bends[0]], axis=1) > SAME_PLACE_MM
             ]
-        chosen = [*self.given, *vessels.on_aorta[:MOST_TIPS], *first_of_piece[:MOST_ELBOWS], *tips[:MOST_TIPS], *elbows]
+        chosen = [
+            *self.given,
+            *vessels.on_aorta[:MOST_TIPS],
+            *first_of_piece[: MOST_TIPS // 3],
+            *tips[:MOST_TIPS],
+            *apart,
+        ]
         return np.array(list(dict.fromkeys(map(int, chosen))))
 
     @cached_property
@@ -111,10 +108,13 @@ class Starts:
             offsets = marked @ points - marked.sum(axis=2, keepdims=True) * vessels.points_ras_mm[self.nodes, None]
             return offsets / np.linalg.norm(offsets, axis=2, keepdims=True).clip(min=1e-6)
 
-        ends = np.array([(gap.source, gap.target) for gap in self.gaps], int).reshape(-1, 2)
+        # Two ends that rise side by side are both starts.
+        gaps = [gap for gap in self.gaps if heading(vessels, gap.source) @ heading(vessels, gap.target) < PARALLEL]
+        ends = np.array([(gap.source, gap.target) for gap in gaps], int).reshape(-1, 2)
         near, far = np.vstack([ends, ends[:, ::-1]]).T
-        is_short = np.tile([gap.width_mm <= FARTHEST_MM for gap in self.gaps], 2).astype(bool)
-        at_gap = self.along_mm[:, None, near] <= SAME_PLACE_MM
+        is_short = np.tile([gap.width_mm <= FARTHEST_MM for gap in gaps], 2).astype(bool)
+        beyond_a_stump = vessels.piece_length_mm[vessels.piece[near]] > 2 * SAME_PLACE_MM
+        at_gap = (self.along_mm[:, None, near] <= SAME_PLACE_MM) & beyond_a_stump
         feeds_far = self.along_mm[:, None, far] < rivals[None, :, far]
         return Fed(
             length_mm=own.sum(axis=2) * step_mm,
@@ -122,6 +122,6 @@ class Starts:
             widest_mm=(own * self.width_mm[sample]).max(axis=2),
             course=course(own),
             first_course=course(own & (np.nan_to_num(along_mm, posinf=0) % GAP_MM <= FIRST_STRETCH_MM)),
-            after_gap=(at_gap & feeds_far).sum(axis=2) > 0,
+            after_gap=(at_gap * feeds_far * np.where(is_short, 1, 0.5)).max(axis=2, initial=0),
             continues_rival=(at_gap & ~feeds_far & is_short & (rivals[:, far] > BESIDE_AN_OSTIUM_MM)).sum(axis=2) > 0,
         )

@@ -13,7 +13,8 @@ from ..topology.forest import best_of_each
 from ..topology.shape import Shape
 from ..volumes.voxels import VoxelSet
 from .aorta import scrap_at, wide_parts
-from .links import heading, suspected_gaps
+from .ends import PARALLEL, heading
+from .links import suspected_gaps
 from .ostia import OstiumSearch, Side
 from .vessels import Vessels, trace_vessels
 
@@ -21,7 +22,7 @@ CRUMB_MM = 8.0  # a piece that stays this near to what was taken off is part of 
 TOUCHES_MM = 2.0
 SIDE_BY_SIDE_MM = 10.0
 SHORTEST_TWIN_MM = 30.0
-PARALLEL, ABREAST = 0.2, 0.5  # cosines: between two headings, and between their mean and the line from tip to tip
+ABREAST = 0.5  # the cosine between two ends' mean heading and the line from one to the other
 
 
 def trace(shape: Shape) -> Vessels:
