@@ -11,7 +11,7 @@ from CoronaryTopologyUI import install
 from . import log
 from .user import User
 
-FILES = ("evaluating", "straightening", "treating", "editing", "keeping")
+FILES = ("evaluating", "editing", "keeping", "straightening", "treating", "memory")
 """In workflows/. Each of their functions whose name starts with `check_` is a workflow."""
 
 
@@ -43,8 +43,9 @@ def run(options):
         except Exception:  # noqa: BLE001
             problems.append(traceback.format_exc())
             user.screenshot(f"failed-{name}")
-        slicer.mrmlScene.Clear()
-        user.pause()
+        with user.not_looking():
+            slicer.mrmlScene.Clear()
+            user.pause()
         record(name, *problems, *log.take_errors())
 
 

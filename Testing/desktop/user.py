@@ -1,6 +1,7 @@
 """Acts on the real application with mouse events, and reads what it shows."""
 
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import ctk
@@ -65,7 +66,8 @@ class User:
 
     def press(self, action):
         self.click(action.button)
-        self.wait()
+        with self.not_looking():
+            self.wait()
 
     def open_tab(self, title):
         bar = self.results.tabs.tabBar()
@@ -75,11 +77,22 @@ class User:
     def click_finding(self, row):
         listed = self.findings.list
         self.click(listed.viewport(), listed.visualItemRect(listed.item(row)).center())
-        self.wait()
+        with self.not_looking():
+            self.wait()
 
     def evaluate_example(self):
         self.press(self.panel.phantom)
         self.press(self.panel.evaluating.evaluate)
+
+    @contextmanager
+    def not_looking(self):
+        """Without a graphics card, drawing the window at each step of a progress bar takes most of the time."""
+        was_enabled, self.window.updatesEnabled = self.window.updatesEnabled, False
+        try:
+            with slicer.util.RenderBlocker():
+                yield
+        finally:
+            self.window.updatesEnabled = was_enabled
 
     def drag_in_slice(self, name, start_ras_mm, end_ras_mm, steps=8):
         widget = self.layouts.sliceWidget(name)

@@ -20,7 +20,7 @@ from . import preview
 
 CT, MASK, COLOURS, READOUT = (f"straightened {each}" for each in ("CT", "mask", "colours", "readout"))
 LINES = {"diameter": palette.OUTLINE_COLOUR, "FFR": "#56B4E9", "threshold": "#D55E00", "cursor": "#FFFFFF"}
-PROFILE_ATTRIBUTE, LEGEND_ATTRIBUTE = f"{MODULE}.profile", f"{MODULE}.legend"
+PROFILE_ATTRIBUTE, SCALES_ATTRIBUTE = f"{MODULE}.profile", f"{MODULE}.scales"
 CURVES_MM = (-21.0, -9.5)
 """The band below the axis that the curves span: from no diameter to the widest, and from the lowest FFR to 1."""
 
@@ -50,8 +50,15 @@ def profile() -> tuple[np.ndarray, float]:
 
 def legend() -> str:
     """The curves' scales, as rich text."""
-    ct = nodes.find(CT)
-    return ct.GetAttribute(LEGEND_ATTRIBUTE) if ct else ""
+    if not (ct := nodes.find(CT)):
+        return ""
+    widest_mm, lowest = json.loads(ct.GetAttribute(SCALES_ATTRIBUTE))
+    texts = {
+        "diameter": f"Diameter, 0 to {widest_mm:.0f} mm",
+        "FFR": f"FFR, {lowest:.1f} to 1",
+        "threshold": f"FFR {POSITIVE_FFR:.2f}",
+    }
+    return " ".join(f'<b style="color: {LINES[line]}">&nbsp;{text}&nbsp;</b>' for line, text in texts.items())
 
 
 def spin(degrees: float) -> None:
@@ -84,13 +91,7 @@ def _draw_curves(vessel: Straightened) -> None:
     _line("diameter", along_mm, np.interp(vessel.diameter_mm, (0, widest_mm), CURVES_MM))
     _line("FFR", along_mm, np.interp(vessel.ffr, (lowest, 1), CURVES_MM))
     _line("threshold", along_mm, np.where(along_mm % 2 < 1, threshold_mm, np.nan))
-    keys = {
-        "diameter": f"Diameter, 0 to {widest_mm:.0f} mm",
-        "FFR": f"FFR, {lowest:.1f} to 1",
-        "threshold": f"FFR {POSITIVE_FFR:.2f}",
-    }
-    legend = " ".join(f'<b style="color: {LINES[line]}">&nbsp;{text}&nbsp;</b>' for line, text in keys.items())
-    nodes.find(CT).SetAttribute(LEGEND_ATTRIBUTE, legend)
+    nodes.find(CT).SetAttribute(SCALES_ATTRIBUTE, json.dumps([widest_mm, lowest]))
 
 
 def _line(name: str, along_mm: np.ndarray, up_mm: np.ndarray) -> None:

@@ -1,24 +1,18 @@
 """Scenes that are saved, reopened and closed, and the batch script."""
 
 import csv
-import gc
-import os
 import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import slicer
-from CoronaryTopologyUI.worker import Worker
 
 from .. import views
 from ..files import save_example
 from .evaluating import assert_results_in_sight
 
 ROOT = Path(__file__).resolve().parents[3]
-ROUNDS = 20
-GROWTH_MB = 40
-"""Over 18 rounds. Keeping each round's CTA would take ten times that."""
 
 
 def check_saving_and_reopening(user):
@@ -73,24 +67,3 @@ def check_the_batch_script(user):
     user.screenshot("batch-scene")
     assert "RCA" in user.listed[0]
     views.assert_the_tree_is_framed(user.case.result)
-
-
-def check_memory_after_twenty_scenes(user):
-    if not Path("/proc/self/statm").exists():
-        user.notes.append("(not measured: this reads Linux's /proc)")
-        return
-    held_mb = []
-    for _ in range(ROUNDS):
-        user.evaluate_example()
-        user.click_finding(0)
-        slicer.mrmlScene.Clear()
-        user.pause(1)
-        gc.collect()
-        held_mb.append([_resident_mb(os.getpid()), _resident_mb(Worker.shared()._pid)])
-    (ours, workers), (our_last, workers_last) = held_mb[1], held_mb[-1]
-    user.notes.append(f"(Slicer {ours:.0f} to {our_last:.0f} MB, its worker {workers:.0f} to {workers_last:.0f} MB)")
-    assert max(our_last - ours, workers_last - workers) < GROWTH_MB, np.round(held_mb).T
-
-
-def _resident_mb(pid):
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6

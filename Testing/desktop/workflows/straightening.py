@@ -43,6 +43,7 @@ def check_the_straightened_view(user):
         slicer.util.loadScene(path)
     user.screenshot("straightened-reopened")
     assert min(views.lit_share(ACROSS), views.lit_share(LENGTHWISE)) > 0.2
+    assert "Diameter" in user.panel.spin.legend.text
     assert views.lit_share(views.THREE_D) > 0.05
     scroller.value += 15
     user.pause()
