@@ -22,7 +22,7 @@ VERSION_ATTRIBUTE = f"{MODULE}.version"
 
 
 class Straightening:
-    """The scene holds which vessel is wanted. Its picture follows, and no one waits for it."""
+    """The scene holds which vessel of which CTA is wanted. Its picture follows, and no one waits for it."""
 
     def __init__(self, logic: Logic) -> None:
         self._logic = logic
@@ -39,7 +39,8 @@ class Straightening:
         # A gap at a fork belongs to the branch that it cuts off.
         through = finding.ends_ras_mm[1] if finding.kind == "breaks" and finding.ends_ras_mm else None
         name = finding.place.segment if finding.place else None
-        case.choices.set_value(CHOICE, [case.stored.node.GetName(), through or finding.position_ras_mm, name])
+        case.choices.set_value(CHOICE, [through or finding.position_ras_mm, name])
+        case.choices.set_source(CHOICE, case.cta)
         self._aim_at, self._asked = finding.focus_ras_mm, None
         straight_views.open_layout()
 
@@ -49,7 +50,9 @@ class Straightening:
 
     def follow(self, case: SceneCase) -> None:
         choice = case.choices.value(CHOICE)
-        if not (choice and case.cta and case.stored and case.frame and choice[0] == case.stored.node.GetName()):
+        if not (choice and case.cta and case.stored and case.frame and case.choices.source(CHOICE) == case.cta):
+            if choice:
+                case.choices.set_value(CHOICE, None)
             self.close()
             straightened.remove()
             straight_views.close_layout()
@@ -67,7 +70,7 @@ class Straightening:
             self._asked = version
             self._logic.send_cta(case)
             prediction = case.inputs["prediction"].packed(case.frame)
-            task = partial(straighten, case.stored.json, prediction, proposed, *choice[1:])
+            task = partial(straighten, case.stored.json, prediction, proposed, *choice)
             self.work.renew(task, partial(self._draw, version))
 
     def close(self) -> None:

@@ -30,6 +30,7 @@ class User:
         slicer.util.selectModule(MODULE)
         self.results.tabs.currentIndex = 0
         self.pause()
+        self.window.resize(*self.options.size)
 
     def pause(self, seconds=0.3):
         """In an event loop of its own, as `processEvents` never deletes what waits to be deleted."""
@@ -87,12 +88,12 @@ class User:
     @contextmanager
     def not_looking(self):
         """Without a graphics card, drawing the window at each step of a progress bar takes most of the time."""
-        was_enabled, self.window.updatesEnabled = self.window.updatesEnabled, False
+        self.panel.widget.updatesEnabled = False
         try:
             with slicer.util.RenderBlocker():
                 yield
         finally:
-            self.window.updatesEnabled = was_enabled
+            self.panel.widget.updatesEnabled = True
 
     def drag_in_slice(self, name, start_ras_mm, end_ras_mm, steps=8):
         widget = self.layouts.sliceWidget(name)
@@ -116,5 +117,5 @@ class User:
         self.pause()
         slicer.util.forceRenderAllViews()
         assert ctk.ctkWidgetsUtils.grabWidget(self.window).save(str(Path(self.options.out, f"{name}.png")))
-        if self.window.width > self.options.size[0]:
+        if self.window.width > self.options.size[0] and not self.notes:
             self.notes.append(f"(the window grew to {self.window.width} pixels in {name})")

@@ -98,6 +98,8 @@ def look_at(along_mm: float, length_mm: float) -> None:
     margin_mm = min(22.0, half_mm / 2)  # for Slicer's own text in the corner
     middle_mm = max(half_mm - margin_mm, min(along_mm, length_mm + margin_mm - half_mm))
     _aim(LENGTHWISE, to_ras(middle_mm, (low + high) / 2), high - low)
+    for legend in slicer.util.getNodesByClass("vtkMRMLColorLegendDisplayNode"):
+        legend.Modified()  # or it keeps the font of a moment when the new layout had no size yet
 
 
 def keep_in_sight(along_mm: float) -> None:
