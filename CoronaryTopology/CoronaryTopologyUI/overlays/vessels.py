@@ -76,7 +76,7 @@ def _style_by_ffr(node: Any) -> None:
     legend.SetNumberOfLabels(6)
     legend.SetVisibility2D(False)
     legend.SetOrientation(legend.Horizontal)
-    legend.SetSize(0.12, 0.55)  # across it and along it
+    legend.SetSize(0.1, 0.45)  # across it and along it
     legend.SetPosition(0.06, 0.03)
     for text in (legend.GetLabelTextProperty(), legend.GetTitleTextProperty()):
         text.SetFontFamilyToArial()

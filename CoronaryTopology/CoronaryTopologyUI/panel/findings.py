@@ -93,7 +93,7 @@ class FindingsTab:
         columns = [
             "Myocardium",
             "Cut off",
-            "Mean FFR,\nperfused part",
+            "Mean FFR,\nperfused",
             *["Mean FFR,\nreference"] * bool(result.flow.reference),
         ]
         rows = {
