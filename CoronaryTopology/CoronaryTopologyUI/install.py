@@ -14,6 +14,7 @@ import slicer
 from packaging.requirements import Requirement
 
 from CoronaryTopologyLib import InputError, Settings
+from CoronaryTopologyLib.segmentation.models import ModelInfo
 
 from .worker import Worker
 
@@ -22,6 +23,7 @@ SVZEROD = ("svzerod>=3.0",)
 DICOM = ("highdicom>=0.27", "pydicom>=3.0")
 TORCH = "torch>=2.6"
 SEGMENTING = (TORCH, "einops>=0.7", "monai>=1.5", "safetensors>=0.4")
+NNUNET = ("nnunetv2>=2.6",)
 SLICERS_OWN = ("numpy", "scipy", "SimpleITK", "vtk")
 
 Consent = Callable[[list[str]], bool]
@@ -30,6 +32,10 @@ Consent = Callable[[list[str]], bool]
 
 def scoring_needs(settings: Settings) -> tuple[str, ...]:
     return SCORING + (SVZEROD if settings.solver == "svzerod" else ())
+
+
+def segmenting_needs(model: ModelInfo) -> tuple[str, ...]:
+    return SCORING + SEGMENTING + (NNUNET if model.kind == "nnunet" else ())
 
 
 def ask_user(requirements: list[str]) -> bool:
@@ -60,7 +66,7 @@ def why_no_torch() -> str:
 
 def ensure(requirements: Sequence[str], consent: Consent) -> None:
     """Install those that are missing, or raise `InputError`."""
-    wanted = _missing(requirements)
+    wanted = _missing(list(dict.fromkeys(requirements)))
     if not wanted:
         return
     if TORCH in wanted and (reason := why_no_torch()):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from CoronaryTopologyLib import InputError
 from CoronaryTopologyLib.outputs import staged_folder
-from CoronaryTopologyLib.segmentation.checkpoint import read_checkpoint_info
+from CoronaryTopologyLib.segmentation.models import describe_model
 
 from . import install
 from .child import export_tasks, tasks
@@ -16,7 +16,7 @@ from .overlays import territories
 from .overlays.display import Display
 from .scene import corrections, records, views, volumes
 from .scene.case import SceneCase
-from .scene.guess import Guesser
+from .scene.guess import Guesser, coronaries_in
 from .scene.sources import Source
 from .work import Apply, Work
 from .worker import Listener, Task, Worker
@@ -66,19 +66,24 @@ class Logic:
     def require(self, requirements: tuple[str, ...]) -> None:
         install.ensure(requirements, self._consent)
 
-    def segment(self, checkpoint: Path) -> None:
-        info = read_checkpoint_info(checkpoint)
-        self.require(install.SCORING + install.SEGMENTING)
-        cta = records.choices().source("cta")
+    def segment(self, model: Path, name: str) -> None:
+        self.require(install.segmenting_needs(describe_model(model)))
+        cta = SceneCase.now().cta
         assert cta is not None
 
-        def apply(snapshot: Snapshot) -> str:
+        def apply(found: tuple[Snapshot, list[str]]) -> str:
             check_still_there([cta])
-            self.choose("prediction", added := volumes.add_segmented(snapshot, cta))
-            return " ".join([f"Added the segment {added.parts()[added.part]}.", *snapshot.notes])
+            snapshot, labels = found
+            if len(labels) > 1:
+                added = coronaries_in(volumes.add_labelled(snapshot, labels, cta)).keep_notes(snapshot)
+                said = f"Added the segmentation {added.node.GetName()}. Check which of its segments is the prediction."
+            else:
+                added = volumes.add_segmented(snapshot, cta)
+                said = f"Added the segment {added.parts()[added.part]}."
+            self.choose("prediction", added)
+            return " ".join([said, *snapshot.notes])
 
-        task = partial(tasks.segment, cta.volume(), checkpoint, f"{info.backbone} {info.loss} seed {info.seed}")
-        self.work.start(f"Segmenting {cta.name}", task, apply, alone=True)
+        self.work.start(f"Segmenting {cta.name}", partial(tasks.segment, cta.volume(), model, name), apply, alone=True)
 
     def evaluate(self) -> None:
         self.require(install.scoring_needs(SceneCase.now().settings))

@@ -1,8 +1,6 @@
 import shutil
-import sys
 from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 import slicer
@@ -66,18 +64,6 @@ def test_ctas_are_segmented_first_and_each_case_gets_a_scene(desktop, heart, tmp
     (dice,) = user.read(user.results.metrics)["Dice"].values()
     assert float(dice) == pytest.approx(float(rows["good"]["dice"]), abs=1e-3)
     user.leave()
-
-
-def test_a_mask_is_made_again_once_its_cta_has_changed(heart, tmp_path, monkeypatch):
-    from CoronaryTopologyUI.child.cohort_tasks import ResumingSegmenter
-
-    stand_in = SimpleNamespace(segment=lambda image, checkpoint: heart.masks["cut"])
-    monkeypatch.setitem(sys.modules, "CoronaryTopologyLib.segmentation.inference", stand_in)
-    pair = Pair("a", cta := Path(shutil.copy(heart.cta, tmp_path)))
-    segment = ResumingSegmenter(PHANTOM_CHECKPOINT, tmp_path, [pair])
-    assert [segment(pair).reused, segment(pair).reused] == [False, True]
-    cta.write_bytes(cta.read_bytes()[:-4] + bytes(4))
-    assert not segment(pair).reused
 
 
 def test_jobs_run_side_by_side_and_a_dead_worker_costs_one_case():

@@ -29,7 +29,7 @@ def test_selectors_list_the_remembered_folder_by_each_files_metadata(desktop, us
     user.press_and_pick(user.panel.segmenting.browse, folder)
     later = User(desktop.module)
     section = later.panel.segmenting
-    backbone, loss, seed = (each.box for each in section.selectors.values())
+    backbone, loss, seed = (each.box for each in section.selectors)
     assert later.options(backbone) == ["small", "ct-fm"]
     assert later.options(loss) == ["cldice", "soft-bcs", "baseline"]
     assert "other.safetensors is damaged" in section.warning.text
@@ -45,7 +45,7 @@ def test_selectors_list_the_remembered_folder_by_each_files_metadata(desktop, us
 def test_two_files_of_one_run_can_be_told_apart(user, folder):
     shutil.copy(folder / "runs/0/best.safetensors", folder / "runs/0/last.safetensors")
     user.press_and_pick(user.panel.segmenting.browse, folder)
-    seeds = user.options(user.panel.segmenting.selectors["seed"].box)
+    seeds = user.options(user.panel.segmenting.selectors[2].box)
     assert seeds == ["seed 1 (0/best.safetensors)", "seed 1 (0/last.safetensors)"]
 
 
@@ -65,7 +65,7 @@ def test_two_losses_become_two_segments_and_two_columns(user, heart, folder):
     user.choose(user.panel.inputs.cta, "CTA")
     user.press_and_pick(section.browse, folder)
     for loss in ("cldice", "soft-bcs"):
-        user.choose(section.selectors["loss"].box, loss)
+        user.choose(section.selectors[1].box, loss)
         user.press(section.segment)
         assert user.status == f"Added the segment small {loss} seed 1."
         user.evaluate(reference=reference)

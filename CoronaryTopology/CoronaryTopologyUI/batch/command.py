@@ -12,7 +12,7 @@ from CoronaryTopologyLib.evaluation.cohort.files import case_name, find_images
 from CoronaryTopologyLib.evaluation.cohort.outcome import Outcome, count_line, exit_code
 from CoronaryTopologyLib.evaluation.cohort.pairing import Pair, Pairing, pair_cases, pair_files
 from CoronaryTopologyLib.evaluation.cohort.runner import run_cohort, run_pairs
-from CoronaryTopologyLib.segmentation.checkpoint import read_checkpoint_info
+from CoronaryTopologyLib.segmentation.models import describe_model
 
 from .. import install
 from ..child import cohort_tasks
@@ -54,12 +54,12 @@ def _run(options: argparse.Namespace, logic: Logic) -> list[Outcome]:
     if options.input.resolve() == (out / "cases.csv").resolve():
         raise InputError(f"The results would overwrite {options.input}. Choose another --out.")
     if options.checkpoint:
-        description = read_checkpoint_info(options.checkpoint).description
-        logic.require(install.scoring_needs(scoring.settings) + install.SEGMENTING)
+        model = describe_model(options.checkpoint)
+        logic.require(install.scoring_needs(scoring.settings) + install.segmenting_needs(model))
         ctas = _find_ctas(options.input)
         masks = {case: cohort_tasks.mask_path(out, case) for case in ctas}
         pairing = pair_files(masks, options.references, options.myocardium)
-        pairing = replace(pairing, notes=(*pairing.notes, f"Segmented with {description}."))
+        pairing = replace(pairing, notes=(*pairing.notes, f"Segmented with {model.description}."))
     else:
         logic.require(install.scoring_needs(scoring.settings))
         ctas, pairing = {}, pair_cases(options.input, options.references, options.myocardium)
@@ -86,7 +86,7 @@ def _segmented(pairing: Pairing, ctas: dict[str, Path], checkpoint: Path, out: P
     """One CTA at a time, as a network takes every core, or the GPU."""
     outcomes = run_pairs(
         [Pair(case, cta) for case, cta in ctas.items()],
-        partial(cohort_tasks.ResumingSegmenter, checkpoint, out),
+        partial(cohort_tasks.segmenter, checkpoint, out),
         executor=partial(in_workers, jobs=1, alone=True),
         progress=lambda fraction, step: print(f"Segmenting. {step}"),
     )

@@ -22,7 +22,11 @@ def parser() -> argparse.ArgumentParser:
     add("--references", type=Path, help="the reference mask, or a folder of them")
     add("--myocardium", type=Path, help="the myocardium's mask, or a folder of them")
     add("--out", type=Path, required=True, help="the folder for cases.csv, summary.html and each case's result")
-    add("--checkpoint", type=Path, help="segment the input with this checkpoint first, into OUT/masks")
+    add(
+        "--checkpoint",
+        type=Path,
+        help="segment the input with this checkpoint, nnU-Net or CAS-Net first, into OUT/masks",
+    )
     add("--save-scenes", action="store_true", help="save a scene.mrb beside each case's result.json")
     add("--jobs", type=_job_count, default=1, help="worker processes for scoring; -1 is one for each core")
     add("--sweep", action="store_true", help="add BCS for ten pairs of delta and l")

@@ -1,16 +1,19 @@
 """What the batch script has the workers do."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from CoronaryTopologyLib import __version__
 from CoronaryTopologyLib.evaluation.cohort.outcome import Outcome
 from CoronaryTopologyLib.evaluation.cohort.pairing import Pair
 from CoronaryTopologyLib.evaluation.cohort.parcel import Parcel
-from CoronaryTopologyLib.evaluation.cohort.store import content_digest, keep, recall
 from CoronaryTopologyLib.progress import Progress
 
 from .tasks import Evaluated, packed_territories
+
+if TYPE_CHECKING:
+    from CoronaryTopologyLib.segmenting import MaskMaker
 
 
 def outcomes(parcel: Parcel, *, progress: Progress) -> list[Outcome]:
@@ -21,28 +24,15 @@ def mask_path(out: Path, case: str) -> Path:
     return out / "masks" / f"{case}.nii.gz"
 
 
-class ResumingSegmenter:
-    """Segments the CTA that is a pair's `prediction`, unless its mask was made from the same bytes."""
+def segmenter(model: Path, out: Path, pairs: Sequence[Pair]) -> Callable[[Pair], Outcome]:
+    """A cohort's task: it segments the CTA that is a pair's `prediction`, unless that is done already."""
 
-    def __init__(self, checkpoint: Path, out: Path, pairs: Sequence[Pair]) -> None:
-        self.checkpoint, self.out = checkpoint, out
-
-    def __call__(self, pair: Pair) -> Outcome:
+    def update(pair: Pair) -> Outcome:
         assert pair.prediction is not None
-        path, record_folder = mask_path(self.out, pair.case), self.out / ".segmented" / pair.case
-        fingerprint = repr((__version__, _digests(self.checkpoint), _digests(pair.prediction)))
-        if record := recall(record_folder, fingerprint, [path]):
-            return Outcome(pair, "ok", record["notes"], reused=True)
-        from CoronaryTopologyLib.volumes.reading import read_cta
-        from CoronaryTopologyLib.volumes.writing import write_mask
+        done = _mask_maker(model).update(pair.prediction, mask_path(out, pair.case))
+        return Outcome(pair, "ok", " ".join(done.notes), reused=done.reused)
 
-        image = read_cta(pair.prediction)
-        from CoronaryTopologyLib.segmentation.inference import segment
-
-        mask = segment(image, self.checkpoint)
-        write_mask(mask, path)
-        keep(record_folder, fingerprint, {"notes": " ".join(mask.notes)}, [path])
-        return Outcome(pair, "ok", " ".join(mask.notes))
+    return update
 
 
 def kept_result(folder: Path, *, progress: Progress) -> Evaluated:
@@ -63,6 +53,9 @@ def summarise(outcomes: Sequence[Outcome], out: Path, notes: Sequence[str], *, p
     write_summary(outcomes, out, notes)
 
 
-def _digests(path: Path) -> list[str]:
-    files = sorted(each for each in path.rglob("*") if each.is_file()) if path.is_dir() else [path]
-    return list(map(content_digest, files))
+@cache
+def _mask_maker(model: Path) -> "MaskMaker":
+    """So that the worker, which ends with the last CTA, loads the network once."""
+    from CoronaryTopologyLib.segmenting import MaskMaker
+
+    return MaskMaker(model, on_long_run=print)

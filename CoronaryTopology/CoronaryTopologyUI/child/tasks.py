@@ -69,12 +69,17 @@ def read_files(readers: dict[str, Reader], *, progress: Progress) -> dict[str, S
     return snapshots
 
 
-def segment(cta: Snapshot, checkpoint: Path, name: str, *, progress: Progress) -> Snapshot:
+def segment(cta: Snapshot, model: Path, name: str, *, progress: Progress) -> tuple[Snapshot, list[str]]:
+    """The mask, and the names of its values 1, 2 and so on."""
     image = _checked(cta)
     progress(0, "Loading PyTorch")
-    from CoronaryTopologyLib.segmentation import inference
+    from CoronaryTopologyLib.segmentation.inference import LoadedModel
 
-    return Snapshot.of_mask(inference.segment(image, checkpoint, progress=progress), name)
+    loaded = LoadedModel(model)
+    warning = loaded.long_run_warning(image)
+    found = loaded(image, lambda fraction, step: progress(fraction, f"{step}. {warning}" if warning else step))
+    snapshot = Snapshot.of_mask(found.mask, name, np.searchsorted(found.present, found.labels) + 1)
+    return snapshot, [found.names.get(label, f"Label {label}") for label in found.present]
 
 
 def as_segment(volume: Packed, *, progress: Progress) -> Snapshot:

@@ -1,98 +1,97 @@
-"""Choosing a checkpoint, and segmenting."""
+"""Choosing a model, and segmenting."""
 
+from collections import Counter
 from functools import partial
 
 import qt
 
-from .. import checkpoints, install
-from ..checkpoints import Checkpoint
+from CoronaryTopologyLib.segmentation.models import CAS_NET_SOURCE
+
+from .. import install, models
 from ..logic import PHANTOM_ATTRIBUTE, Logic
+from ..models import ListedModel
 from ..scene.case import SceneCase
 from . import controls
 from .controls import Act, Action, Choice
 
-FIELDS = ("backbone", "loss", "seed")
+LEVELS = ("The network", "Its loss, or its data set", "The run")
 UNFIT = "This checkpoint has seen only synthetic phantoms. On any other CTA its output is unfit for patients."
 
 
 class SegmentSection:
     def __init__(self, logic: Logic, act: Act) -> None:
         self._logic = logic
-        self._found, self._problems = checkpoints.find()
+        self._found, self._problems = models.find()
         self.folder = qt.QLineEdit()
         self.folder.readOnly = True
         self.folder.placeholderText = "Only the phantom checkpoint"
-        self.browse = Action("Choose…", act(self._browse), "A folder of .safetensors checkpoints. It is remembered.")
-        self.selectors = {field: Choice(act(partial(self._pick, field)), field.capitalize()) for field in FIELDS}
+        tip = "A folder of checkpoints, nnU-Nets or CAS-Net, zipped or not. It is remembered."
+        self.browse = Action("Choose…", act(self._browse), tip)
+        self.selectors = [Choice(act(partial(self._pick, level)), tip) for level, tip in enumerate(LEVELS)]
         self.origin = controls.label(style=controls.QUIET)
         self.warning = controls.label(style=controls.CAUTION)
+        self.where_from = controls.label(f"For a patient's CTA: {CAS_NET_SOURCE}", controls.QUIET)
+        self.where_from.textInteractionFlags = qt.Qt.TextSelectableByMouse
         self.segment = Action("Segment", act(self._segment), "Adds a segment, and makes it the prediction.")
 
         self.widget, form = controls.section("Segment the CTA")
-        form.addRow("Checkpoints:", controls.row(self.folder, self.browse.button))
-        form.addRow("Model:", controls.row(*(each.box for each in self.selectors.values()), stretch=(1, 1, 1)))
-        for widget in (self.origin, self.warning, self.segment.button):
+        form.addRow("Folder:", controls.row(self.folder, self.browse.button))
+        form.addRow("Model:", controls.row(*(each.box for each in self.selectors), stretch=(1, 1, 1)))
+        for widget in (self.origin, self.warning, self.segment.button, self.where_from):
             form.addRow(widget)
 
     def rescan(self) -> None:
-        self._found, self._problems = checkpoints.find()
+        self._found, self._problems = models.find()
 
     def refresh(self, case: SceneCase, running: str | None) -> None:
-        cta, chosen = case.choices.source("cta"), self._chosen(case)
-        self.folder.text = checkpoints.folder()
+        chosen = self._chosen(case)
+        self.folder.text, self.origin.text = models.folder(), chosen.origin
+        self._show_selectors(chosen)
         warnings = self._problems[:1] + [f"{len(self._problems) - 1} more cannot be used."] * (len(self._problems) > 1)
-        if chosen:
-            self._show_selectors(chosen)
-            self.origin.text = f"Trained on {chosen.info.trained_on}."
-            if chosen.info.phantom_only and cta and not cta.node.GetAttribute(PHANTOM_ATTRIBUTE):
-                warnings.insert(0, UNFIT)
+        if chosen.info.phantom_only and case.cta and not case.cta.node.GetAttribute(PHANTOM_ATTRIBUTE):
+            warnings.insert(0, UNFIT)
         controls.say(self.warning, install.why_no_torch() or "\n".join(warnings))
-        self.segment.wait_for(running or ("a CTA" if not cta else None) or ("a checkpoint" if not chosen else None))
+        self.where_from.visible = chosen.info.phantom_only
+        self.segment.wait_for(running or (None if case.cta else "a CTA"))
 
-    def _chosen(self, case: SceneCase) -> Checkpoint | None:
+    def _chosen(self, case: SceneCase) -> ListedModel:
         path = case.choices.value("checkpoint")
-        return next((each for each in self._found if str(each.path) == path), next(iter(self._found), None))
+        return next((each for each in self._found if str(each.info.path) == path), self._found[0])
 
-    def _candidates(self, field: str, chosen: Checkpoint) -> list[Checkpoint]:
+    def _candidates(self, level: int, chosen: ListedModel) -> list[ListedModel]:
         """Each selector lists what the selectors before it leave."""
-        earlier = FIELDS[: FIELDS.index(field)]
-        return [each for each in self._found if all(_key(each, name) == _key(chosen, name) for name in earlier)]
+        return [each for each in self._found if each.titles[:level] == chosen.titles[:level]]
 
-    def _show_selectors(self, chosen: Checkpoint) -> None:
-        for field in FIELDS[:-1]:
-            names = [_key(each, field) for each in self._candidates(field, chosen)]
-            self.selectors[field].show({name: name for name in names}, _key(chosen, field))
-        files = self._candidates("seed", chosen)
-        seeds = [each.info.seed for each in files]
-        titles = {
-            _key(each, "seed"): f"seed {seed}"
-            + f" ({each.path.parent.name}/{each.path.name})" * (seeds.count(seed) > 1)
-            for each, seed in zip(files, seeds, strict=True)
-        }
-        self.selectors["seed"].show(titles, _key(chosen, "seed"))
+    def _show_selectors(self, chosen: ListedModel) -> None:
+        for level, selector in enumerate(self.selectors):
+            listed = {_key(each, level): each for each in self._candidates(level, chosen)}
+            counts = Counter(each.titles[level] for each in listed.values())
+            titles = {
+                key: each.titles[level]
+                + f" ({each.info.path.parent.name}/{each.info.path.name})" * (counts[each.titles[level]] > 1)
+                for key, each in listed.items()
+            }
+            selector.show(titles, _key(chosen, level))
 
-    def _pick(self, field: str, value: str) -> None:
+    def _pick(self, level: int, key: str) -> None:
         """Keeps the loss and the seed where it can, so that one click swaps one thing."""
         case = SceneCase.now()
         before = self._chosen(case)
-        assert before is not None
-        matching = [each for each in self._candidates(field, before) if _key(each, field) == value]
-        picked = max(
-            matching, key=lambda each: (each.info.loss == before.info.loss, each.info.seed == before.info.seed)
-        )
-        case.choices.set_value("checkpoint", str(picked.path))
+        matching = [each for each in self._candidates(level, before) if _key(each, level) == key]
+        picked = max(matching, key=lambda each: [a == b for a, b in zip(each.titles, before.titles, strict=True)])
+        case.choices.set_value("checkpoint", str(picked.info.path))
 
     def _browse(self) -> None:
-        if folder := qt.QFileDialog.getExistingDirectory(self.widget, "Folder of checkpoints", checkpoints.folder()):
-            checkpoints.remember(folder)
+        if folder := qt.QFileDialog.getExistingDirectory(self.widget, "Folder of models", models.folder()):
+            models.remember(folder)
             SceneCase.now().choices.set_value("checkpoint", None)
             self.rescan()
 
     def _segment(self) -> None:
-        if chosen := self._chosen(SceneCase.now()):
-            self._logic.segment(chosen.path)
+        chosen = self._chosen(SceneCase.now())
+        self._logic.segment(chosen.info.path, chosen.segment_name)
 
 
-def _key(checkpoint: Checkpoint, field: str) -> str:
-    """The last selector picks a file, since two files may have one seed."""
-    return str(checkpoint.path if field == "seed" else getattr(checkpoint.info, field))
+def _key(model: ListedModel, level: int) -> str:
+    """The last selector picks a path, since two files may have one seed."""
+    return str(model.info.path) if level == len(LEVELS) - 1 else model.titles[level]

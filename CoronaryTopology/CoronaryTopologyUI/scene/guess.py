@@ -45,6 +45,10 @@ class Guesser:
         return {role: self._guessed.get(role) for role in open_roles if self._guessed.get(role) != chosen.get(role)}
 
 
+def coronaries_in(node: Any) -> Source:
+    return _part_named(node, NAMED_CORONARY) or Source.whole(node)
+
+
 def _candidates() -> list[Any]:
     """Segment Editor makes an empty segmentation whenever it is opened."""
     volumes = [each for each in slicer.util.getNodesByClass("vtkMRMLScalarVolumeNode") if each.GetImageData()]
@@ -63,9 +67,7 @@ def _assigned(pool: list[Any], roles: list[str]) -> dict[str, Source]:
     masks = [node for node in pool if _is_mask(node)]
     walls = [wall for node in masks if (wall := _part_named(node, NAMED_MYOCARDIUM))]
     trees = [
-        _part_named(node, NAMED_CORONARY) or Source.whole(node)
-        for node in masks
-        if Source.whole(node) not in walls or _part_named(node, NAMED_CORONARY)
+        coronaries_in(node) for node in masks if Source.whole(node) not in walls or _part_named(node, NAMED_CORONARY)
     ]
     trees = [tree for tree in trees if tree not in walls]
     references = [tree for tree in trees if _is_reference(tree.node.GetName())]

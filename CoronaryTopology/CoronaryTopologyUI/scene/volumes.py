@@ -1,6 +1,7 @@
 """Putting volumes and segments into the scene."""
 
 from collections.abc import Mapping, Sequence
+from colorsys import hsv_to_rgb
 from typing import Any
 
 import numpy as np
@@ -53,15 +54,22 @@ def add_segmented(snapshot: Snapshot, cta: Source) -> Source:
     segmentations = slicer.util.getNodesByClass("vtkMRMLSegmentationNode")
     node = next((each for each in segmentations if each.GetNodeReference(SEGMENTED_FROM) is cta.node), None)
     if node is None:
-        node = add_segmentation(f"{cta.name} coronaries")
+        node = _add_segmentation_of(cta, "coronaries")
         node.SetNodeReferenceID(SEGMENTED_FROM, cta.node.GetID())
-        node.SetNodeReferenceID(node.GetReferenceImageGeometryReferenceRole(), cta.node.GetID())
-        node.SetAndObserveTransformNodeID(cta.node.GetTransformNodeID())
     taken = list(Source(node).parts().values())
     names = (snapshot.name, *(f"{snapshot.name} ({number})" for number in range(2, len(taken) + 2)))
     (segment,) = add_segments(node, snapshot, {next(n for n in names if n not in taken): MASK_COLOURS["prediction"]})
     node.CreateClosedSurfaceRepresentation()
     return Source(node, segment).keep_notes(snapshot)
+
+
+def add_labelled(snapshot: Snapshot, labels: Sequence[str], cta: Source) -> Any:
+    """A segmentation of its own, with a segment for each label."""
+    node = _add_segmentation_of(cta, snapshot.name)
+    colours = {name: hsv_to_rgb((0.38 + number * 0.382) % 1, 0.7, 0.85) for number, name in enumerate(labels)}
+    add_segments(node, snapshot, colours)
+    node.CreateClosedSurfaceRepresentation()
+    return node
 
 
 def show_instead(before: Source | None, prediction: Source | None, in_use: list[Source]) -> None:
@@ -102,6 +110,13 @@ def add_segments(node: Any, snapshot: Snapshot, colours: Mapping[str, Colour]) -
         segmentation.AddSegment(segment)
         added.append(segmentation.GetSegmentIdBySegment(segment))
     return added
+
+
+def _add_segmentation_of(cta: Source, what: str) -> Any:
+    node = add_segmentation(f"{cta.name} {what}")
+    node.SetNodeReferenceID(node.GetReferenceImageGeometryReferenceRole(), cta.node.GetID())
+    node.SetAndObserveTransformNodeID(cta.node.GetTransformNodeID())
+    return node
 
 
 def _add_node(node_class: str, name: str) -> Any:
