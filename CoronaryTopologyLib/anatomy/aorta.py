@@ -5,8 +5,9 @@ from scipy.spatial import KDTree
 
 from ..topology.forest import Forest, label_nodes
 from ..topology.shape import Shape
+from ..volumes.voxels import keys_of
 from .lengths import step_lengths
-from .smoothing import averaged
+from .smoothing import Blur
 from .vessels import Vessels
 
 BALL_MM = 4.5  # the radius of a ball that fits in the aorta, and in no coronary label however thick
@@ -30,57 +31,65 @@ WIDEST_RIM_MM, CURL_MM = 5.0, 3.0
 def wide_parts(shape: Shape) -> np.ndarray:
     """Marks the voxels of the aorta or of a chamber."""
     voxels, spacing_mm = shape.mask.voxels, shape.mask.grid.spacing_mm
-    points = shape.in_mm(voxels)
-    lattice = points[(voxels.indices % np.maximum(1, np.rint(LATTICE_MM / spacing_mm)).astype(int) == 0).all(axis=1)]
-    deep = lattice[np.isinf(shape.border_tree.query(lattice, distance_upper_bound=BALL_MM)[0])] if len(points) else []
+    lattice = voxels.indices
+    for axis, step in enumerate(np.maximum(1, np.rint(LATTICE_MM / spacing_mm)).astype(int).tolist()):
+        lattice = lattice[lattice[:, axis] % step == 0]
+    for reach in np.diag((BALL_MM / spacing_mm).astype(int)):  # far cheaper than the distance, and leaves few
+        lattice = lattice[voxels.contains(keys_of(lattice + reach)) & voxels.contains(keys_of(lattice - reach))]
+    deep = lattice * spacing_mm
+    deep = deep[np.isinf(shape.border_tree.query(deep, distance_upper_bound=BALL_MM)[0])] if len(deep) else deep
     if not len(deep):
         return np.zeros(len(voxels), bool)
-    return np.isfinite(KDTree(deep).query(points, distance_upper_bound=BALL_MM + WALL_MM)[0])
+    return np.isfinite(KDTree(deep).query(shape.in_mm(voxels), distance_upper_bound=BALL_MM + WALL_MM)[0])
 
 
 def scrap_at(vessels: Vessels, ostium: int) -> np.ndarray:
     """Marks the voxels of a lump, a funnel or a frayed rim at which this tree starts."""
     forest = Forest.grown(vessels.edges, len(vessels), [ostium])
     own, step_mm = vessels.piece == vessels.piece[ostium], step_lengths(vessels.points_mm, forest)
-    depth_mm, radius_mm = forest.from_root(step_mm), vessels.measured_radius_mm
-    leads_on = own & (forest.from_tips(depth_mm, max) - depth_mm > SCRAP_MM)
+    depth_mm = forest.from_root(step_mm)
+    leads_on = own & (forest.from_tips(depth_mm, np.maximum) - depth_mm > SCRAP_MM)
     healthy_mm = feeding_radius_mm(vessels, forest, ostium)
     if not healthy_mm or step_mm[own].sum() < SHORTEST_TREE_MM:
-        return np.zeros(len(vessels.node_of_voxel), bool)
+        return np.zeros(len(vessels.shape.mask.voxels), bool)
 
-    wide = own & (radius_mm > TOO_WIDE * healthy_mm) & (depth_mm < 2 * SCRAP_MM)
-    lumps = label_nodes(vessels.edges[wide[vessels.edges].all(axis=1)], len(vessels))
-    from_ostium_mm = np.linalg.norm(vessels.points_mm - vessels.points_mm[ostium], axis=1)
-    bulk_mm = np.sqrt(averaged(radius_mm**2, vessels.points_mm, vessels.edges, BULK_SIGMA_MM))
-    holds_ostium = (
-        wide & (bulk_mm > max(FAR_TOO_WIDE * healthy_mm, USUAL_LEFT_MAIN_MM)) & (from_ostium_mm <= 2 * radius_mm)
-    )
-    scrap = forest.from_tips(np.isin(lumps, lumps[holds_ostium]), max)
-    # A wide stretch that is long for its width is a vessel, from which a gap has taken most of what it fed.
-    if scrap.any() and np.ptp(depth_mm[scrap & wide]) > LONGEST_LUMP * bulk_mm[scrap].max():
-        scrap[:] = False
+    wide = own & (vessels.measured_radius_mm > TOO_WIDE * healthy_mm) & (depth_mm < 2 * SCRAP_MM)
+    scrap = _lump(vessels, forest, ostium, wide, healthy_mm) if wide.any() else wide
     thin, off_axis = thin_start(vessels, forest, ostium, healthy_mm)
     unbranched = np.bincount(forest.upstream[leads_on & (forest.parent >= 0)], minlength=len(vessels)) <= 1
     # Where the width comes only with a fork, what is thin is the left main.
     if thin.size and off_axis > AT_THE_WALL and depth_mm[thin[-1]] <= healthy_mm + WIDEST_RIM_MM:
         scrap[thin] |= unbranched[own & (depth_mm <= depth_mm[thin[-1]] + healthy_mm)].all()
     if not scrap.any():
-        return scrap[vessels.node_of_voxel]
+        return np.zeros(len(vessels.shape.mask.voxels), bool)
     scrap |= own & ~leads_on[forest.heads(scrap[forest.upstream])]
     # The vessel is left with a round end of its own width, and without the scrap's edges that curl towards it.
     around = own & (depth_mm <= depth_mm[forest.heads(scrap)] + CURL_MM)
     voxels = np.flatnonzero(around[vessels.node_of_voxel])
     points = vessels.shape.in_mm(vessels.shape.mask.voxels[voxels])
-    outside = np.zeros(len(vessels.node_of_voxel), bool)
+    outside = np.zeros(len(vessels.shape.mask.voxels), bool)
     outside[voxels] = KDTree(vessels.points_mm[own & ~scrap]).query(points)[0] > (1 + TOO_WIDE) / 2 * healthy_mm
     return outside
+
+
+def _lump(vessels: Vessels, forest: Forest, ostium: int, wide: np.ndarray, healthy_mm: float) -> np.ndarray:
+    """Marks the nodes from the ostium to the end of a `wide` stretch that holds it, and is somewhere far too wide."""
+    radius_mm = vessels.measured_radius_mm
+    lumps = label_nodes(vessels.edges[wide[vessels.edges].all(axis=1)], len(vessels))
+    holds_ostium = np.linalg.norm(vessels.points_mm - vessels.points_mm[ostium], axis=1) <= 2 * radius_mm
+    bulk_mm = np.sqrt(Blur(vessels.points_mm, vessels.edges, BULK_SIGMA_MM)(radius_mm**2))
+    far_too_wide = wide & (bulk_mm > max(FAR_TOO_WIDE * healthy_mm, USUAL_LEFT_MAIN_MM))
+    lump = forest.from_tips(np.isin(lumps, lumps[far_too_wide & holds_ostium]), np.maximum)
+    # A wide stretch that is long for its width is a vessel, from which a gap has taken most of what it fed.
+    depth_mm = forest.from_root(step_lengths(vessels.points_mm, forest))
+    return lump & (lump.any() and np.ptp(depth_mm[lump & wide]) <= LONGEST_LUMP * bulk_mm[lump].max())
 
 
 def feeding_radius_mm(vessels: Vessels, forest: Forest, ostium: int) -> float:
     """Of one vessel that would feed all the branches a little way down this tree; 0 if the tree is too short."""
     step_mm = step_lengths(vessels.points_mm, forest)
     depth_mm, (near, far) = forest.from_root(step_mm), HEALTHY_BETWEEN_MM
-    leads_on = forest.below(ostium) & (forest.from_tips(depth_mm, max) - depth_mm > SCRAP_MM)
+    leads_on = forest.below(ostium) & (forest.from_tips(depth_mm, np.maximum) - depth_mm > SCRAP_MM)
     proximal = np.flatnonzero(leads_on & (depth_mm >= near) & (depth_mm < far))
     powers = (vessels.measured_radius_mm**MURRAY * step_mm)[proximal]
     at_each_depth = np.bincount(((depth_mm[proximal] - near) / SLAB_MM).astype(int), powers, 1) / SLAB_MM

@@ -54,12 +54,13 @@ class Branches:
         """Of the mask that was traced, without its aorta. A piece that belongs to no tree is `other`."""
         vessels = self.tree.vessels
         at = vessels.shape.mask.voxels.find(mask.voxels.keys)
-        nodes, kept = vessels.node_of_voxel[at], at >= 0
+        classes = np.where(self.classes == 0, OTHER, self.classes).astype(np.uint8)
+        labels, kept = vessels.wall.spread(classes)[at], at >= 0
         if not kept.all():
-            distance_mm, nodes[~kept] = vessels.node_tree.query(vessels.shape.in_mm(mask.voxels[~kept]))
-            kept[~kept] = distance_mm <= vessels.radius_mm[nodes[~kept]] + WALL_MM
-        labels = np.where(self.classes == 0, OTHER, self.classes).astype(np.uint8)[nodes[kept]]
-        return LabelMap(replace(mask, voxels=mask.voxels[kept]), labels, dict(enumerate(BRANCHES, 1)))
+            distance_mm, nodes = vessels.node_tree.query(vessels.shape.in_mm(mask.voxels[~kept]))
+            labels[~kept] = classes[nodes]
+            kept[~kept] = distance_mm <= vessels.radius_mm[nodes] + WALL_MM
+        return LabelMap(replace(mask, voxels=mask.voxels[kept]), labels[kept], dict(enumerate(BRANCHES, 1)))
 
 
 def name_branches(

@@ -43,7 +43,7 @@ class Courses:
 
     @cached_property
     def reach_mm(self) -> np.ndarray:
-        return self.tree.forest.from_tips(self.tree.depth_mm, max) - self.tree.depth_mm
+        return self.tree.forest.from_tips(self.tree.depth_mm, np.maximum) - self.tree.depth_mm
 
     def own(self, artery: int) -> np.ndarray:
         """Marks the nodes at which this artery's main vessel may end."""
@@ -59,7 +59,7 @@ class Courses:
     def _lad_scores(self) -> np.ndarray:
         tree, bearings = self.tree, self.bearings
         mean_lateral_mm = tree.forest.from_root(bearings.lateral_mm * tree.step_mm) / tree.depth_mm.clip(min=1)
-        nearest_apex_mm = tree.forest.from_root(bearings.apical_mm, max)
+        nearest_apex_mm = tree.forest.from_root(bearings.apical_mm, np.maximum)
         scores = nearest_apex_mm + PER_LENGTH_MM * tree.depth_mm - PER_LATERAL_MM * mean_lateral_mm
         own = self.own(LAD)
         return np.where(own & ~tree.marks(tree.forest.parent[own & (tree.forest.parent >= 0)]), scores, -np.inf)
@@ -74,7 +74,7 @@ class Courses:
         fork = tree.forest.heads(tree.marks(self.lad))
         close = self._lad_scores > self._lad_scores.max() - CLOSE_CALL_MM
         rivals = close & (tree.depth_mm - tree.depth_mm[fork] > PARTED_MM)
-        return tree.forest.from_root(tree.marks(fork[rivals]), max)
+        return tree.forest.from_root(tree.marks(fork[rivals]), np.maximum)
 
     @cached_property
     def crux_deg(self) -> float:

@@ -27,7 +27,7 @@ class Coverage:
         if not len(voxels):
             return cls(reference, np.full(len(vessels), -1), np.full(len(vessels), np.inf))
         distance_mm, nearest = prediction.border_tree.query(vessels.points_mm)
-        piece = prediction.pieces_of(voxels.border)[nearest]
+        piece = prediction.pieces[voxels.on_border[nearest]]
         at = voxels.find(keys_of(np.rint(vessels.points_mm / prediction.mask.grid.spacing_mm)))
         distance_mm[at >= 0], piece[at >= 0] = 0, prediction.pieces[at[at >= 0]]
         return cls(reference, np.where(distance_mm <= vessels.radius_mm + WALL_MARGIN_MM, piece, -1), distance_mm)
@@ -55,7 +55,7 @@ class Coverage:
     def lost(self, fed: np.ndarray) -> np.ndarray:
         """Marks the nodes from which nothing downstream is fed."""
         tree = self.reference.tree
-        return tree.perfused & ~tree.forest.from_tips(fed, max)
+        return tree.perfused & ~tree.forest.from_tips(fed, np.maximum)
 
 
 def perfused_fraction(coverage: Coverage, prediction: Anatomy) -> float | None:

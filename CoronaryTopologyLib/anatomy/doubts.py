@@ -1,7 +1,5 @@
 """Signs that a mask is not two whole coronary trees. Each is a clause that can follow "because"."""
 
-from itertools import product
-
 import numpy as np
 
 from ..settings import ARTERIES
@@ -9,7 +7,7 @@ from ..volumes.grid import as_position
 from .aorta import AT_THE_WALL, feeding_radius_mm, thin_start
 from .naming import LAD, RCA
 from .ostia import SIDES, OstiumSearch
-from .ostium_model import costs
+from .ostium_model import MIRRORS
 from .taper import LESION_STENOSIS
 from .tree import Tree
 
@@ -27,7 +25,7 @@ SHORTEST_HEART_MM = 150.0  # less vessel than this does not show which way a hea
 CLEARLY_BETTER, AS_GOOD, UNLIKE_A_HEART = 2.0, 0.3, 13.0
 ELSEWHERE_MM = 20.0
 WHOLE_ROOT_ML = 8.0
-MIRRORS: dict[tuple[int, ...], str] = {(-1, -1, 1): "turned from LPS to RAS", (1, 1, -1): "turned upside down"}
+KNOWN_MIRRORS: dict[tuple[int, ...], str] = {(-1, -1, 1): "turned from LPS to RAS", (1, 1, -1): "turned upside down"}
 
 
 def odd_shapes(tree: Tree) -> list[str]:
@@ -58,10 +56,9 @@ def unsure_ostia(search: OstiumSearch) -> list[str]:
     if search.placed or vessels.piece_length_mm.sum() < SHORTEST_HEART_MM:
         return []
     least = search.costs.min()
-    mirrored = {signs: costs(search.starts, {}, signs).min() for signs in product((1, -1), repeat=3)}
-    best = min(mirrored, key=mirrored.__getitem__)
-    if mirrored[best] + CLEARLY_BETTER < least:
-        how = MIRRORS.get(best, "flipped")
+    mirrored = search.mirrored_costs.min(axis=(1, 2))
+    if mirrored.min() + CLEARLY_BETTER < least:
+        how = KNOWN_MIRRORS.get(MIRRORS[mirrored.argmin()], "flipped")
         return [f"the header's orientation seems mirrored: the arteries lie as a heart's would if the mask were {how}"]
     if least > UNLIKE_A_HEART:
         return ["the vessels do not lie as a heart's do, so the ostia are a guess"]

@@ -48,7 +48,7 @@ def _flat_stretches(anatomy: Anatomy) -> list[tuple[float, int]]:
     """Each as its length and its middle node."""
     tree, taper = anatomy.tree, anatomy.taper
     elongation, calibre_mm = tree.vessels.elongation, tree.vessels.local_calibre_mm
-    wider = tree.vessels.radius_mm >= WIDER * tree.forest.from_root(calibre_mm, min)
+    wider = tree.vessels.radius_mm >= WIDER * tree.forest.from_root(calibre_mm, np.minimum)
     flat = ((elongation >= FLAT) | ((elongation >= OVAL) & wider)) & tree.flowing
     flat &= 2 * tree.vessels.radius_mm >= THINNEST_PAIR_MM
     forks = tree.forest.of_children(tree.carrying) > 1
@@ -72,7 +72,7 @@ def _bypasses(anatomy: Anatomy) -> list[tuple[float, int]]:
     """Loops that had to be cut in mid-vessel, which leaves it open which arm is the artery."""
     tree, vessels = anatomy.tree, anatomy.tree.vessels
     ends, top, length_mm = tree.loops
-    goes_on = tree.forest.from_tips(tree.depth_mm, max) - tree.depth_mm > vessels.radius_mm + 2 * NECK_MM
+    goes_on = tree.forest.from_tips(tree.depth_mm, np.maximum) - tree.depth_mm > vessels.radius_mm + 2 * NECK_MM
     fork = tree.forest.heads(goes_on & (tree.forest.child_count > 1))[ends]
     at_wall = goes_on[ends] | (tree.depth_mm[ends] - tree.depth_mm[fork] <= vessels.radius_mm[fork] + NECK_MM)
     wide = 2 * vessels.local_calibre_mm[ends].max(axis=1, initial=0) >= SMALLEST_READ_MM["physiological"]

@@ -1,6 +1,6 @@
 """One mask's anatomy, whole: its rooted tree, its names and its taper."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ from ..names import BRANCHES_OF, Branch
 from ..settings import ARTERIES, Artery, Position, Settings
 from .branches import Branches, branches_following, name_branches
 from .doubts import missing_parts, odd_shapes, unsure_ostia
-from .links import continuations, last_resorts, suspected_gaps
+from .links import continuations, last_resorts
 from .naming import followed_nodes, name_by_rule, node_named, renamed
 from .ostia import OstiumSearch, Side, node_at
 from .taper import Taper, fit_taper
@@ -51,11 +51,12 @@ class Anatomy:
         return self.artery(node) if self.names[node] >= 0 else None
 
 
-def anatomy_alone(vessels: Vessels, settings: Settings) -> Anatomy:
+def anatomy_alone(search: OstiumSearch, settings: Settings) -> Anatomy:
     """For a reference, or a prediction that has none."""
+    vessels = search.vessels
     given: dict[Side, Position | None] = {"left": settings.left_ostium_ras_mm, "right": settings.right_ostium_ras_mm}
     placed = {side: position for side, position in given.items() if position is not None and len(vessels)}
-    search = OstiumSearch(vessels, suspected_gaps(vessels), placed)
+    search = replace(search, placed=placed) if placed else search
     ostia, gaps = search.found
     tree = root_tree(vessels, ostia, gaps + last_resorts(vessels), settings.bridge_mm)
     names, unsure = name_by_rule(tree)

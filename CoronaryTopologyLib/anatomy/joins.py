@@ -42,7 +42,7 @@ def shortcuts(tree: Tree, edges: np.ndarray, other: Tree) -> list[Shortcut]:
     voxel = theirs.shape.mask.voxels.find(keys_of(np.rint(own.points_mm / own.shape.mask.grid.spacing_mm)))
     inside = np.flatnonzero(voxel >= 0)
     followed = np.full(len(own), -1)
-    followed[inside] = theirs.node_of_voxel[voxel[inside]]
+    followed[inside] = theirs.wall.nodes_of(voxel[inside])
     anchors = inside[other.perfused[followed[inside]]]
     if not anchors.size:
         return []

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..topology.forest import best_of_each
-from .ends import elbows, endness, heading, healthy_radius_mm
+from .ends import elbows, heading
 from .lengths import settled
 from .vessels import Vessels
 
@@ -46,8 +46,10 @@ def bridges(vessels: Vessels, fed: np.ndarray, limit_mm: float) -> list[Link]:
     """
     shape, spacing = vessels.shape, vessels.shape.mask.grid.spacing_mm
     border = shape.mask.voxels.border
-    at = shape.mask.voxels.find(border.keys)
-    points, piece, node = shape.in_mm(border), shape.pieces[at], vessels.node_of_voxel[at]
+    if fed.all():
+        return []
+    points, node = shape.in_mm(border), vessels.wall.node_of_border
+    piece = vessels.piece[node]
     frontier, loose, found = np.flatnonzero(fed[piece]), np.flatnonzero(~fed[piece]), []
     while frontier.size and loose.size:
         tree = KDTree(points[frontier], balanced_tree=False, compact_nodes=False)
@@ -105,10 +107,9 @@ def continuations(vessels: Vessels) -> list[Link]:
 
 def _ends(vessels: Vessels, among: np.ndarray) -> np.ndarray:
     """The tips, and each piece's widest sharp elbow: a piece that was cut just before a fork starts with one."""
-    sharpness = endness(vessels)
-    bends = elbows(vessels, sharpness)
+    sharpness, bends = vessels.endness, elbows(vessels)
     bends = bends[among[bends] & (sharpness[bends] >= SHARP_ELBOW)]
-    widest = best_of_each(vessels.piece[bends], settled(healthy_radius_mm(vessels) * (1 + sharpness))[bends])
+    widest = best_of_each(vessels.piece[bends], settled(vessels.wide_calibre_mm * (1 + sharpness))[bends])
     return np.append(np.flatnonzero((vessels.degree == 1) & among), bends[widest])
 
 
@@ -155,7 +156,7 @@ def last_resorts(vessels: Vessels) -> list[Link]:
 
 def _thinness(vessels: Vessels) -> np.ndarray:
     """(N,): the logarithm of how much thinner than its piece's widest each node is."""
-    healthy_mm, widest_mm = healthy_radius_mm(vessels), np.zeros(len(vessels.piece_length_mm))
+    healthy_mm, widest_mm = vessels.wide_calibre_mm, np.zeros(len(vessels.piece_length_mm))
     np.maximum.at(widest_mm, vessels.piece, healthy_mm)
     return np.log(widest_mm[vessels.piece] / healthy_mm)
 

@@ -83,7 +83,7 @@ def _name_left_tree(tree: Tree, ostium: int, names: np.ndarray) -> list[str]:
     branches = np.setdiff1d(np.flatnonzero(np.isin(forest.parent, left_main)), left_main)
     names[branches] = np.where(mean_anterior[branches] >= mean_anterior[[lad, lcx]].mean(), LAD, LCX)
     names[[lad, lcx]] = LAD, LCX
-    reach_mm = forest.from_tips(depth, max) - depth
+    reach_mm = forest.from_tips(depth, np.maximum) - depth
     names[np.setdiff1d(branches[reach_mm[branches] < SHORTEST_ARTERY_MM], [lad, lcx])] = LM
     barely = anterior[back] > anterior[fork] - SHORTEST_ARTERY_MM
     return ["the branch called LCx barely runs backward, and may be a diagonal"] * bool(barely)

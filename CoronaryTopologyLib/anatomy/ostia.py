@@ -48,8 +48,12 @@ class OstiumSearch:
         return Starts(self.vessels, self.gaps, tuple(self.fixed.values()))
 
     @cached_property
-    def costs(self) -> np.ndarray:
+    def mirrored_costs(self) -> np.ndarray:
         return settled(costs(self.starts, {side: number for number, side in enumerate(self.fixed)}))
+
+    @property
+    def costs(self) -> np.ndarray:
+        return self.mirrored_costs[0]
 
     @cached_property
     def best(self) -> dict[Side, int]:

@@ -3,6 +3,8 @@
 Each cost is roughly a negative log-likelihood, and they add. A normal heart costs about 2 in all.
 """
 
+from itertools import product
+
 import numpy as np
 from scipy.special import huber
 
@@ -28,16 +30,17 @@ UNREACHED, ACROSS_GAPS = 6.0, 3.0  # for the whole of the mask
 SHORTEST_WAY_ROUND_MM = 120.0  # from one ostium to the other, through trees that touch
 THINNER_BETWEEN = 0.88
 
+MIRRORS = tuple(product((1, -1), repeat=3))
 
-def costs(starts: Starts, placed: dict[str, int], mirror: tuple[int, ...] = (1, 1, 1)) -> np.ndarray:
-    """(K + 1, K + 1): of each start as the left ostium with each as the right one. The last of either stands for none.
 
-    `placed` gives the number of the start that a side must take, and `mirror` turns the heart round first.
+def costs(starts: Starts, placed: dict[str, int]) -> np.ndarray:
+    """(8, K + 1, K + 1): with the heart turned by each of MIRRORS, of each start as the left ostium with each as the
+    right one. The last of either stands for none. `placed` gives the number of the start that a side must take.
     """
     count, fed, vessels = len(starts.nodes), starts.fed, starts.vessels
     shape = (
         NARROWER_THAN_ITS_TREE * np.log((fed.widest_mm / starts.width_mm[starts.nodes, None]).clip(min=1))
-        + NO_END * (1 - starts.endness[starts.nodes, None]) ** 2
+        + NO_END * (1 - vessels.endness[starts.nodes, None]) ** 2
         + AFTER_A_GAP * fed.after_gap
         + CONTINUES_THE_OTHER_TREE * fed.continues_rival
         + ON_THE_AORTA * np.isin(starts.nodes, vessels.on_aorta)[:, None]
@@ -45,24 +48,26 @@ def costs(starts: Starts, placed: dict[str, int], mirror: tuple[int, ...] = (1, 
     )
     total_mm = max(vessels.piece_length_mm.sum(), 1)
     explained = (UNREACHED * fed.length_mm - ACROSS_GAPS * fed.across_gaps_mm) / total_mm
-    sides = {}
+    sides, mirrors = {}, np.array(MIRRORS)
     for side in COURSE:
-        off_course = 2 - fed.course @ (COURSE[side] * mirror) - fed.first_course @ (FIRST_COURSE[side] * mirror)
-        own = shape + OFF_COURSE * off_course
+        on_course = fed.course @ (COURSE[side] * mirrors).T + fed.first_course @ (FIRST_COURSE[side] * mirrors).T
+        own = shape + OFF_COURSE * (2 - np.moveaxis(on_course, 2, 0))
         if side in placed:
-            own = np.where(np.arange(count)[:, None] == placed[side], 0, np.inf)
-        sides[side] = np.vstack([own - explained, np.full(count + 1, np.inf if side in placed else ONE_TREE)])
+            own[:] = np.where(np.arange(count)[:, None] == placed[side], 0, np.inf)
+        none = np.full((len(mirrors), 1, count + 1), np.inf if side in placed else ONE_TREE)
+        sides[side] = np.concatenate([own - explained, none], axis=1)
 
-    total = UNREACHED + sides["left"] + sides["right"].T
-    total[:count, :count] += _pair_costs(starts, mirror).clip(max=ODD_PLACING if placed else np.inf) + _touching(starts)
-    total[count, count] = np.inf
+    total = UNREACHED + sides["left"] + sides["right"].swapaxes(1, 2)
+    pairs = _pair_costs(starts, mirrors).clip(max=ODD_PLACING if placed else np.inf)
+    total[:, :count, :count] += pairs + _touching(starts)
+    total[:, count, count] = np.inf
     return total
 
 
-def _pair_costs(starts: Starts, mirror: tuple[int, ...]) -> np.ndarray:
-    points = starts.vessels.points_ras_mm[starts.nodes] * mirror
+def _pair_costs(starts: Starts, mirrors: np.ndarray) -> np.ndarray:
+    points = starts.vessels.points_ras_mm[starts.nodes]
     offsets = points[None] - points[:, None]
-    usual = huber(1.5, np.linalg.norm(offsets - LEFT_TO_RIGHT_MM, axis=2) / SCATTER_MM)
+    usual = huber(1.5, np.linalg.norm(offsets - (LEFT_TO_RIGHT_MM * mirrors)[:, None, None], axis=3) / SCATTER_MM)
     return np.where(np.linalg.norm(offsets, axis=2) <= SAME_SINUS_MM, usual.clip(max=SAME_SINUS), usual)
 
 

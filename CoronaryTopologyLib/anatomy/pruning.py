@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..topology.forest import Forest, best_of_each, graph_of, label_nodes, spanning_edges
+from ..topology.forest import Forest, best_of_each, label_nodes, spanning_edges
 from .lengths import edge_lengths, settled, step_lengths
 
 SPUR_MARGIN_MM = 2.0
@@ -28,7 +28,7 @@ def prune_spurs(points: np.ndarray, edges: np.ndarray, radius_mm: np.ndarray) ->
     # The node farthest from any node ends the piece's longest path, so it is on no spur.
     forest = Forest.grown(edges, len(points), best_of_each(label_nodes(edges, len(points)), settled(depth)))
     depth = forest.from_root(step_lengths(points, forest))
-    reach = settled((forest.from_tips(depth, max) - depth[forest.upstream]) / STAIRCASE)
+    reach = settled((forest.from_tips(depth, np.maximum) - depth[forest.upstream]) / STAIRCASE)
     starts_spur = (
         (forest.parent >= 0) & ~forest.favourites(reach) & (reach <= radius_mm[forest.upstream] + SPUR_MARGIN_MM)
     )
@@ -58,12 +58,12 @@ def without_pointed_ends(radius_mm: np.ndarray, points: np.ndarray, edges: np.nd
 
 def tip_runs(points: np.ndarray, edges: np.ndarray, reach_mm: float) -> list[np.ndarray]:
     """From each tip inwards, the nodes within `reach_mm` and short of a fork. Two tips share a short piece."""
-    graph = graph_of(edges, len(points))
-    neighbours = (graph + graph.T).tolil().rows
+    degree = np.bincount(edges.ravel(), minlength=len(points))
+    sum_of_neighbours = np.bincount(edges.ravel(), edges[:, ::-1].ravel(), len(points)).astype(int).tolist()
     runs = []
-    for tip in np.flatnonzero(np.bincount(edges.ravel(), minlength=len(points)) == 1):
-        path = [tip, neighbours[tip][0]]
-        while len(neighbours[path[-1]]) == 2 and math.dist(points[path[-1]], points[tip]) < reach_mm - 1e-4:
-            path.append(sum(neighbours[path[-1]]) - path[-2])
-        runs.append(np.array(path[: len(path) // 2] if len(neighbours[path[-1]]) == 1 else path[:-1]))
+    for tip in np.flatnonzero(degree == 1).tolist():
+        path, start = [tip, sum_of_neighbours[tip]], points[tip].tolist()
+        while degree[path[-1]] == 2 and math.dist(points[path[-1]].tolist(), start) < reach_mm - 1e-4:
+            path.append(sum_of_neighbours[path[-1]] - path[-2])
+        runs.append(np.array(path[: len(path) // 2] if degree[path[-1]] == 1 else path[:-1]))
     return runs

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
 from ..topology.forest import best_of_each, graph_of
-from .ends import PARALLEL, SAME_PLACE_MM, elbows, endness, heading, healthy_radius_mm
+from .ends import PARALLEL, SAME_PLACE_MM, elbows, heading
 from .lengths import edge_lengths, settled
 from .links import FARTHEST_MM, Link, edges_with
 from .pruning import tip_runs
@@ -52,14 +52,10 @@ class Starts:
     def width_mm(self) -> np.ndarray:
         """(N,): the radius that the vessel has round each node where it is healthy."""
         vessels = self.vessels
-        width_mm = healthy_radius_mm(vessels)
+        width_mm = vessels.wide_calibre_mm.copy()
         for run in tip_runs(vessels.points_mm, vessels.edges, TWIG_MM):  # or a twig has its parent's
             width_mm[run[0]] = min(width_mm[run[0]], SHOULDER * vessels.radius_mm[run[: len(run) // 2 + 1]].max())
         return width_mm
-
-    @cached_property
-    def endness(self) -> np.ndarray:
-        return endness(self.vessels)
 
     @cached_property
     def nodes(self) -> np.ndarray:
@@ -68,8 +64,8 @@ class Starts:
         tips = np.flatnonzero(vessels.degree <= 1)
         tips = tips[np.argsort(-merit[tips], kind="stable")]
         first_of_piece = tips[np.sort(best_of_each(vessels.piece[tips], merit[tips]))]
-        bends = elbows(vessels, self.endness)
-        bends = bends[np.argsort(-settled(merit * (1 + self.endness))[bends], kind="stable")]
+        bends = elbows(vessels)
+        bends = bends[np.argsort(-settled(merit * (1 + vessels.endness))[bends], kind="stable")]
         apart = bends[np.sort(np.unique(vessels.piece[bends], return_index=True)[1])][: MOST_ELBOWS // 2].tolist()
         while bends.size and len(apart) < MOST_ELBOWS:
             apart.append(bends[0])
@@ -100,12 +96,14 @@ class Starts:
         stride = len(vessels) // MOST_SAMPLES + 1
         step_mm = vessels.piece_length_mm.sum() / len(vessels) * stride
         sample = np.union1d(np.arange(0, len(vessels), stride), self.nodes)
+        sample = sample[np.argsort(-self.width_mm[sample])]  # so that the first that a start feeds is the widest
         rivals = np.vstack([self.along_mm, np.full(len(vessels), np.inf)])
-        along_mm, points = self.along_mm[:, None, sample], vessels.points_ras_mm[sample]
+        along_mm, points = self.along_mm[:, None, sample], vessels.points_ras_mm
+        from_start_mm = (points[sample] - points[self.nodes, None]).astype(np.float32)
         own = along_mm < rivals[None, :, sample]
 
         def course(marked: np.ndarray) -> np.ndarray:
-            offsets = marked @ points - marked.sum(axis=2, keepdims=True) * vessels.points_ras_mm[self.nodes, None]
+            offsets = marked.astype(np.float32) @ from_start_mm
             return offsets / np.linalg.norm(offsets, axis=2, keepdims=True).clip(min=1e-6)
 
         # Two ends that rise side by side are both starts.
@@ -117,9 +115,9 @@ class Starts:
         at_gap = (self.along_mm[:, None, near] <= SAME_PLACE_MM) & beyond_a_stump
         feeds_far = self.along_mm[:, None, far] < rivals[None, :, far]
         return Fed(
-            length_mm=own.sum(axis=2) * step_mm,
-            across_gaps_mm=(own & (along_mm >= GAP_MM)).sum(axis=2) * step_mm,
-            widest_mm=(own * self.width_mm[sample]).max(axis=2),
+            length_mm=np.count_nonzero(own, axis=2) * step_mm,
+            across_gaps_mm=np.count_nonzero(own & (along_mm >= GAP_MM), axis=2) * step_mm,
+            widest_mm=self.width_mm[sample][own.argmax(axis=2)] * own.any(axis=2),
             course=course(own),
             first_course=course(own & (np.nan_to_num(along_mm, posinf=0) % GAP_MM <= FIRST_STRETCH_MM)),
             after_gap=(at_gap * feeds_far * np.where(is_short, 1, 0.5)).max(axis=2, initial=0),

@@ -22,7 +22,7 @@ def feeding_nodes(myocardium: Mask, anatomy: Anatomy) -> np.ndarray | None:
     vessels = anatomy.tree.vessels
     shape = vessels.shape
     border = shape.mask.voxels.border
-    node = vessels.node_of_voxel[shape.mask.voxels.find(border.keys)]
+    node = vessels.wall.node_of_border
     named = anatomy.names[node] >= 0
     if not named.any():
         return None

@@ -25,29 +25,28 @@ SHORTEST_TWIN_MM = 30.0
 ABREAST = 0.5  # the cosine between two ends' mean heading and the line from one to the other
 
 
-def trace(shape: Shape) -> Vessels:
-    """The centrelines depend on no setting, so one tracing serves every anatomy.
+def trace(shape: Shape) -> OstiumSearch:
+    """The centrelines, and the search for their ostia that a user who places none would need again.
 
-    Their `shape` is the mask without any aorta, and with a common start for vessels that rise from it side by side.
+    They depend on no setting, so one tracing serves every anatomy. Their `shape` is the mask without any aorta, and
+    with a common start for vessels that rise from it side by side.
     """
     aorta = shape.mask.voxels[wide_parts(shape)]
-    vessels = _traced_without(shape, aorta)
-    ostia = _ostia(vessels)
-    scraps = np.zeros(len(vessels.node_of_voxel), bool)
-    for ostium in ostia.values():
-        scraps |= scrap_at(vessels, ostium)
+    search = _searched(_traced_without(shape, aorta))
+    scraps = np.zeros(len(search.vessels.shape.mask.voxels), bool)
+    for ostium in search.ostia.values():
+        scraps |= scrap_at(search.vessels, ostium)
     if scraps.any():
-        vessels = _traced_without(shape, aorta := aorta | vessels.shape.mask.voxels[scraps])
-        ostia = _ostia(vessels)
-    joints = [_tube(vessels, ostium, twin) for ostium, twin in _twins(vessels, ostia)]
-    if joints:
+        search = _searched(_traced_without(shape, aorta := aorta | search.vessels.shape.mask.voxels[scraps]))
+    vessels = search.vessels
+    if joints := [_tube(vessels, ostium, twin) for ostium, twin in _twins(vessels, search.ostia)]:
         joined = reduce(or_, joints, vessels.shape.mask.voxels)
-        vessels = _beside(aorta, trace_vessels(Shape(replace(shape.mask, voxels=joined))))
-    return vessels
+        search = _searched(_beside(aorta, trace_vessels(Shape(replace(shape.mask, voxels=joined)))))
+    return search
 
 
-def _ostia(vessels: Vessels) -> dict[Side, int]:
-    return OstiumSearch(vessels, suspected_gaps(vessels), {}).ostia
+def _searched(vessels: Vessels) -> OstiumSearch:
+    return OstiumSearch(vessels, suspected_gaps(vessels), {})
 
 
 def _traced_without(shape: Shape, aorta: VoxelSet) -> Vessels:

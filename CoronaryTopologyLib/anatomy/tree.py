@@ -72,7 +72,7 @@ class Tree:
         Whether thinning leaves a stub is close to chance, and each outlet moves every FFR of the calibrated model.
         """
         forest = self.forest
-        reach_mm = forest.from_tips(self.depth_mm, max) - self.depth_mm
+        reach_mm = forest.from_tips(self.depth_mm, np.maximum) - self.depth_mm
         beside = (forest.parent >= 0) & ~forest.favourites(settled(reach_mm))
         stubs = beside & (reach_mm < self.vessels.radius_mm[forest.upstream] + STUB_MM)
         dead_end = stubs | (self.marks([link.target for link in self.links]) & (reach_mm < SPECK_MM))

@@ -6,18 +6,19 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..topology.components import fill_cavities
 from ..topology.neighbours import links, neighbour_table
 from ..topology.shape import Shape
 from ..topology.thinning import thin
 from .lengths import edge_lengths
 from .pruning import open_loops, prune_spurs, trim_tips, without_pointed_ends
-from .sections import Sections
-from .smoothing import averaged, smooth_line
+from .sections import elongations, radii_mm
+from .smoothing import Blur, smooth_line
+from .wall import Wall
 
 CALIBRE_SIGMA_MM = 5.0
+WIDE_POWER = 4
+TIP_OFFSET = 0.75  # how many sigmas a tip lies from the running mean of its line
 WORTH_A_NOTE_ML = 0.05
-PIECE_SEPARATION_MM = 1e4  # a fourth coordinate, so that no voxel goes to another piece's centreline
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +37,7 @@ class Vessels:
     measured_radius_mm: np.ndarray
     """Before pointed ends were widened."""
     piece: np.ndarray
-    node_of_voxel: np.ndarray
-    """For each voxel of `shape`, the nearest node of its piece."""
+    wall: Wall
     on_aorta: tuple[int, ...] = ()
     """The nodes at which an aorta was taken off the mask."""
     aorta_ml: float = 0.0
@@ -57,22 +57,43 @@ class Vessels:
     def points_ras_mm(self) -> np.ndarray:
         return self.to_ras(self.points_mm)
 
-    @cached_property
+    @property
     def node_tree(self) -> KDTree:
-        return KDTree(self.points_mm)
+        return self.wall.node_tree
 
     @cached_property
     def degree(self) -> np.ndarray:
         return np.bincount(self.edges.ravel(), minlength=len(self))
 
     @cached_property
+    def node_of_voxel(self) -> np.ndarray:
+        """For each voxel of `shape`, the nearest node of its piece."""
+        return self.wall.nodes_of(np.arange(len(self.shape.mask.voxels)))
+
+    @cached_property
+    def _running_means(self) -> np.ndarray:
+        columns = np.column_stack([self.radius_mm, self.radius_mm**WIDE_POWER, self.points_mm])
+        return Blur(self.points_mm, self.edges, CALIBRE_SIGMA_MM)(columns)
+
+    @property
     def local_calibre_mm(self) -> np.ndarray:
         """The mean radius around each node; steadier than the radius at a tip."""
-        return averaged(self.radius_mm, self.points_mm, self.edges, CALIBRE_SIGMA_MM)
+        return self._running_means[:, 0]
+
+    @cached_property
+    def wide_calibre_mm(self) -> np.ndarray:
+        """A mean that leans to the widest, so that a stenosis hardly lowers it."""
+        return self._running_means[:, 1].clip(min=1e-9) ** (1 / WIDE_POWER)
+
+    @cached_property
+    def endness(self) -> np.ndarray:
+        """1 at a tip, less the wider an elbow opens, and 0 on a straight line."""
+        bend = np.linalg.norm(self.points_mm - self._running_means[:, 2:], axis=1) / (TIP_OFFSET * CALIBRE_SIGMA_MM)
+        return np.where(self.degree <= 1, 1, bend.clip(max=1))
 
     @cached_property
     def elongation(self) -> np.ndarray:
-        return Sections(self.shape, self.points_mm, self.edges, self.node_of_voxel).elongation()
+        return elongations(self.wall)
 
     @cached_property
     def piece_length_mm(self) -> np.ndarray:
@@ -89,7 +110,7 @@ class Vessels:
 
 
 def trace_vessels(shape: Shape) -> Vessels:
-    filled = fill_cavities(shape.mask.voxels)
+    filled = shape.filled
     solid = shape if len(filled) == len(shape.mask.voxels) else Shape(replace(shape.mask, voxels=filled))
     skeleton = thin(filled, keep_topology=True)
     points, piece = solid.in_mm(skeleton), solid.pieces_of(skeleton)
@@ -102,14 +123,13 @@ def trace_vessels(shape: Shape) -> Vessels:
         points, piece, inscribed_mm = points[kept], piece[kept], inscribed_mm[kept]
 
     points = smooth_line(points, edges)
-    nodes = KDTree(np.column_stack([points, piece * PIECE_SEPARATION_MM]))
-    node_of_voxel = nodes.query(np.column_stack([solid.in_mm(filled), solid.pieces * PIECE_SEPARATION_MM]))[1]
+    wall = Wall(solid, points, edges, piece)
     # In a blob the wall says little, but no vessel is thinner than half a voxel, or than a ball that surely fits in it.
     spacing_mm = solid.mask.grid.spacing_mm
     fits_mm = (_inscribed_radius(solid, points) - np.linalg.norm(spacing_mm) / 2).clip(min=spacing_mm.min() / 2)
-    radius_mm = np.maximum(Sections(solid, points, edges, node_of_voxel).radius_mm(), fits_mm)
+    radius_mm = np.maximum(radii_mm(wall), fits_mm)
     return Vessels(
-        solid, points, edges, cut_edges, without_pointed_ends(radius_mm, points, edges), radius_mm, piece, node_of_voxel
+        solid, points, edges, cut_edges, without_pointed_ends(radius_mm, points, edges), radius_mm, piece, wall
     )
 
 

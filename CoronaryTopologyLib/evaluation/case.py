@@ -145,7 +145,7 @@ def _resolved(case: Compared, settings: Settings) -> Settings:
 
 def _solved(case: Compared, settings: Settings) -> tuple[Sides[Solution], Sides[TreeFlow]]:
     solutions = solve_trees(case.comparison.anatomies, settings)
-    reference = solutions.reference and flow_of_reference(solutions.reference, settings)
+    reference = flow_of_reference(solutions.reference, settings) if solutions.reference else None
     return solutions, Sides(flow_of_prediction(solutions.prediction, case.comparison, settings), reference)
 
 

@@ -25,11 +25,11 @@ def centreline_overlap(prediction: Tree, reference: Tree) -> dict[str, float | N
         matched_mm = wanted_mm[part & followed].sum() + found_mm[part[nearest] & on_course].sum()
         return float(matched_mm / (wanted_mm[part].sum() + found_mm[part[nearest]].sum()))
 
-    past_error = reference.forest.from_root(~followed & (reference.depth_mm > FORGIVEN_START_MM), max)
+    past_error = reference.forest.from_root(~followed & (reference.depth_mm > FORGIVEN_START_MM), np.maximum)
     return {
         "centreline_overlap": overlap(np.ones(len(wanted), bool)),
         "centreline_overlap_first": share(float(wanted_mm[followed & ~past_error].sum()), float(wanted_mm.sum())),
-        "centreline_overlap_wide": overlap(2 * reference.forest.from_tips(wanted.radius_mm, max) >= WIDE_MM),
+        "centreline_overlap_wide": overlap(2 * reference.forest.from_tips(wanted.radius_mm, np.maximum) >= WIDE_MM),
     }
 
 

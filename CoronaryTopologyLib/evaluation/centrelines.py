@@ -1,5 +1,7 @@
 """A solved tree as the plain lists that results keep."""
 
+import math
+
 import numpy as np
 
 from ..anatomy.main_paths import main_paths, main_paths_after
@@ -24,7 +26,7 @@ def _centreline(solution: Solution, paths: dict[Artery, np.ndarray]) -> Centreli
     order = tree.forest.order
     rank = np.append(np.argsort(order), -1)
     return Centreline(
-        points_ras_mm=list(map(tuple, tree.vessels.points_ras_mm[order].round(2).tolist())),
+        points_ras_mm=list(zip(*tree.vessels.points_ras_mm[order].T.round(2).tolist(), strict=True)),
         parent=rank[np.where(tree.after_gap, -1, tree.forest.parent)[order]].tolist(),
         radius_mm=tree.vessels.radius_mm[order].round(3).tolist(),
         flow_ml_s=_rounded(solution.flow_ml_s[order]),
@@ -38,4 +40,4 @@ def _centreline(solution: Solution, paths: dict[Artery, np.ndarray]) -> Centreli
 
 
 def _rounded(values: np.ndarray) -> list[float | None]:
-    return [None if np.isnan(value) else value for value in values.round(4).tolist()]
+    return [None if math.isnan(value) else value for value in values.round(4).tolist()]

@@ -1,13 +1,13 @@
 """result.json, format 1."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import fields, is_dataclass
 from functools import cache
 from os import PathLike
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, Literal, NoReturn, Union, get_args, get_origin
+from typing import Any, Literal, NoReturn, Union, cast, get_args, get_origin
 
 from ..errors import InputError
 from .result import Result
@@ -62,7 +62,7 @@ def _builder(kind: Any) -> Callable[[Any], Any]:
         build = _builder(next(each for each in arguments if each is not NoneType))
         return lambda value: None if value is None else build(value)
     if isinstance(kind, type) and is_dataclass(kind):  # a key that a file lacks takes its field's default
-        builders = {each.name: _builder(each.type) for each in fields(kind)}
+        builders = {each.name: _builder(cast(Hashable, each.type)) for each in fields(kind)}
         return lambda value: kind(**{key: builders[key](item) for key, item in value.items() if key in builders})
     if origin is dict:
         build_key, build = map(_builder, arguments)

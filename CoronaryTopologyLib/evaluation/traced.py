@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from ..anatomy.heart import Anatomy, anatomy_alone, trace
+from ..anatomy.ostia import OstiumSearch
 from ..anatomy.territories import feeding_nodes
 from ..anatomy.vessels import Vessels
 from ..errors import InputError
@@ -31,14 +32,18 @@ class TracedMask:
         return shape
 
     @cached_property
-    def vessels(self) -> Vessels:
+    def search(self) -> OstiumSearch:
         return trace(self.shape)
+
+    @property
+    def vessels(self) -> Vessels:
+        return self.search.vessels
 
     def anatomy(self, settings: Settings) -> Anatomy:
         """As the mask stands alone, with its own ostia and names."""
         key = tuple(getattr(settings, name) for name, setting in SETTINGS.items() if setting.shapes_anatomy)
         if key not in self._anatomy:
-            self._anatomy = {key: anatomy_alone(self.vessels, settings)}
+            self._anatomy = {key: anatomy_alone(self.search, settings)}
         return self._anatomy[key]
 
     def feeding_nodes(self, myocardium: Mask, settings: Settings) -> np.ndarray | None:

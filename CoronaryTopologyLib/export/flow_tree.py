@@ -1,6 +1,5 @@
 """The part of a result's centreline that carries flow, and the resistances at which a surface of it can be cut."""
 
-import operator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -27,7 +26,7 @@ class FlowTree:
     @classmethod
     def of(cls, line: Centreline) -> "FlowTree":
         flow, parent = np.array(line.flow_ml_s, float), np.array(line.parent, int)
-        kept = np.flatnonzero(Forest(parent, np.arange(len(parent))).from_tips(np.nan_to_num(flow), max) > 0)
+        kept = np.flatnonzero(Forest(parent, np.arange(len(parent))).from_tips(np.nan_to_num(flow), np.maximum) > 0)
         names = line.branch or line.artery
         return cls(
             np.array(line.points_ras_mm).reshape(-1, 3)[kept],
@@ -68,4 +67,4 @@ class FlowTree:
         inner = np.flatnonzero((self.parent >= 0) & (self.forest.from_tips(is_cut) > 0))
         share = np.where(self.parent < 0, below, 0)
         share[inner] = below[inner] / np.bincount(self.parent[inner], below[inner])[self.parent[inner]]
-        return 1 / self.forest.from_root(share, operator.mul)[cuts]
+        return 1 / self.forest.from_root(share, np.multiply)[cuts]

@@ -4,7 +4,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ..topology.components import PLANE, ROW, fill_cavities, runs_of
+from ..topology.components import PLANE, ROW, runs_of
 from ..topology.forest import label_nodes
 from ..topology.shape import Shape
 from ..volumes.voxels import STRIDES, VoxelSet
@@ -16,7 +16,7 @@ def betti1(shape: Shape) -> int:
     """Pieces + cavities − the Euler number."""
     if shape not in _counted:
         voxels = shape.mask.voxels
-        _counted[shape] = len(shape.piece_sizes) + _cavities(voxels) - euler_number(voxels) if len(voxels) else 0
+        _counted[shape] = len(shape.piece_sizes) + _cavities(shape) - euler_number(voxels) if len(voxels) else 0
     return _counted[shape]
 
 
@@ -32,8 +32,8 @@ def euler_number(voxels: VoxelSet) -> int:
     return len(firsts) - stretches(0, ROW) - stretches(0, PLANE) + stretches(0, ROW, PLANE, ROW + PLANE)
 
 
-def _cavities(voxels: VoxelSet) -> int:
-    filled = fill_cavities(voxels)
+def _cavities(shape: Shape) -> int:
+    voxels, filled = shape.mask.voxels, shape.filled
     if len(filled) == len(voxels):
         return 0
     hollow = filled - voxels

@@ -4,7 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..topology.neighbours import OFFSETS
 from ..topology.shape import Shape
+from ..volumes.voxels import STRIDES
+
+NEXT_DOOR = 1.5  # voxels; it must be under 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +45,12 @@ class BorderDistances:
 
 
 def _directed(source: Shape, target: Shape) -> np.ndarray:
-    border = source.mask.voxels.border
-    apart = ~target.mask.voxels.border.contains(border.keys)
-    distances = np.zeros(len(border))
-    distances[apart] = target.border_tree.query(source.in_mm(border)[apart])[0]
+    border, spacing_mm = source.mask.voxels.border, source.mask.grid.spacing_mm
+    distances, left = np.zeros(len(border)), np.arange(len(border))
+    # Most voxels have a match next door, which a lookup finds sooner than a search. Nothing else is as near as these.
+    lengths = np.linalg.norm(OFFSETS * spacing_mm, axis=1)
+    for offset in np.argsort(lengths)[: np.count_nonzero(lengths <= NEXT_DOOR * spacing_mm.min())]:
+        found = target.mask.voxels.border.contains(border.keys.take(left) + OFFSETS[offset] @ STRIDES)
+        distances[left[found]], left = lengths[offset], left[~found]
+    distances[left] = target.border_tree.query(source.in_mm(border[left]))[0]
     return distances

@@ -3,7 +3,7 @@
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy.sparse import coo_array
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from ..volumes.voxels import STRIDES, VoxelSet
@@ -50,18 +50,16 @@ def fill_cavities(voxels: VoxelSet) -> VoxelSet:
 def runs_of(voxels: VoxelSet) -> tuple[np.ndarray, np.ndarray]:
     """The first and the last key of each run."""
     keys = voxels.keys
-    return keys[np.diff(keys, prepend=-1) != 1], keys[np.diff(keys, append=-1) != 1]
+    lasts = np.flatnonzero(keys[1:] - keys[:-1] != 1)
+    return np.append(keys[:1], keys.take(lasts + 1)), np.append(keys.take(lasts), keys[-1:])
 
 
 def _label_runs(firsts: np.ndarray, lasts: np.ndarray, row_steps: tuple[int, ...], reach: int) -> np.ndarray:
-    sources, targets = [], []
-    for step in row_steps:
-        low = np.searchsorted(lasts, firsts + step - reach)
-        high = np.searchsorted(firsts, lasts + step + reach, "right")
-        sources.append(np.repeat(np.arange(len(firsts)), high - low))
-        targets.append(_ranges(low, high))
-    pairs = np.concatenate(sources), np.concatenate(targets)
-    graph = coo_array((np.ones(len(pairs[0]), bool), pairs), shape=(len(firsts), len(firsts)))
+    low = np.column_stack([np.searchsorted(lasts, firsts + (step - reach)) for step in row_steps])
+    high = np.column_stack([np.searchsorted(firsts, lasts + (step + reach), "right") for step in row_steps])
+    touched = _ranges(low.ravel(), high.ravel()).astype(np.int32)
+    rows = np.append(0, np.cumsum(high - low)[len(row_steps) - 1 :: len(row_steps)]).astype(np.int32)
+    graph = csr_array((np.ones(len(touched)), touched, rows), shape=(len(firsts), len(firsts)))
     return connected_components(graph, directed=False)[1]
 
 

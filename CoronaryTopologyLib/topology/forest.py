@@ -1,10 +1,8 @@
 """Rooted trees as one array of parents, and sweeps along them."""
 
-import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array
@@ -63,23 +61,27 @@ class Forest:
         return np.bincount(self.parent[self.parent >= 0], minlength=len(self.parent))
 
     @cached_property
-    def _steps(self) -> list[list[int]]:
-        children = self.order[self.parent[self.order] >= 0]
-        return np.column_stack([children, self.parent[children]]).tolist()
+    def _jumps(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For 1, 2, 4… steps: the nodes that have an ancestor so far up, and those ancestors."""
+        jumps, ancestor = [], np.append(self.parent, -1).astype(np.intp)
+        while (nodes := np.flatnonzero(ancestor >= 0)).size:
+            jumps.append((nodes, ancestor.take(nodes)))
+            ancestor = ancestor.take(ancestor)
+        return jumps
 
-    def from_root(self, values: np.ndarray, combine: Callable[[Any, Any], Any] = operator.add) -> np.ndarray:
-        """Accumulate along the path to each node, as `combine(the parent's result, the node's value)`."""
-        result = values.tolist()
-        for node, parent in self._steps:
-            result[node] = combine(result[parent], result[node])
-        return np.array(result, values.dtype)
+    def from_root(self, values: np.ndarray, combine: np.ufunc = np.add) -> np.ndarray:
+        """Accumulate along the path to each node."""
+        result = values.copy()
+        for nodes, ancestors in self._jumps:
+            result[nodes] = combine(result.take(ancestors), result.take(nodes))
+        return result
 
-    def from_tips(self, values: np.ndarray, combine: Callable[[Any, Any], Any] = operator.add) -> np.ndarray:
+    def from_tips(self, values: np.ndarray, combine: np.ufunc = np.add) -> np.ndarray:
         """Accumulate over each node and all that lies below it."""
-        result = values.tolist()
-        for node, parent in reversed(self._steps):
-            result[parent] = combine(result[parent], result[node])
-        return np.array(result, values.dtype)
+        result = values.copy()
+        for nodes, ancestors in self._jumps:
+            combine.at(result, ancestors, result.take(nodes))
+        return result
 
     def of_children(self, values: np.ndarray) -> np.ndarray:
         """The sum over each node's children."""

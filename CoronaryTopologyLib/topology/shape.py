@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from ..volumes.mask import Mask
 from ..volumes.voxels import VoxelSet
-from .components import label_pieces
+from .components import fill_cavities, label_pieces
 from .skeleton import Skeleton
 from .thinning import thin
 
@@ -33,8 +33,13 @@ class Shape:
         return np.bincount(self.pieces)
 
     @cached_property
+    def filled(self) -> VoxelSet:
+        """With its cavities."""
+        return fill_cavities(self.mask.voxels)
+
+    @cached_property
     def border_tree(self) -> KDTree:
-        return KDTree(self.in_mm(self.mask.voxels.border), balanced_tree=False, compact_nodes=False)
+        return KDTree(self.in_mm(self.mask.voxels.border), leafsize=32, balanced_tree=False, compact_nodes=False)
 
     def in_mm(self, voxels: VoxelSet) -> np.ndarray:
         return voxels.indices * self.mask.grid.spacing_mm

@@ -1,6 +1,7 @@
 """What a mask's values mean: one label, several, or probabilities."""
 
-from collections.abc import Collection
+import math
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,6 +17,7 @@ from .voxels import VoxelSet, keys_of
 
 ROUNDING = 1e-3  # scaled integers read as 0.9999999998
 MOST_LISTED_LABELS = 30
+BATCH_VOXELS = 1 << 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,28 +40,39 @@ def _of_labels(volume: StoredVolume, labels: Collection[int]) -> Foreground | No
     """None as soon as the values turn out to be no labels."""
     found: set[float] = set()
     keys, kept = [np.empty(0, np.int64)], [np.empty(0, np.uint8)]
-    start = count = 0
-    for slab in volume.slabs():
-        at = np.flatnonzero(~(np.abs(slab) <= ROUNDING) if slab.dtype.kind == "f" else slab != 0)
-        if at.size:
-            values = slab[at].astype(float)
-            check_finite(values, volume.name)
+    count = 0
+    for at, values in _nonzero(volume):
+        check_finite(values, volume.name)
+        if values.dtype.kind == "f":
+            values = values.astype(float)
             values = np.where(np.abs(values - np.rint(values)) <= ROUNDING, np.rint(values), values)
-            found.update(np.unique(values).tolist())
-            if not _can_be_labels(found):
-                return None
+        found.update(np.unique(values).astype(float).tolist())
+        if not _can_be_labels(found):
+            return None
+        if any(value % 1 for value in found):
             values = np.where(values % 1 > 0, np.sign(values), values)
-            picked = np.isin(values, list(labels)) & (values > 0) if labels else values > 0
-            keys.append(keys_of(volume.grid.indices_to_las(volume.unravel(start + at[picked]))))
-            kept.append(values[picked].astype(np.min_scalar_type(int(max(1, *found)))))
-            count += keys[-1].size
-            check_foreground(count, volume.name, MAX_MASK_VOXELS)
-        start += slab.size
+        picked = np.isin(values, list(labels)) & (values > 0) if labels else values > 0
+        keys.append(keys_of(volume.grid.indices_to_las(volume.unravel(at[picked]))))
+        kept.append(values[picked].astype(np.min_scalar_type(int(max(1, *found)))))
+        count += keys[-1].size
+        check_foreground(count, volume.name, MAX_MASK_VOXELS)
     order = np.argsort(joined := np.concatenate(keys))
     voxels, values = VoxelSet(joined[order]), np.concatenate(kept)[order]
     if not labels and is_graded(voxels, values):
         return None
     return Foreground(voxels, values, _label_notes(found, labels, volume.name))
+
+
+def _nonzero(volume: StoredVolume) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Positions and values, in batches that are worth a call each."""
+    batch, start, count = [], 0, 0
+    for slab in volume.slabs():
+        at = np.flatnonzero(~(np.abs(slab) <= ROUNDING) if slab.dtype.kind == "f" else slab != 0)
+        batch.append((start + at, slab[at]))
+        start, count = start + slab.size, count + at.size
+        if count >= BATCH_VOXELS or (count and start == math.prod(volume.grid.shape)):
+            yield np.concatenate([at for at, _ in batch]), np.concatenate([values for _, values in batch])
+            batch, count = [], 0
 
 
 def _can_be_labels(found: set[float]) -> bool:

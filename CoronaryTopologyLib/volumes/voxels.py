@@ -56,8 +56,8 @@ class VoxelSet:
         """Each key's position in this set, or -1."""
         if not len(self):
             return np.full(np.shape(keys), -1)
-        at = np.searchsorted(self.keys, keys).clip(max=len(self) - 1)
-        return np.where(self.keys[at] == keys, at, -1)
+        at = np.searchsorted(self.keys, keys)
+        return np.where(self.keys.take(at, mode="clip") == keys, at, -1)
 
     def contains(self, keys: np.ndarray) -> np.ndarray:
         return self.find(keys) >= 0
@@ -70,10 +70,20 @@ class VoxelSet:
         return grown
 
     @cached_property
+    def exposed(self) -> np.ndarray:
+        """(6, N): whether the neighbour at each of FACE_STEPS is background."""
+        exposed = np.ones((6, len(self) + 1), bool)  # the last column takes the writes to "no neighbour"
+        for axis, step in enumerate(STRIDES[:2]):
+            after = self.find(self.keys + step)
+            exposed[3 + axis, :-1], exposed[axis][after] = after < 0, False
+        exposed[2, 1:-1] = exposed[5, :-2] = np.diff(self.keys) != 1
+        return exposed[:, :-1]
+
+    @cached_property
+    def on_border(self) -> np.ndarray:
+        """The positions of the voxels with a background face neighbour."""
+        return np.flatnonzero(self.exposed.any(axis=0))
+
+    @cached_property
     def border(self) -> "VoxelSet":
-        """The voxels with a background face neighbour."""
-        continues = np.diff(self.keys) == 1
-        inner = np.flatnonzero(continues[:-1] & continues[1:]) + 1
-        for step in (*STRIDES[:2], *-STRIDES[:2]):
-            inner = inner[self.contains(self.keys[inner] + step)]
-        return VoxelSet(np.delete(self.keys, inner))
+        return self[self.on_border]

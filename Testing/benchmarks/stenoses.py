@@ -8,6 +8,7 @@ import numpy as np
 
 from CoronaryTopologyLib import Settings, evaluate
 from CoronaryTopologyLib.anatomy.heart import anatomy_alone
+from CoronaryTopologyLib.anatomy.ostia import OstiumSearch
 from CoronaryTopologyLib.evaluation.perfusion import solve_physiological
 from CoronaryTopologyLib.evaluation.traced import TracedMask
 from CoronaryTopologyLib.phantom.varied import Stenosis, make_varied_phantom
@@ -30,7 +31,8 @@ def traced_tube():
 def ffr_on_exact_radii(diameter_mm, lesions):
     vessels = traced_tube()
     radius_mm = diameter_mm / 2 * width_left(vessels.points_ras_mm @ DOWN - FIRST_LESION_MM, lesions)
-    anatomy = anatomy_alone(replace(vessels, radius_mm=radius_mm, measured_radius_mm=radius_mm), FROM_THE_ORIGIN)
+    exact = replace(vessels, radius_mm=radius_mm, measured_radius_mm=radius_mm)
+    anatomy = anatomy_alone(OstiumSearch(exact, [], {}), FROM_THE_ORIGIN)
     return solve_physiological(anatomy, anatomy, radius_mm, FROM_THE_ORIGIN).ffr.min()
 
 

@@ -16,4 +16,9 @@ def test_the_quick_sweeps_equal_a_walk_to_the_root(seed, count):
     )
     shared = [max(set(forest.path_to(one)) & set(forest.path_to(other))) for one, other in pairs]
     assert forest.common_ancestors(pairs).tolist() == shared
+    values, paths = random.integers(100, size=count), [forest.path_to(node) for node in range(count)]
+    assert forest.from_root(values).tolist() == [values[path].sum() for path in paths]
+    below = np.array([np.isin(np.arange(count), path) for path in paths]).T
+    assert forest.from_tips(values).tolist() == (below @ values).tolist()
+    assert forest.from_tips(values, np.maximum).tolist() == (below * values).max(axis=1).tolist()
     assert forest.at_or_below(marked).tolist() == [marked[forest.path_to(node)].any() for node in range(count)]

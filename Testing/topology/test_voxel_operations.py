@@ -55,8 +55,8 @@ def test_thinning_that_keeps_topology_keeps_a_bars_length(shape):
 
 @pytest.fixture
 def peeled_sizes(monkeypatch):
-    sizes, table = [], thinning.neighbour_table
-    monkeypatch.setattr(thinning, "neighbour_table", lambda voxels: sizes.append(len(voxels)) or table(voxels))
+    sizes, pad = [], thinning.Padded.of
+    monkeypatch.setattr(thinning.Padded, "of", lambda voxels: sizes.append(len(voxels)) or pad(voxels))
     return sizes
 
 
