@@ -24,6 +24,7 @@ DICOM = ("highdicom>=0.27", "pydicom>=3.0")
 TORCH = "torch>=2.6"
 SEGMENTING = (TORCH, "einops>=0.7", "monai>=1.5", "safetensors>=0.4")
 NNUNET = ("nnunetv2>=2.6",)
+INSTALLED_AS = {NNUNET[0]: "nnunetv2==2.6.0"}  # later ones bring a torchvision that may not suit this torch
 SLICERS_OWN = ("numpy", "scipy", "SimpleITK", "vtk")
 
 Consent = Callable[[list[str]], bool]
@@ -82,7 +83,7 @@ def ensure(requirements: Sequence[str], consent: Consent) -> None:
     try:
         if TORCH in wanted:
             _install_torch()
-        if others := [each for each in wanted if each != TORCH]:
+        if others := [INSTALLED_AS.get(each, each) for each in wanted if each != TORCH]:
             _install(others)
     except CalledProcessError as error:
         raise InputError(

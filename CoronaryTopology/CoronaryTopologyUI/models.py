@@ -9,6 +9,7 @@ from CoronaryTopologyLib.segmentation.checkpoint import PHANTOM_CHECKPOINT, read
 from CoronaryTopologyLib.segmentation.models import CAS_NET_SOURCE, ModelInfo, describe_model, find_models
 
 FOLDER_SETTING = "CoronaryTopology/CheckpointFolder"
+CAS_NET_NOTE = f"{CAS_NET_SOURCE} The published file has not been tried with this module."
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class ListedModel:
         if info.kind == "nnunet":
             return cls(info, ("nnU-Net", info.name, info.path.name), f"{info.description}.")
         if info.kind == "cas-net":
-            return cls(info, ("CAS-Net", "ImageCAS-X", info.path.name), CAS_NET_SOURCE)
+            return cls(info, ("CAS-Net", "ImageCAS-X", info.path.name), CAS_NET_NOTE)
         own = read_checkpoint_info(info.path)
         return cls(info, (own.backbone, own.loss, f"seed {own.seed}"), f"Trained on {own.trained_on}.")
 

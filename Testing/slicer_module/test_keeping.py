@@ -74,6 +74,18 @@ def test_a_scene_of_format_1_opens_even_on_top_of_another_case(user, heart):
     assert scene.named("Coronary lesions") is None
 
 
+def test_a_scene_of_format_2_opens_with_its_own_settings(user, heart):
+    """The file holds the `heart` fixture's cut tree, with a guessed width at its gap. Never save it again."""
+    from CoronaryTopologyUI.scene.case import SceneCase
+
+    assert slicer.mrmlScene.ReadFromMRB(str(ROOT / "Testing" / "stored" / "scene-format-2.mrb"))
+    assert not user.out_of_date
+    assert user.lists_first("Suspected gap", "RCA")
+    assert np.linalg.norm(SceneCase.now().settings.guessed_ras_mm[0] - heart.site) < 6
+    scene.load_volume(heart.cta, "CTA")
+    assert user.out_of_date
+
+
 def test_a_scene_of_a_newer_format_is_refused_and_left_alone(user, heart):
     user.evaluate(prediction=scene.load_label_map(heart.cut, "cut"))
     node = slicer.mrmlScene.GetSingletonNode("CoronaryTopology", "vtkMRMLScriptedModuleNode")

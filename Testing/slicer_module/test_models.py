@@ -1,4 +1,5 @@
 import shutil
+import zipfile
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import slicer
 from safetensors.numpy import load_file, save_file
 
 from CoronaryTopologyLib.segmentation.checkpoint import PHANTOM_CHECKPOINT, read_checkpoint_info
-from Testing.slicer_module.harness import scene
+from Testing.slicer_module.harness import scene, tasks
 from Testing.slicer_module.harness.user import User
 
 
@@ -91,3 +92,22 @@ def test_a_mask_given_as_the_cta_is_refused(user, heart):
     user.choose(user.panel.inputs.cta, scene.load_volume(heart.reference, "labels").GetName())
     user.press(user.panel.segmenting.segment)
     assert user.status.startswith("labels has only a few distinct values")
+
+
+def test_cas_net_is_listed_with_its_licence_and_a_models_labels_become_segments(user, heart, tmp_path, monkeypatch):
+    section = user.panel.segmenting
+    assert "zenodo" in section.where_from.text
+    with zipfile.ZipFile(tmp_path / "pretrained_weights.zip", "w") as archive:
+        archive.writestr("pretrained_weights/cas_net.pt", "never loaded")
+    user.choose(user.panel.inputs.cta, (cta := scene.load_volume(heart.cta, "CTA")).GetName())
+    user.press_and_pick(section.browse, tmp_path)
+    assert user.options(section.selectors[0].box) == ["CAS-Net", "small"]
+    assert "CC BY 4.0" in section.origin.text
+
+    monkeypatch.setattr("CoronaryTopologyUI.child.tasks.segment", tasks.two_labels)
+    user.press(section.segment)
+    row, node = user.panel.inputs.rows["prediction"], scene.named("CTA CAS-Net ImageCAS-X")
+    assert (row.node.currentNode(), row.part.box.currentText) == (node, "coronary_arteries")
+    ids = node.GetSegmentation().GetSegmentIDs()
+    together = sum(slicer.util.arrayFromSegmentBinaryLabelmap(node, each, cta) > 0 for each in ids)
+    assert np.array_equal(together, slicer.util.arrayFromVolume(cta) > 300)

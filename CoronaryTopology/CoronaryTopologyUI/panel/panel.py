@@ -26,7 +26,7 @@ from .results import ResultSection
 from .segmenting import SegmentSection
 from .spin import SpinSlider
 
-WIDTH_IN_LETTERS = 56
+WIDTH_IN_LETTERS = 60
 
 
 class Panel:
@@ -144,6 +144,7 @@ class Panel:
         """Only when a result comes or goes: otherwise the sections are the user's to open."""
         if for_results != self._folded:
             self._folded = self.inputs.widget.collapsed = self.segmenting.widget.collapsed = for_results
+            self._body.layout().activate()  # or the room that they left stays blank while the views draw
 
     def _state_of_work(self) -> object:
         work = self.logic.work

@@ -5,8 +5,6 @@ from functools import partial
 
 import qt
 
-from CoronaryTopologyLib.segmentation.models import CAS_NET_SOURCE
-
 from .. import install, models
 from ..logic import PHANTOM_ATTRIBUTE, Logic
 from ..models import ListedModel
@@ -30,7 +28,7 @@ class SegmentSection:
         self.selectors = [Choice(act(partial(self._pick, level)), tip) for level, tip in enumerate(LEVELS)]
         self.origin = controls.label(style=controls.QUIET)
         self.warning = controls.label(style=controls.CAUTION)
-        self.where_from = controls.label(f"For a patient's CTA: {CAS_NET_SOURCE}", controls.QUIET)
+        self.where_from = controls.label(f"For a patient's CTA: {models.CAS_NET_NOTE}", controls.QUIET)
         self.where_from.textInteractionFlags = qt.Qt.TextSelectableByMouse
         self.segment = Action("Segment", act(self._segment), "Adds a segment, and makes it the prediction.")
 

@@ -45,3 +45,17 @@ def fatal_for_b(pairs):
     from CoronaryTopologyLib.evaluation.cohort.outcome import Outcome
 
     return lambda pair: killed(progress=None) if pair.case == "b" else Outcome(pair, "ok", str(os.getpid()))
+
+
+def two_labels(cta, model, name, *, progress):
+    """In place of a network: it finds the brightest voxels, and calls those of the upper half coronaries."""
+    from dataclasses import replace
+
+    import numpy as np
+
+    from CoronaryTopologyLib.volumes.grid import Grid
+
+    labels = (cta.array > 300).astype(np.uint8)
+    labels[:, :, labels.shape[2] // 2 :] *= 2
+    found = replace(cta, name=name, array=labels, cropped=True, full_grid=Grid(labels.shape, cta.affine))
+    return found, ["aorta", "coronary_arteries"]
