@@ -20,7 +20,7 @@ class Banner:
     def __init__(self, work: Work, live: Live, act: Act) -> None:
         self._work, self._live = work, live
         self.headline = controls.label()
-        self.headline.setFixedHeight(LINES * self.headline.fontMetrics().lineSpacing())
+        self.headline.setFixedHeight(LINES * qt.QFontMetrics(self.headline.font).lineSpacing())
         self.live = live_switch(live, act)
         self.back = Action("Back to the results", lambda: slicer.util.selectModule(records.MODULE))
         self.widget = qt.QToolBar("Coronary Topology")

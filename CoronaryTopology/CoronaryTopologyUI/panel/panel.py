@@ -62,7 +62,7 @@ class Panel:
         self.widget = controls.column(self.refusal, self._body, margin=0)
         # Or Slicer would widen it with each long sentence, and squeeze its sections into each other on a return.
         self.widget.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Minimum)
-        self.widget.minimumWidth = WIDTH_IN_LETTERS * self.widget.fontMetrics().averageCharWidth()
+        self.widget.minimumWidth = WIDTH_IN_LETTERS * qt.QFontMetrics(self.widget.font).averageCharWidth()
         self._entered, self._folded, self._refreshing = True, False, False
         self._work_state: object = None
         self._watch = Watch(self.refresh)
