@@ -26,6 +26,8 @@ SHORTEST_TREE_MM = 60.0  # less is a stump, and too little to say how wide its a
 USUAL_LEFT_MAIN_MM = 2.3  # a radius
 BULK_SIGMA_MM = 1.5  # evens out the one wide node to which a pruned stub leaves its volume
 WIDEST_RIM_MM, CURL_MM = 5.0, 3.0
+ACROSS_THE_AORTA_MM = 25.0
+SHARED_SCRAP_MM = 16.0  # from the left ostium
 
 
 def wide_parts(shape: Shape) -> np.ndarray:
@@ -70,6 +72,36 @@ def scrap_at(vessels: Vessels, ostium: int) -> np.ndarray:
     outside = np.zeros(len(vessels.shape.mask.voxels), bool)
     outside[voxels] = KDTree(vessels.points_mm[own & ~scrap]).query(points)[0] > (1 + TOO_WIDE) / 2 * healthy_mm
     return outside
+
+
+def where_the_rca_would_be(vessels: Vessels, left_ostium: int) -> np.ndarray:
+    """Marks the nodes that lie across the aorta from it."""
+    return vessels.points_ras_mm[:, 0] - vessels.points_ras_mm[left_ostium, 0] > ACROSS_THE_AORTA_MM
+
+
+def scrap_between_trees(vessels: Vessels, left_ostium: int) -> np.ndarray:
+    """Marks the voxels of a scrap through which a lone left tree runs into an RCA that rises beside it."""
+    forest = Forest.grown(vessels.edges, len(vessels), [left_ostium])
+    own, step_mm = forest.below(left_ostium), step_lengths(vessels.points_mm, forest)
+    nodes, nothing = np.flatnonzero(own), np.zeros(len(vessels.shape.mask.voxels), bool)
+    if step_mm[own & where_the_rca_would_be(vessels, left_ostium)].sum() < SHORTEST_TREE_MM:
+        return nothing
+    rightward_mm = vessels.points_ras_mm[nodes, 0]
+    way = forest.path_between(nodes[rightward_mm.argmin()], nodes[rightward_mm.argmax()])
+    away_mm = np.linalg.norm(vessels.points_mm - vessels.points_mm[left_ostium], axis=1)
+    radius_mm = vessels.measured_radius_mm[way]
+    artery_mm = np.median(radius_mm[away_mm[way] <= max(HEALTHY_BETWEEN_MM[1], away_mm[way].min())])
+    too_wide = radius_mm > max(FAR_TOO_WIDE * artery_mm, TOO_WIDE * USUAL_LEFT_MAIN_MM)
+    if not (wide := np.flatnonzero(too_wide & (away_mm[way] <= SHARED_SCRAP_MM))).size:
+        return nothing
+    stretch = way[wide[0] : wide[-1] + 1]
+    if vessels.measured_radius_mm[stretch].min() < artery_mm:  # a narrowing must not go with it
+        return nothing
+    on_the_way = np.isin(np.arange(len(vessels)), way)
+    twigs = ~on_the_way & np.isin(forest.heads(on_the_way), [*stretch, left_ostium]) & (away_mm <= SHARED_SCRAP_MM)
+    twigs &= forest.from_tips(away_mm, np.maximum) <= SHARED_SCRAP_MM
+    twigs[stretch] = True
+    return twigs[vessels.node_of_voxel]
 
 
 def _lump(vessels: Vessels, forest: Forest, ostium: int, wide: np.ndarray, healthy_mm: float) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..settings import ARTERIES
 from ..volumes.grid import as_position
-from .aorta import AT_THE_WALL, feeding_radius_mm, thin_start
+from .aorta import AT_THE_WALL, feeding_radius_mm, thin_start, where_the_rca_would_be
 from .naming import LAD, RCA
 from .ostia import SIDES, OstiumSearch
 from .ostium_model import MIRRORS
@@ -17,7 +17,6 @@ OSTIAL_MM = 1.5  # a rounded end is narrow for less than this
 WEDGE_STENOSIS = 0.65  # an end that is cut at a slant reads up to this narrow
 MOST_STRAY_MM, GRAVE_STRAY_MM = 20.0, 30.0
 SHORTEST_MAIN_ARTERY_MM = 50.0
-ACROSS_THE_AORTA_MM = 25.0
 STUMP_MM = {LAD: 50.0, RCA: 25.0}  # no whole artery is this short, though an RCA that is not dominant comes near
 
 SHORTEST_HEART_MM = 150.0  # less vessel than this does not show which way a heart lies
@@ -45,7 +44,8 @@ def odd_shapes(tree: Tree) -> list[str]:
         if (narrowing := 1 - first_mm / healthy_mm) < LESION_STENOSIS:
             continue
         off_axis = thin_start(vessels, tree.forest, ostium, healthy_mm)[1]
-        if narrowing >= WEDGE_STENOSIS or off_axis < AT_THE_WALL / 2:
+        # Taking the aorta off shaves a vessel that runs along it.
+        if narrowing >= WEDGE_STENOSIS or (off_axis < AT_THE_WALL / 2 and ostium not in vessels.on_aorta):
             doubts.append(f"the mask narrows by {narrowing:.0%} right at the {side} ostium, which FFR leaves out")
     return doubts
 
@@ -88,8 +88,8 @@ def missing_parts(tree: Tree, names: np.ndarray) -> tuple[list[str], list[str]]:
         doubts = grave if stray_mm > GRAVE_STRAY_MM else mild
         doubts.append(f"{stray_mm:.0f} mm of vessel lies in unperfused pieces that continue no artery")
     if list(tree.ostia) == ["left"]:
-        rightward_mm = tree.vessels.points_ras_mm[:, 0] - tree.vessels.points_ras_mm[tree.ostia["left"], 0]
-        if tree.step_mm[tree.attached & (rightward_mm > ACROSS_THE_AORTA_MM)].sum() > SHORTEST_MAIN_ARTERY_MM:
+        across = tree.attached & where_the_rca_would_be(tree.vessels, tree.ostia["left"])
+        if tree.step_mm[across].sum() > SHORTEST_MAIN_ARTERY_MM:
             grave.append("part of the left tree lies where the RCA would, so the two trees may be joined")
     for artery, stump_mm in STUMP_MM.items():
         if 0 < (length_mm := tree.step_mm[names == artery].sum()) < SHORTEST_MAIN_ARTERY_MM:

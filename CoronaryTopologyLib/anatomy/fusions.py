@@ -8,11 +8,13 @@ from .heart import Anatomy
 
 FLAT, OVAL = 1.85, 1.55
 """Two equal vessels are this elongated if they overlap by a fifth and by two fifths. Real lumens reach 1.5."""
+SLIGHTLY_OVAL, STANDS_OUT, SLIGHT_COUNTS = 1.36, 1.25, 0.7
+"""Where a tree's lumens are round, one that is less oval than that still stands out. It must be longer."""
 THINNEST_PAIR_MM = 2.1
 """The width of one round vessel with the area of two that are wide enough to read."""
 WIDER = 1.08
 """A lumen may be oval by nature, but then it is not wider than it was upstream."""
-FLAT_MM, WITHIN_MM = 7.0, 30.0
+FLAT_MM, WITHIN_MM = 4.0, 30.0
 """So much of a stretch must be flat. It need not be all in one, since a hidden stenosis leaves the vein round."""
 CLEAR_OF_FORK_MM = 5.0
 """Two branches that part at a sharp angle are one flat vessel for a while."""
@@ -49,8 +51,12 @@ def _flat_stretches(anatomy: Anatomy) -> list[tuple[float, int]]:
     tree, taper = anatomy.tree, anatomy.taper
     elongation, calibre_mm = tree.vessels.elongation, tree.vessels.local_calibre_mm
     wider = tree.vessels.radius_mm >= WIDER * tree.forest.from_root(calibre_mm, np.minimum)
-    flat = ((elongation >= FLAT) | ((elongation >= OVAL) & wider)) & tree.flowing
-    flat &= 2 * tree.vessels.radius_mm >= THINNEST_PAIR_MM
+    wide = tree.flowing & (2 * tree.vessels.radius_mm >= THINNEST_PAIR_MM)
+    if not wide.any():
+        return []
+    slightly = wider & (elongation >= max(SLIGHTLY_OVAL, STANDS_OUT * np.median(elongation[wide])))
+    counts = np.where((elongation >= FLAT) | ((elongation >= OVAL) & wider), 1, SLIGHT_COUNTS * slightly) * wide
+    flat = counts > 0
     forks = tree.forest.of_children(tree.carrying) > 1
     found = []
     for path in taper.paths:
@@ -60,7 +66,7 @@ def _flat_stretches(anatomy: Anatomy) -> list[tuple[float, int]]:
         forks_mm = np.append(depth_mm[forks[path]], depth_mm[0])
         clear = np.abs(depth_mm[:, None] - forks_mm).min(axis=1) > CLEAR_OF_FORK_MM
         nodes = path[flat[path] & clear & taper.own[path]]
-        so_far_mm = np.append(0, np.cumsum(tree.step_mm[nodes]))
+        so_far_mm = np.append(0, np.cumsum(tree.step_mm[nodes] * counts[nodes]))
         last = np.searchsorted(tree.depth_mm[nodes], tree.depth_mm[nodes] + WITHIN_MM)
         if (flat_mm := so_far_mm[last] - so_far_mm[:-1]).max(initial=0) >= FLAT_MM:
             stretch = nodes[flat_mm.argmax() : last[flat_mm.argmax()]]

@@ -1,5 +1,7 @@
 """What leads into the start of a tree. An ostium beyond a narrowing or a gap would hide it from FFR."""
 
+import math
+
 import numpy as np
 
 from ..topology.forest import Forest
@@ -10,6 +12,7 @@ from .vessels import Vessels
 
 LONGEST_INLET_MM = 40.0
 LONGEST_NARROWED_INLET_MM = 22.0
+FARTHEST_TURNED_INLET_MM = 24.0  # one that ends further from the aorta's side is a conus branch
 NARROWEST_INLET, NARROWEST_STUMP = 0.62, 0.45  # of the artery's width; a side branch is thinner, and so is a speck
 SMALLEST_STUMP_MM3 = 5.0
 TOWARDS_THE_AORTA, STRAIGHT_BEHIND = 0.4, 0.65  # cosines
@@ -19,7 +22,7 @@ def inlet_tip(vessels: Vessels, edges: np.ndarray, start: int, course: np.ndarra
     """The tip of a vessel that leads into `start` along `edges`, or else `start`.
 
     It comes from the aorta's side, against the tree's usual `course`, and is short or else wide enough to feed the
-    tree. With `any_way` a wide one may come from any side.
+    tree. With `any_way` a wide one that ends near may come from any side.
     """
     forest = Forest.grown(edges, len(vessels), [start])
     if forest.child_count[start] < 2:
@@ -35,7 +38,9 @@ def inlet_tip(vessels: Vessels, edges: np.ndarray, start: int, course: np.ndarra
     cosines = _cosines(vessels.points_ras_mm[start] - vessels.points_ras_mm[tips], course)
     for tip, cosine in sorted(zip(tips.tolist(), cosines.tolist(), strict=True), key=lambda each: -each[1]):
         wide = np.median(vessels.radius_mm[forest.path_to(tip)]) >= NARROWEST_INLET * artery_mm
-        if (wide or depth_mm[tip] <= LONGEST_NARROWED_INLET_MM) if cosine >= TOWARDS_THE_AORTA else (wide and any_way):
+        if cosine >= TOWARDS_THE_AORTA and (wide or depth_mm[tip] <= LONGEST_NARROWED_INLET_MM):
+            return tip
+        if any_way and wide and math.dist(*vessels.points_mm[[start, tip]]) <= FARTHEST_TURNED_INLET_MM:
             return tip
     return start
 

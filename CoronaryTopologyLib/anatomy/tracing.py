@@ -12,7 +12,7 @@ from ..topology.components import label_pieces
 from ..topology.forest import best_of_each
 from ..topology.shape import Shape
 from ..volumes.voxels import VoxelSet
-from .aorta import scrap_at, wide_parts
+from .aorta import scrap_at, scrap_between_trees, wide_parts
 from .ends import PARALLEL, heading
 from .links import suspected_gaps
 from .ostia import OstiumSearch, Side
@@ -33,16 +33,23 @@ def trace(shape: Shape) -> OstiumSearch:
     """
     aorta = shape.mask.voxels[wide_parts(shape)]
     search = _searched(_traced_without(shape, aorta))
-    scraps = np.zeros(len(search.vessels.shape.mask.voxels), bool)
-    for ostium in search.ostia.values():
-        scraps |= scrap_at(search.vessels, ostium)
-    if scraps.any():
-        search = _searched(_traced_without(shape, aorta := aorta | search.vessels.shape.mask.voxels[scraps]))
+    for find in (_shared_scrap, _own_scraps):
+        if (scraps := find(search)).any():
+            search = _searched(_traced_without(shape, aorta := aorta | search.vessels.shape.mask.voxels[scraps]))
     vessels = search.vessels
     if joints := [_tube(vessels, ostium, twin) for ostium, twin in _twins(vessels, search.ostia)]:
         joined = reduce(or_, joints, vessels.shape.mask.voxels)
         search = _searched(_beside(aorta, trace_vessels(Shape(replace(shape.mask, voxels=joined)))))
     return search
+
+
+def _shared_scrap(search: OstiumSearch) -> np.ndarray:
+    alone = list(search.ostia) == ["left"]
+    return scrap_between_trees(search.vessels, search.ostia["left"]) if alone else np.zeros(0, bool)
+
+
+def _own_scraps(search: OstiumSearch) -> np.ndarray:
+    return np.any([scrap_at(search.vessels, ostium) for ostium in search.ostia.values()], axis=0)
 
 
 def _searched(vessels: Vessels) -> OstiumSearch:
@@ -82,7 +89,7 @@ def _twins(vessels: Vessels, ostia: dict[Side, int]) -> Iterator[tuple[int, int]
     length_mm = vessels.piece_length_mm[vessels.piece]
     for side, ostium in ostia.items():
         near = loose & (np.linalg.norm(points - points[ostium], axis=1) <= SIDE_BY_SIDE_MM)
-        if ostium in vessels.on_aorta:
+        if ostium in vessels.on_aorta and near[list(vessels.on_aorta)].any():
             yield from ((ostium, node) for node in vessels.on_aorta if near[node])
         elif side == "left" and length_mm[ostium] >= SHORTEST_TWIN_MM:
             for tip in np.flatnonzero(near & (vessels.degree == 1) & (length_mm >= SHORTEST_TWIN_MM)).tolist():

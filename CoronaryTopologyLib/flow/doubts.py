@@ -9,8 +9,8 @@ from .solution import Solution
 
 RESOLVED_VOXELS = 3.0
 """A throat narrower than this reads too wide, and FFR is steep in its width."""
-CLEARLY_NEGATIVE_FFR = 0.88
-"""Above this the range, which narrows the whole tree at once, overstates what one throat can hide."""
+CLEARLY_NEGATIVE_FFR = {"mild": 0.85, "worse": 0.88}
+"""By grade. Above it the range, which narrows the whole tree at once, overstates what one throat can hide."""
 
 
 def unexplained_positives(solution: Solution) -> list[str]:
@@ -32,13 +32,13 @@ def unresolved_throats(solution: Solution) -> list[Uncertainty]:
     anatomy, tree = solution.anatomy, solution.anatomy.tree
     resolved_mm = RESOLVED_VOXELS * np.cbrt(tree.vessels.shape.mask.grid.voxel_mm3)
     could_be_positive = solution.read & (np.min([solution.ffr, *solution.varied_ffr], axis=0) <= POSITIVE_FFR)
-    could_be_positive &= solution.ffr < CLEARLY_NEGATIVE_FFR
     arteries = [
         anatomy.artery(each.throat)
         for each in solution.narrowings
         if each.stenosis >= LESION_STENOSIS
         and 2 * solution.radius_mm[each.throat] < resolved_mm
-        and could_be_positive[tree.forest.below(each.throat)].any()
+        and solution.ffr[could_be_positive & tree.forest.below(each.throat)].min(initial=1)
+        < CLEARLY_NEGATIVE_FFR["mild" if each.stenosis < 0.5 else "worse"]
     ]
     return [
         Uncertainty(each, f"a lesion in the {each} is too few voxels wide to be sized, and may be positive")

@@ -5,6 +5,7 @@ from itertools import islice
 
 from CoronaryTopologyLib import evaluate
 from CoronaryTopologyLib.evaluation.traced import TracedMask
+from Testing.benchmarks.tables import markdown
 from Testing.cuts import distance_to, seeded_cuts
 from Testing.shared_data import THICK_HEARTS, THIN_HEARTS, real_heart
 
@@ -28,6 +29,10 @@ def count_cuts(hearts, cuts_per_heart):
     return counts
 
 
+def tables():
+    thick, thin = (count_cuts(*arguments) for arguments in CUTS.values())
+    yield markdown(("", "Two thick hearts", "Six thin ones"), *((what, thick[what], thin[what]) for what in thick))
+
+
 if __name__ == "__main__":
-    for kind, arguments in CUTS.items():
-        print(kind, *(f"{what}: {count}" for what, count in count_cuts(*arguments).items()), sep="\n  ", flush=True)
+    print(*tables(), sep="\n\n")

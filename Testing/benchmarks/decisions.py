@@ -7,6 +7,7 @@ import numpy as np
 
 from CoronaryTopologyLib import evaluate
 from CoronaryTopologyLib.phantom.varied import Stenosis, make_varied_phantom
+from Testing.benchmarks.tables import markdown
 from Testing.resaving import resampled, roughened
 from Testing.shared_data import THICK_HEARTS, THIN_HEARTS, real_heart
 from Testing.stenoses import main_line, planted, with_vein
@@ -38,16 +39,16 @@ def check_real_heart(name, random):
     intact = evaluate(mask)
     tree, healthy = intact.centrelines.prediction, name not in HAS_A_LESION
     if healthy:
-        yield "healthy is negative", intact.flow.prediction.decision == "negative", name
+        yield "no lesion: negative", intact.flow.prediction.decision == "negative", name
     for artery in tree.main_paths:
         at_mm, length_mm = proximal_site(tree, artery, random), random.choice([6, 10, 14])
         for stenosis in (0.3, 0.8 if name in THICK_HEARTS else 0.75, 0.88, 0.97)[not healthy :]:
             result = evaluate(planted(mask, tree, artery, at_mm, stenosis, length_mm)[0])
             case = f"{name}: {stenosis:.0%} in the {artery}, {at_mm:.0f} mm down and {length_mm} mm long"
             if stenosis == 0.3:
-                yield "30% is negative", result.flow.prediction.decision == "negative", case
+                yield "30%: negative", result.flow.prediction.decision == "negative", case
             else:
-                yield "tight is caught", is_caught(result, artery), case
+                yield "75 to 100%: positive, or a listed gap", is_caught(result, artery), case
     narrowed = planted(mask, tree, "LAD", proximal_site(tree, "LAD", random), 0.72, 10)[0]
     for each in (mask, narrowed):
         yield from check_resaved(each, f"{name}, {'intact' if each is mask else 'narrowed'}", random)
@@ -58,21 +59,21 @@ def check_real_heart(name, random):
         overlap_mm = random.uniform(0.2, 1) * radius_mm
         fused = with_vein(hidden, tree, artery, at_mm, 30, radius_mm, overlap_mm, random.normal(size=3))
         decision = evaluate(fused).flow.prediction.territories[artery].decision
-        yield "80% behind a vein is not negative", decision != "negative", f"{name}: {artery}"
+        yield "80% behind a fused vein: not negative", decision != "negative", f"{name}: {artery}"
 
 
 def check_phantom(seed, random):
     heart, artery = make_varied_phantom(seed), MAIN_ARTERIES[seed % 3]
-    yield "healthy is negative", evaluate(heart.mask).flow.prediction.decision == "negative", f"phantom {seed}"
+    yield "no lesion: negative", evaluate(heart.mask).flow.prediction.decision == "negative", f"phantom {seed}"
     at, length_mm = random.uniform(0.08, 0.25), random.choice([6, 10, 14])
     tight = 0.75 if seed % 2 else random.uniform(0.75, 1)
     for stenosis in (0.3, tight):
         mask = make_varied_phantom(seed, stenoses=[Stenosis(artery, stenosis, at=at, length_mm=length_mm)]).mask
         result, case = evaluate(mask), f"phantom {seed}: {stenosis:.0%} in the {artery} at {at:.2f}, {length_mm} mm"
         if stenosis == 0.3:
-            yield "30% is negative", result.flow.prediction.decision == "negative", case
+            yield "30%: negative", result.flow.prediction.decision == "negative", case
         else:
-            yield "tight is caught", is_caught(result, artery), case
+            yield "75 to 100%: positive, or a listed gap", is_caught(result, artery), case
     if seed % 20 == 0:
         yield from check_resaved(heart.mask, f"phantom {seed}", random)
 
@@ -85,26 +86,26 @@ def check_resaved(mask, name, random):
     for form, each in (forms | {"rough": roughened(mask, random.integers(1000))}).items():
         after = evaluate(each).flow.prediction
         case = f"{name}, {form}: {before.min_ffr:.2f} to {after.min_ffr}, because {after.decision_reason}"
-        yield "resaving does not flip", after.decision in (before.decision, "indeterminate"), case
-        yield "resaving leaves a decision", after.decision != "indeterminate", case
+        yield "saved again: no flip", after.decision in (before.decision, "indeterminate"), case
+        yield "saved again: not indeterminate", after.decision != "indeterminate", case
 
 
 def tally(check, hearts):
-    """For each kind of check: how many held, and the cases that did not."""
-    held, missed = defaultdict(int), defaultdict(list)
+    """For each kind of check, whether it held each time. The cases in which it did not go to stderr."""
+    outcomes = defaultdict(list)
     for number, heart in enumerate(hearts):
         for what, holds, case in check(heart, np.random.default_rng(heart if isinstance(heart, int) else number)):
-            held[what] += bool(holds)
-            missed[what] += [] if holds else [case]
-    return {what: (count, missed[what]) for what, count in held.items()}
+            outcomes[what].append(bool(holds))
+            if not holds:
+                print(f"Not so: {what}. {case}", file=sys.stderr, flush=True)
+    return {what: f"{sum(each)} of {len(each)}" for what, each in outcomes.items()}
+
+
+def tables(first_seed=FIRST_SEED, phantoms=PHANTOMS):
+    real = tally(check_real_heart, THICK_HEARTS + THIN_HEARTS)
+    synthetic = tally(check_phantom, range(first_seed, first_seed + phantoms))
+    yield markdown(("", "Real hearts", "Phantoms"), *((what, real[what], synthetic.get(what, "")) for what in real))
 
 
 if __name__ == "__main__":
-    first, count = [*map(int, sys.argv[1:]), FIRST_SEED, PHANTOMS][0], [*map(int, sys.argv[2:]), PHANTOMS][0]
-    for title, check, hearts in (
-        ("Real hearts", check_real_heart, THICK_HEARTS + THIN_HEARTS),
-        ("Phantoms", check_phantom, range(first, first + count)),
-    ):
-        print(title)
-        for what, (held, missed) in tally(check, hearts).items():
-            print(f"  {what}: {held} of {held + len(missed)}", *missed, sep="\n    ", flush=True)
+    print(*tables(*map(int, sys.argv[1:])), sep="\n\n")

@@ -13,6 +13,7 @@ import numpy as np
 from CoronaryTopologyLib import evaluate, repair
 from CoronaryTopologyLib.evaluation.traced import TracedMask
 from CoronaryTopologyLib.topology.components import label_pieces
+from Testing.benchmarks.tables import markdown
 from Testing.lumen.damage import KINDS, damage
 from Testing.lumen.hearts import heart
 from Testing.lumen.varied import damage_varied
@@ -21,6 +22,12 @@ from Testing.mending.scoring import joined, true_and_false
 
 FIRST_SEED, HEARTS = 1000, 60
 VERDICTS = (*KINDS, "unclear", "not found")
+AFTER = {
+    "stenosis": "a stenosis two voxels wide reads within 10 points",
+    "FFR, open": "open gap: FFR within 0.03",
+    "FFR, narrowed": "throat of 1.2 mm or more: FFR within 0.08",
+    "positive kept": "an FFR under 0.75 is not called negative",
+}
 REPAIRS = ("repair, CTA", "repair, no CTA")
 
 
@@ -98,26 +105,28 @@ def count_all(first_seed=FIRST_SEED, hearts=HEARTS):
     return sum((count_case(case_of(seed)) for seed in range(first_seed, first_seed + hearts)), Counter())
 
 
-def print_tables(counts):
+def tables(first_seed=FIRST_SEED, hearts=HEARTS):
+    counts = count_all(first_seed, hearts)
+
     def share(*key):
         return f"{counts[*key, True]} of {counts[*key, True] + counts[*key, False]}"
 
-    def row(*cells):
-        print("| " + " | ".join(map(str, cells)) + " |")
+    def false_joins(method):
+        return f"{counts[method, 'false']} of {counts[method, 'true'] + counts[method, 'false']}"
 
-    row("Truth", *VERDICTS)
-    for kind in KINDS:
-        row(kind, *(counts["read", kind, verdict] for verdict in VERDICTS))
-    print(f"Occlusions and stenoses of 70% or more read as open: {share('severe')}. Decoys: {counts['decoys']}.\n")
-    row("Method", "Gaps with a lumen joined", "Occlusions joined", "False joins")
-    for method in (*REPAIRS, *BASELINES):
-        false = f"{counts[method, 'false']} of {counts[method, 'true'] + counts[method, 'false']}"
-        row(method, share(method, "lumen"), share(method, "occlusion"), false)
-    print()
-    row("After repair", *REPAIRS)
-    for figure in ("stenosis", "FFR, open", "FFR, narrowed", "positive kept"):
-        row(figure, *(share(method, figure) for method in REPAIRS))
+    yield markdown(
+        ("Truth", *VERDICTS), *((kind, *(counts["read", kind, verdict] for verdict in VERDICTS)) for kind in KINDS)
+    )
+    yield f"Of the occlusions and the stenoses of 70% or more, {share('severe')} read `open`."
+    yield f"The masks hold {counts['decoys']} decoys."
+    yield markdown(
+        ("Method", "Gaps with a lumen joined", "Occlusions joined", "False joins"),
+        *((each, share(each, "lumen"), share(each, "occlusion"), false_joins(each)) for each in (*REPAIRS, *BASELINES)),
+    )
+    yield markdown(
+        ("After repair", *REPAIRS), *((words, *(share(each, key) for each in REPAIRS)) for key, words in AFTER.items())
+    )
 
 
 if __name__ == "__main__":
-    print_tables(count_all(*map(int, sys.argv[1:])))
+    print(*tables(*map(int, sys.argv[1:])), sep="\n\n")

@@ -8,6 +8,7 @@ from CoronaryTopologyLib.phantom.heart import make_phantom
 from CoronaryTopologyLib.phantom.vessels import Stenosis
 from CoronaryTopologyLib.segmentation.checkpoint import PHANTOM_CHECKPOINT
 from CoronaryTopologyLib.segmentation.inference import segment
+from Testing.benchmarks.tables import markdown
 
 SEEDS = range(5001, 5007)
 
@@ -28,7 +29,14 @@ def before_and_after(seed):
     return np.array([(len(result.breaks), result.metrics.dice) for result in results])
 
 
+def tables():
+    (breaks, dice), (breaks_after, dice_after) = np.transpose([before_and_after(seed) for seed in SEEDS], (1, 2, 0))
+    yield markdown(
+        (f"{len(SEEDS)} phantoms", "Breaks", "Mean Dice", "Lowest change of Dice"),
+        ("before", f"{breaks.sum():.0f}", f"{dice.mean():.4f}", ""),
+        ("after", f"{breaks_after.sum():.0f}", f"{dice_after.mean():.4f}", f"{(dice_after - dice).min():+.4f}"),
+    )
+
+
 if __name__ == "__main__":
-    for seed in SEEDS:
-        (breaks, dice), (breaks_after, dice_after) = before_and_after(seed)
-        print(f"| {seed} | {breaks:.0f} | {breaks_after:.0f} | {dice:.4f} | {dice_after:.4f} |", flush=True)
+    print(*tables(), sep="\n\n")

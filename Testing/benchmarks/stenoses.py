@@ -12,6 +12,7 @@ from CoronaryTopologyLib.anatomy.ostia import OstiumSearch
 from CoronaryTopologyLib.evaluation.perfusion import solve_physiological
 from CoronaryTopologyLib.evaluation.traced import TracedMask
 from CoronaryTopologyLib.phantom.varied import Stenosis, make_varied_phantom
+from Testing.benchmarks.tables import markdown
 from Testing.shapes import grid_of
 from Testing.stenoses import FIRST_LESION_MM, ffr_of_tube, narrowed_tube, navier_stokes_cases, width_left
 
@@ -124,16 +125,25 @@ def stent_errors(count):
     return np.array(errors)
 
 
+def tables():
+    yield markdown(
+        ("Radii", "Cases", "Bias", "Mean error", "Worst"),
+        *(
+            (what, len(errors), f"{errors.mean():+.3f}", f"{abs(errors).mean():.3f}", f"{abs(errors).max():.3f}")
+            for what, errors in sorted(ffr_errors(4).items())
+        ),
+    )
+    in_phantoms = {f"phantoms, {where}": errors for where, errors in sorted(size_errors_in_phantoms(100).items())}
+    yield markdown(
+        ("In", "Lesions", "Within 7 points", "Bias", "Worst"),
+        *(
+            (what, len(errors), np.count_nonzero(abs(errors) <= 7), f"{errors.mean():+.1f}", f"{abs(errors).max():.1f}")
+            for what, errors in ({"tubes": size_errors_in_tubes(100)} | in_phantoms).items()
+        ),
+    )
+    errors = stent_errors(30)
+    yield markdown(("Stents", "Bias", "Worst"), (len(errors), f"{errors.mean():+.3f}", f"{abs(errors).max():.3f}"))
+
+
 if __name__ == "__main__":
-    for what, errors in ffr_errors(4).items():
-        print(
-            f"FFR on {what}: {len(errors)} cases, bias {errors.mean():+.3f}, "
-            f"mean {abs(errors).mean():.3f}, worst {abs(errors).max():.3f}"
-        )
-    for what, errors in ({"in tubes": size_errors_in_tubes(100)} | size_errors_in_phantoms(100)).items():
-        within = np.count_nonzero(abs(errors) <= 7)
-        print(
-            f"Size {what}: {within} of {len(errors)} within 7 points, "
-            f"bias {errors.mean():+.1f}, worst {abs(errors).max():.1f}"
-        )
-    print(f"Stents: worst {abs(stent_errors(30)).max():.3f} in 30 phantoms")
+    print(*tables(), sep="\n\n")

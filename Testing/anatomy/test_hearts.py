@@ -1,0 +1,124 @@
+"""Real trees and varied phantoms, against their known answers."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from CoronaryTopologyLib import Settings, evaluate
+from CoronaryTopologyLib.phantom.variants import Variant
+from CoronaryTopologyLib.phantom.varied import make_varied_phantom
+from CoronaryTopologyLib.volumes.reading import read_label_map
+from Testing.anatomy.answers import ostium_error_mm, score, traced
+from Testing.cuts import distance_to
+from Testing.shapes import line, tube
+from Testing.shared_data import THICK_HEARTS, THIN_HEARTS, anatomy_fault, imagecas, real_heart
+from Testing.stenoses import planted
+
+VARIANTS = [
+    Variant(),
+    Variant(dominance="left", many_branches=True, aorta="root"),
+    Variant(dominance="shared", ramus=True, aorta="scraps"),
+    Variant(no_left_main=True, aorta="flared"),
+    Variant(rca_from_left_sinus=True, early_branches=True),
+    Variant(rca_from_left_sinus=True, aorta="scraps"),
+    Variant(meeting_tips=True, early_branches=True, many_branches=True),
+]
+
+
+@pytest.mark.parametrize("name", THICK_HEARTS + THIN_HEARTS)
+def test_a_real_heart_has_its_ostia_and_no_gap_and_with_no_lesion_is_negative(name, data):
+    mask, ostia = real_heart(name)
+    result = evaluate(mask)
+    flow = result.flow.prediction
+    assert ostium_error_mm(traced(mask), ostia) <= 6
+    assert not result.breaks
+    if name == "imagecasx-814":
+        assert [each.territory for each in flow.lesions] == ["RCA"]
+    else:
+        assert (flow.lesions, flow.decision) == ((), "negative")
+
+
+@pytest.mark.parametrize("name", THIN_HEARTS[1:])
+def test_a_real_hearts_voxels_get_their_artery(name, data):
+    arteries = read_label_map(data / "hearts" / name / "arteries.nii.gz")
+    assert score(arteries.mask, real_heart(name)[1], arteries.labels).artery_share >= 0.95
+
+
+@pytest.mark.parametrize(("name", "dominance"), [("imagecasx-814", "right"), ("imagecasx-905", "left")])
+def test_a_real_hearts_voxels_get_their_class(name, dominance, data):
+    branches = read_label_map(data / "hearts" / name / "branches.nii.gz")
+    scored = score(branches.mask, real_heart(name)[1], branches.labels, branches.labels)
+    assert scored.class_share >= 0.9
+    assert scored.dominance == dominance
+
+
+@pytest.mark.parametrize(("stenosis", "decisions"), [(0.3, "negative"), (0.75, "positive"), (0.97, "indeterminate")])
+def test_a_lesion_planted_in_a_thin_heart(stenosis, decisions, data):
+    mask, _ = real_heart("imagecasx-905")
+    narrowed, _ = planted(mask, evaluate(mask).centrelines.prediction, "LCx", 25, stenosis, 10)
+    assert evaluate(narrowed).flow.prediction.territories["LCx"].decision == decisions
+
+
+@pytest.mark.parametrize(("seed", "variant"), list(enumerate(VARIANTS)))
+def test_each_variant_gets_its_ostia_and_names(seed, variant):
+    heart = make_varied_phantom(seed, variant=variant)
+    scored = score(heart.mask, heart.ostia_ras_mm, heart.artery_labels, heart.branch_labels)
+    assert scored.is_right
+    assert (scored.dominance, scored.grave_doubts) == (variant.dominance, [])
+    assert scored.class_share >= 0.9
+
+
+@pytest.mark.parametrize(
+    ("fault", "artery", "site"),
+    [("parted-stenosis", "LAD", (-55, 180, -195)), ("gap-near-ostium", "RCA", (-19, 194, -209))],
+)
+def test_a_gap_that_could_be_missed_is_listed_and_leaves_its_artery_undecided(fault, artery, site, data):
+    result = evaluate(anatomy_fault(fault))
+    assert len(result.breaks) == 1
+    assert distance_to(result.breaks, site) < 3
+    assert result.flow.prediction.territories[artery].decision == result.flow.prediction.decision == "indeterminate"
+
+
+def test_balls_of_aorta_change_nothing(data):
+    masks = anatomy_fault("aortic-stubs"), imagecas(2, "eroded")
+    found, wanted = (evaluate(each).flow.prediction for each in masks)
+    assert (found.decision, len(found.lesions)) == (wanted.decision, len(wanted.lesions))
+    assert found.min_ffr == pytest.approx(wanted.min_ffr, abs=0.01)
+
+
+@pytest.mark.parametrize("fault", ["vein-along-stenosis", "vein-touching"])
+def test_a_vein_does_not_clear_a_stenosis(fault, data):
+    assert evaluate(anatomy_fault(fault)).flow.prediction.territories["RCA"].decision != "negative"
+
+
+def test_the_metrics_score_the_aorta_that_anatomy_leaves_out():
+    with_root, without = (make_varied_phantom(1, variant=Variant(aorta=each)).mask for each in ("root", "none"))
+    result = evaluate(with_root, without)
+    assert result.metrics.dice == pytest.approx(2 * len(without.voxels) / (len(without.voxels) + len(with_root.voxels)))
+    assert not result.breaks
+    assert any("aorta" in each for each in result.warnings)
+
+
+def test_a_finding_is_placed_in_its_segment_at_its_distance_from_the_ostium():
+    heart = make_varied_phantom(0, variant=Variant())
+    rca = heart.vessels[3].points_ras_mm
+    along_mm = np.r_[0, np.cumsum(np.linalg.norm(np.diff(rca, axis=0), axis=1))]
+    site = rca[np.searchsorted(along_mm, 20)]
+    cut = replace(heart.mask, voxels=heart.mask.voxels - tube(line(site, site + 0.1), 3, heart.mask.grid))
+    (found,) = evaluate(cut, heart.mask).breaks
+    assert (found.place.branch, found.place.segment, found.place.segment_number) == ("RCA", "proximal RCA", 1)
+    assert found.place.from_ostium_mm == pytest.approx(20 - 3, abs=3)
+
+
+def test_a_branch_can_be_given_another_class():
+    heart = make_varied_phantom(0, variant=Variant())
+    diagonal = next(each for each in heart.vessels if each.branch == "D1").points_ras_mm
+    middle = diagonal[len(diagonal) // 2]
+
+    def class_there(**settings):
+        tree = evaluate(heart.mask, settings=Settings(**settings)).centrelines.prediction
+        return tree.branch[np.linalg.norm(tree.points_ras_mm - middle, axis=1).argmin()]
+
+    assert class_there() == "D1"
+    assert class_there(branch_names=(("ramus", tuple(middle)),)) == "ramus"
