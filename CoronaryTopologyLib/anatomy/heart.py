@@ -9,7 +9,8 @@ from ..names import BRANCHES_OF, Branch
 from ..settings import ARTERIES, Artery, Position, Settings
 from .branches import Branches, branches_following, name_branches
 from .doubts import missing_parts, odd_shapes, unsure_ostia
-from .links import continuations, last_resorts
+from .feeding import last_resorts
+from .links import continuations
 from .naming import followed_nodes, name_by_rule, node_named, renamed
 from .ostia import OstiumSearch, Side, node_at
 from .taper import Taper, fit_taper

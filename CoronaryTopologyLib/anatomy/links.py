@@ -19,10 +19,6 @@ SHORTEST_PIECE_MM = 3.0
 SMALLEST_STUMP_MM3 = 20.0
 LONG_GAP_MM, LONG_PIECE_MM = 40.0, 30.0
 BENT_GAP_MM, BENT_ALIGNMENT = 24.0, 0.9  # a shorter gap may span a bend; the sum of its two cosines
-THIN_END_MM = 20.0  # counted as width, times the logarithm of how much thinner than its piece an end is
-RESORT_MM, RESORT_ALIGNMENT, SHORTEST_RESORT_MM = 22.0, 0.5, 12.0
-LAST_RESORT_MM = 12.0  # counted as width, so that a likelier link comes first
-NEARLY_WIDEST = 0.25  # a logarithm
 MOST_TIPS = 1000  # more are noise, in which some two tips always face each other
 SHARP_ELBOW = 0.3  # in `endness`: a right angle has 0.7
 MIN_ALIGNMENT = 0.6  # the cosine between a tip's heading and the way across the gap
@@ -36,7 +32,6 @@ class Link:
     target: int
     width_mm: float
     bridged: bool = False
-    last_resort: bool = False
 
 
 def bridges(vessels: Vessels, fed: np.ndarray, limit_mm: float) -> list[Link]:
@@ -129,57 +124,6 @@ def long_gaps(vessels: Vessels) -> list[Link]:
     chosen = facing & (np.diff(vessels.piece[ends])[:, 0] != 0) & (length_mm[ends].max(axis=1) >= LONG_PIECE_MM)
     found = sorted(zip(settled(width_mm[chosen]).tolist(), ends[chosen].tolist(), strict=True))
     return [Link(source, target, width) for width, (source, target) in found]
-
-
-def last_resorts(vessels: Vessels) -> list[Link]:
-    """For a long piece that continues nothing: to the nearest place of each other piece that one of its ends faces.
-
-    A fork at a piece's widest faces every way. A vessel that runs alongside is nearest abeam, and so is not faced.
-    """
-    points, piece = vessels.points_mm, vessels.piece
-    length_mm = vessels.piece_length_mm[piece]
-    ends = np.flatnonzero((vessels.degree != 2) & (length_mm >= SHORTEST_RESORT_MM))
-    if len(vessels.piece_length_mm) < 2 or len(ends) > MOST_TIPS:
-        return []
-    found, at_its_widest = [], _thinness(vessels) <= NEARLY_WIDEST
-    for end in ends[(vessels.degree[ends] == 1) | at_its_widest[ends]].tolist():
-        is_tip = vessels.degree[end] == 1
-        near = np.array(vessels.node_tree.query_ball_point(points[end], RESORT_MM if is_tip else TO_A_SIDE * RESORT_MM))
-        near = np.sort(near[(piece[near] != piece[end]) & (length_mm[near] >= SHORTEST_PIECE_MM)])
-        distance_mm = settled(np.linalg.norm(points[near] - points[end], axis=1))
-        for each in best_of_each(piece[near], -distance_mm):
-            ahead_mm = (points[near[each]] - points[end]) @ heading(vessels, end)
-            if not is_tip or ahead_mm >= RESORT_ALIGNMENT * distance_mm[each]:
-                found.append(Link(int(near[each]), end, float(distance_mm[each]), last_resort=True))
-    return found
-
-
-def _thinness(vessels: Vessels) -> np.ndarray:
-    """(N,): the logarithm of how much thinner than its piece's widest each node is."""
-    healthy_mm, widest_mm = vessels.wide_calibre_mm, np.zeros(len(vessels.piece_length_mm))
-    np.maximum.at(widest_mm, vessels.piece, healthy_mm)
-    return np.log(widest_mm[vessels.piece] / healthy_mm)
-
-
-def attach(vessels: Vessels, candidates: list[Link], attached: np.ndarray) -> list[Link]:
-    """Those candidates that each bring one more piece to the `attached` ones; turned to face it.
-
-    The shortest comes first, but a piece is fed at its wide end rather than at a thin one.
-    """
-    if not candidates:
-        return []
-    attached, piece, chosen = attached.copy(), vessels.piece, []
-    ends = np.array([(link.source, link.target) for link in candidates], int).reshape(-1, 2)
-    ends, width_mm = np.vstack([ends, ends[:, ::-1]]), np.tile([link.width_mm for link in candidates], 2)
-    # A last resort leads into the piece whose end it is, rather than out.
-    resort_mm = [each * link.last_resort for each in (LAST_RESORT_MM, 2 * LAST_RESORT_MM) for link in candidates]
-    cost = settled(width_mm + THIN_END_MM * _thinness(vessels)[ends[:, 1]] + resort_mm)
-    while (crossing := np.flatnonzero(attached[piece[ends[:, 0]]] & ~attached[piece[ends[:, 1]]])).size:
-        best = crossing[cost[crossing].argmin()]
-        source, target = ends[best].tolist()
-        attached[piece[target]] = True
-        chosen.append(Link(source, target, float(width_mm[best])))
-    return chosen
 
 
 def edges_with(vessels: Vessels, links: list[Link]) -> np.ndarray:

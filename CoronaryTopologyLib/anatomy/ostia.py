@@ -8,9 +8,10 @@ import numpy as np
 
 from ..errors import InputError
 from ..settings import Position
+from .feeding import attach
 from .inlets import inlet_tip, stump_before
 from .lengths import settled
-from .links import Link, attach, edges_with
+from .links import Link, edges_with
 from .ostium_model import FIRST_COURSE, costs
 from .starts import Starts
 from .vessels import Vessels
@@ -68,7 +69,7 @@ class OstiumSearch:
         vessels, ostia, first_gaps = self.vessels, dict(self.best), []
         fed = np.zeros(len(vessels.piece_length_mm), bool)
         fed[vessels.piece[list(ostia.values())]] = True
-        edges = edges_with(vessels, attach(vessels, self.gaps, fed))
+        edges = edges_with(vessels, attach(vessels, self.gaps, list(ostia.values()), []))
         for side, start in self.best.items():
             if side in self.fixed or start in vessels.on_aorta:
                 continue

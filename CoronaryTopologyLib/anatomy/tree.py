@@ -8,9 +8,10 @@ import numpy as np
 from ..settings import Position
 from ..topology.forest import Forest
 from ..volumes.grid import as_position
+from .feeding import attach
 from .findings import Loop, Ostia
 from .lengths import settled, step_lengths
-from .links import Link, attach, bridges, edges_with
+from .links import Link, bridges, edges_with
 from .ostia import Side
 from .vessels import Vessels
 
@@ -121,8 +122,7 @@ def root_tree(vessels: Vessels, ostia: dict[Side, int], gaps: list[Link], bridge
     fed = np.zeros(len(vessels.shape.piece_sizes), bool)
     fed[vessels.piece[list(ostia.values())]] = True
     links = bridges(vessels, fed, bridge_mm)
-    fed[vessels.piece[[link.target for link in links]]] = True
-    links += attach(vessels, gaps, fed)
+    links += attach(vessels, gaps, list(ostia.values()), links)
     edges, parted_at = edges_with(vessels, links), None
     if len(ostia) == 2 and vessels.piece[ostia["left"]] == vessels.piece[ostia["right"]]:
         path = Forest.grown(vessels.edges, len(vessels), [ostia["left"]]).path_to(ostia["right"])
