@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from ..errors import InputError
 from .channels import merged_channels
@@ -133,7 +134,6 @@ def _filled(found: Foreground, volume: StoredVolume) -> Foreground:
     if lumen is None:
         return found
     voxels = found.voxels | lumen
-    # In key order, the last voxel of the wall before a voxel of the lumen is the wall beside it.
-    labels = found.labels[np.searchsorted(found.voxels.keys, voxels.keys, "right") - 1]
+    labels = found.labels[KDTree(found.voxels.indices, balanced_tree=False).query(voxels.indices)[1]]
     note = f"{volume.name} was hollow, like a surface that is voxelised without filling. Its lumen is filled."
     return replace(found, voxels=voxels, labels=labels, notes=(*found.notes, note))

@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial import ConvexHull
 
 from .voxels import STRIDES, VoxelSet, keys_of
 
@@ -17,6 +18,9 @@ MOST_EXPOSED = 0.3  # of a piece of lumen, which meets the background only at op
 MOST_OPEN_SHARE = 0.05  # of the whole lumen: a tree has 0.01, and the pores of a sponge over 0.1
 LEAST_LUMEN_SHARE = 0.1
 LEAST_LUMEN_MM3 = 10.0  # in one piece
+LEAST_END_VOXELS = 50  # with its rim; fewer make a pinhole
+MOST_LEVELLINGS = 8  # each climbs a cup's side by a voxel or more
+AROUND = (np.indices((3, 3, 3)).reshape(3, -1).T - 1) @ STRIDES
 
 
 def lumen_of_shell(wall: VoxelSet, spacing_mm: np.ndarray) -> VoxelSet | None:
@@ -35,7 +39,9 @@ def lumen_of_shell(wall: VoxelSet, spacing_mm: np.ndarray) -> VoxelSet | None:
     filled = wall | lumen
     inner = filled - filled.border
     is_sealed = filled.border.contains(lumen.keys).mean() <= MOST_OPEN_SHARE
-    return lumen if is_sealed and (inner - inner.border).contains(wall.keys).mean() <= MOST_BURIED_SHARE else None
+    if not is_sealed or (inner - inner.border).contains(wall.keys).mean() > MOST_BURIED_SHARE:
+        return None
+    return _with_level_ends(lumen, wall, spacing_mm)
 
 
 def _without_sheets(lumen: VoxelSet, wall: VoxelSet) -> VoxelSet:
@@ -64,6 +70,28 @@ def _up_to_open_ends(lumen: VoxelSet, between: list[VoxelSet]) -> VoxelSet:
         inside = np.bincount(pieces, lumen.contains(rows.keys)) > 0
         lumen |= rows[inside[pieces]]
     return lumen
+
+
+def _with_level_ends(lumen: VoxelSet, wall: VoxelSet, spacing_mm: np.ndarray) -> VoxelSet:
+    """Rows leave a cup in an end that is open at a slant, whose thin side would read as a lesion."""
+    for _ in range(MOST_LEVELLINGS):
+        exposed = lumen[(wall | lumen).border.contains(lumen.keys)]
+        rims = VoxelSet.of_keys((exposed.keys + AROUND[:, None]).ravel())
+        rims = rims[wall.contains(rims.keys) | exposed.contains(rims.keys)]
+        pieces, before = _pieces(rims, AROUND), len(lumen)
+        for piece in np.flatnonzero(np.bincount(pieces) >= LEAST_END_VOXELS):
+            end = rims.indices[pieces == piece]
+            if (np.ptp(end, axis=0) * spacing_mm).max() <= WIDEST_MM:
+                lumen |= _hull(end) - wall
+        if len(lumen) == before:
+            break
+    return lumen
+
+
+def _hull(indices: np.ndarray) -> VoxelSet:
+    box = np.indices(np.ptp(indices, axis=0) + 1).reshape(3, -1).T + indices.min(axis=0)
+    planes = ConvexHull(indices - indices[0], qhull_options="QJ").equations  # QJ: the voxels may lie in one plane
+    return VoxelSet.of(box[((box - indices[0]) @ planes[:, :3].T + planes[:, 3] < 1e-3).all(axis=1)])
 
 
 def _between_walls(wall: VoxelSet, axis: int, widest: float) -> VoxelSet:

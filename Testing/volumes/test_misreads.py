@@ -1,5 +1,6 @@
 """Masks that are saved oddly, and could be read as another heart without a word."""
 
+import re
 from itertools import permutations, product
 
 import numpy as np
@@ -13,6 +14,7 @@ from CoronaryTopologyLib.volumes.label_map import LabelMap
 from CoronaryTopologyLib.volumes.reading import read_label_map
 from Testing import shapes
 from Testing.blobs import blob
+from Testing.cases import phantom
 from Testing.shared_data import imagecas
 from Testing.volumes.user_files import itk, nifti
 
@@ -116,6 +118,17 @@ def test_a_wall_that_is_open_at_its_end_is_filled_with_its_labels(connectivity):
     assert "hollow" in found.mask.notes[-1]
 
 
+@pytest.mark.parametrize("axis", [(1, 1, 1), (2, -1, 1), (1, 3, -2)])
+def test_an_end_that_is_open_at_a_slant_is_filled_to_its_rim(axis):
+    axis = np.divide(axis, np.linalg.norm(axis))
+    whole = shapes.mask(shapes.tube(shapes.line(-12 * axis, 12 * axis), 3, GRID), GRID).to_array()
+    along_mm = (GRID.to_ras(np.indices(whole.shape).reshape(3, -1).T) @ axis).reshape(whole.shape)
+    solid = whole & (along_mm < 8)
+    filled = read(solid & ~ndimage.binary_erosion(whole)).to_array()
+    assert filled[solid & (along_mm < 7.5)].all()
+    assert np.count_nonzero(filled & ~solid) < 0.005 * solid.sum()
+
+
 def test_thin_vessels_a_thin_ventricle_and_noise_are_not_filled():
     radius = np.linalg.norm(np.indices((40, 40, 40)) - 19.5, axis=0)
     arrays = [TREE[::3, ::3, ::3], ndimage.binary_erosion(TREE, iterations=2), (abs(radius - 17) < 1)[:, :, 12:]]
@@ -152,6 +165,14 @@ def test_an_identity_header_is_doubted_until_a_reference_places_it(signs):
     assert (placed.doubts, placed.notes) == ((), ())
 
 
+@pytest.mark.parametrize(("signs", "how"), [((-1, -1, 1, 1), "LPS to RAS"), ((1, 1, -1, 1), "upside down")])
+def test_a_mirrored_header_is_doubted(signs, how):
+    heart = phantom().mask
+    flow = evaluate(read(heart.to_array(), np.diag(signs) @ heart.grid.affine)).flow.prediction
+    assert re.search(f"orientation seems mirrored.*{how}", flow.doubts[0])
+    assert flow.decision != "negative"
+
+
 def test_coarse_voxels_are_doubted_even_once_resampled():
     for spacing in [(0.7, 0.7, 0.7, 1), (0.35, 0.35, 1, 1)]:
         assert read(TREE, np.diag(spacing)).doubts == ()
@@ -184,13 +205,26 @@ def test_real_masks_that_were_saved_oddly(name, note, least_dice, data):
     assert dice(mask, imagecas(1, "narrowed-rca")) >= least_dice
 
 
+def test_a_real_hollow_mask_has_its_one_lesion_and_none_at_its_open_ostia(data):
+    flow = evaluate(read_mask(data / "faults/masks/hollow.nii.gz")).flow.prediction
+    assert [(each.territory, each.grade) for each in flow.lesions] == [("RCA", "severe")]
+
+
 @pytest.mark.parametrize(("name", "how"), [("flipped-array", "flipped along"), ("transposed-array", "transposed to")])
 def test_real_arrays_in_the_wrong_order(name, how, data):
     note = aligned(read_mask(data / f"faults/masks/{name}.nii.gz"), imagecas(1)).notes[0]
     assert f"far better with its array {how}" in note
 
 
-@pytest.mark.parametrize(("name", "doubt"), [("identity-header", "identity header"), ("slices-3mm", "too coarse")])
+@pytest.mark.parametrize(
+    ("name", "doubt"),
+    [
+        ("identity-header", "identity header"),
+        ("slices-3mm", "too coarse"),
+        ("upside-down", "turned upside down"),
+        ("lps-as-ras", "turned from LPS to RAS"),
+    ],
+)
 def test_real_masks_on_doubtful_grids_are_never_negative(name, doubt, data):
     result = evaluate(read_mask(data / f"faults/masks/{name}.nii.gz"))
     assert result.flow.prediction.decision != "negative"
