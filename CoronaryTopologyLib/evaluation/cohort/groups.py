@@ -35,9 +35,11 @@ def read_groups(path: Path, cases: Sequence[str], by: Sequence[str] = ()) -> Gro
     wanted = list(map(column_name, by))
     table = read_table(path, ("case", *wanted), (), CASE_ALIASES)
     rows, notes = _rows_of(cases, table.rows), list(table.notes)
+    if not (named := [row["case"] for row in table.rows if row["case"]]):
+        raise InputError(f"The column case of {path} is empty. Name each row's case in it.")
     if not rows:
         raise InputError(
-            f"{path} describes none of the cases. It names {listing([row['case'] for row in table.rows])}, "
+            f"{path} describes none of the cases. It names {listing(named)}, "
             f"and the masks are {listing(list(cases))}. Name them alike."
         )
     if lacking := [case for case in cases if case not in rows]:

@@ -93,6 +93,7 @@ def test_groups_read_the_same_however_they_were_saved(tmp_path, text):
     [
         (DESCRIBED + "2,1,Yes\n", CASES, "line 6: image_quality is '1', which contradicts line 3"),
         (DESCRIBED, ["a_1", "b_1"], "describes none of the cases"),
+        ("case,disease\n,no\n", CASES, "column case of .* is empty"),
         ("name,disease\n1,no\n", CASES, "no column called case"),
     ],
 )
