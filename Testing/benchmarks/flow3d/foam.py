@@ -15,9 +15,11 @@ CELLS_ACROSS = 7
 """A main artery gets smaller cells where fewer than this would span it."""
 CELLS_ACROSS_A_THROAT = 12
 JET_MM = 12
-STAGE, MOST_STAGES = 40, 12
+STAGE, MOST_STAGES = 40, 8
 """The outlets' flows are corrected after each stage of so many iterations."""
 TOLERANCE = 0.002
+AVERAGED_STAGES = 4
+"""A tight lesion's jet may never come to rest."""
 DROP_EXPONENT = 1.5  # between friction's and a jet's; it only speeds the correction
 
 
@@ -40,37 +42,45 @@ def solve(tree, folder, fineness):
 
 def _flow(tree, folder, names):
     """Flows are imposed, and corrected until pressure = resistance × flow: imposing that pressure would diverge."""
-    aortic_pa, inlet_pa = tree.conditions["aortic_pressure_pa"], tree.ostium["pressure_pa"]
+    aortic_pa, outlets = tree.conditions["aortic_pressure_pa"], list(tree.outlets)
     resistance = np.array([face["resistance_pa_s_m3"] for face in tree.outlets.values()]) * 1e-6 / aortic_pa
-
-    def ffr_in(file):
-        """Over the stage's last half."""
-        return (inlet_pa + np.loadtxt(file)[STAGE // 2 :, 1:] * tree.conditions["density_kg_m3"] * 1e-6) / aortic_pa
-
-    flow, before = tree.flow_ml_s[list(tree.outlets)], np.inf
-    for start in range(0, STAGE * MOST_STAGES, STAGE):
-        _write(folder / "system/stage", {"endTime": start + STAGE})
-        for name, ml_s in zip(names, flow, strict=True):
-            (folder / f"constant/{name}").write_text(f"((0 {1000 * ml_s}))")
-        if not start:
-            _run(folder, "potentialFoam", "-initialiseUBCs", "-writephi")
-        _run(folder, "simpleFoam")
-        history = np.hstack([ffr_in(folder / f"postProcessing/{name}/{start}/surfaceFieldValue.dat") for name in names])
-        ffr = history.mean(axis=0)
-        mismatch, change = np.abs(ffr - resistance * flow).max(), np.abs(ffr - before).max()
-        print(start, mismatch, change, np.ptp(history, axis=0).max(), ffr.round(4), flush=True)
-        if max(mismatch, change) < TOLERANCE:
+    flows, ffrs = [tree.flow_ml_s[outlets]], []
+    for stage in range(MOST_STAGES):
+        ffrs.append(_stage(tree, folder, dict(zip(names, flows[stage], strict=True)), stage * STAGE))
+        ffr, flow = ffrs[stage][outlets], flows[stage]
+        mismatch = ffr - resistance * flow
+        if settled := stage > 0 and np.abs([mismatch, ffr - ffrs[stage - 1][outlets]]).max() < TOLERANCE:
             break
-        flow, before = flow + (ffr - resistance * flow) / (resistance + DROP_EXPONENT * (1 - ffr) / flow), ffr
-    along = ffr_in(folder / f"postProcessing/centreline/{start}/p").mean(axis=0)
-    along[list(tree.outlets)] = ffr
+        flows.append(flow + mismatch / (resistance + DROP_EXPONENT * (1 - ffr) / flow))
+    last = slice(stage if settled else stage + 1 - AVERAGED_STAGES, stage + 1)
+    ffr, flow = np.mean(ffrs[last], axis=0), np.mean(flows[last], axis=0)
     return {
-        "ffr": along.tolist(),
+        "ffr": ffr.tolist(),
         "flow_ml_s": flow.tolist(),
-        "iterations": start + STAGE,
-        "mismatch": mismatch,
-        "change": change,
+        "iterations": (stage + 1) * STAGE,
+        "mismatch": np.abs(ffr[outlets] - resistance * flow).max(),
+        "swing": np.ptp(np.array(ffrs[last])[:, outlets], axis=0).max(),
     }
+
+
+def _stage(tree, folder, flows_ml_s, start):
+    """FFR at each node, over the stage's last half. An outlet's is the mean over its face."""
+
+    def pressure(path):
+        """Over the ostium's, in Pa."""
+        kinematic = np.loadtxt(folder / "postProcessing" / path)[STAGE // 2 :, 1:].mean(axis=0)
+        return kinematic * 1e-6 * tree.conditions["density_kg_m3"]
+
+    _write(folder / "system/stage", {"endTime": start + STAGE})
+    for name, ml_s in flows_ml_s.items():
+        (folder / "constant" / name).write_text(f"((0 {1000 * ml_s}))")
+    if not start:
+        _run(folder, "potentialFoam", "-initialiseUBCs", "-writephi")
+    _run(folder, "simpleFoam")
+    along = pressure(f"centreline/{start}/p")
+    along[0] = 0  # on the ostium's face, where a probe may find no cell
+    along[list(tree.outlets)] = [pressure(f"{name}/{start}/surfaceFieldValue.dat")[0] for name in flows_ml_s]
+    return (tree.ostium["pressure_pa"] + along) / tree.conditions["aortic_pressure_pa"]
 
 
 def _mesh_parameters(tree, fineness):
