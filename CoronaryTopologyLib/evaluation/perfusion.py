@@ -7,7 +7,7 @@ import numpy as np
 from ..anatomy.heart import Anatomy
 from ..anatomy.territories import mass_g
 from ..errors import InputError
-from ..flow import calibrated, demand, physiological
+from ..flow import bends, calibrated, demand, physiological
 from ..flow.solution import Solution, solve, unsolved
 from ..settings import SETTINGS, SMALLEST_READ_MM, Settings
 from ..volumes.mask import Mask
@@ -52,6 +52,6 @@ def solve_physiological(anatomy: Anatomy, basis: Anatomy, radius_mm: np.ndarray,
     assert settings.demand_ml_s is not None
     demands = demand.split_demand(basis, settings.demand_ml_s, settings.murray_exponent)
     flow = demand.healthy_flow(anatomy, demands, settings.murray_exponent)
-    model = physiological.Model(anatomy, flow, anatomy.taper.healthy_radius_mm, radius_mm)
+    model = physiological.Model(anatomy, flow, anatomy.taper.healthy_radius_mm, radius_mm, bends.curvatures(anatomy))
     varied = [each.circuit() for each in model.varied()]
     return solve(model.circuit(), settings.solver, SMALLEST_READ_MM["physiological"], varied)

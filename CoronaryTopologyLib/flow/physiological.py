@@ -1,10 +1,11 @@
-"""A model that needs no reference: outlets at which the healthy tree draws its demand, and a loss at each jet."""
+"""A model that needs no reference: outlets at which the healthy tree draws its demand, and losses at jets and bends."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..anatomy.heart import Anatomy
+from .bends import bend_coefficients
 from .circuit import Circuit, step_resistance
 from .jets import jet_coefficients
 from .network import AORTIC_PRESSURE
@@ -23,19 +24,21 @@ class Model:
     healthy_flow_ml_s: np.ndarray
     healthy_radius_mm: np.ndarray
     radius_mm: np.ndarray
+    curvature: np.ndarray
 
     def circuit(self) -> Circuit:
         """What would cross a gap drains just before it, since the gap may well be open."""
         tree, flow = self.anatomy.tree, self.healthy_flow_ml_s * self.anatomy.tree.flowing
         drained = flow - tree.forest.of_children(flow)
         drains = drained > LEAST_DRAINED_SHARE * flow
-        drop = tree.forest.from_root(step_resistance(self.anatomy, self.healthy_radius_mm) * flow)
+        bends = bend_coefficients(tree, self.curvature, self.healthy_radius_mm)
+        drop = tree.forest.from_root((step_resistance(self.anatomy, self.healthy_radius_mm) + bends * flow) * flow)
         pressure = (AORTIC_PRESSURE - drop).clip(min=LOWEST_HEALTHY_FFR * AORTIC_PRESSURE)
         return Circuit(
             self.anatomy,
             self.radius_mm,
             step_resistance(self.anatomy, self.radius_mm),
-            jet_coefficients(tree, self.radius_mm, self.healthy_radius_mm),
+            jet_coefficients(tree, self.radius_mm, self.healthy_radius_mm) + bends,
             np.divide(pressure, drained, out=np.zeros_like(flow), where=drains),
         )
 

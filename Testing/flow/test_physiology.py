@@ -110,3 +110,17 @@ def test_a_stent_needs_a_lesion_and_the_physiological_model():
     with pytest.raises(InputError, match="A stent needs the physiological model"):
         evaluate(vessel, vessel, settings=Settings(flow_model="calibrated", stents_ras_mm=(THROATS[0],)))
     assert evaluate(vessel, vessel, settings=replace(FROM_THE_ORIGIN, stents_ras_mm=(THROATS[0],))).flow.stented
+
+
+@pytest.mark.parametrize(("coil_mm", "demand_ml_s"), [(25, 1.5), (12, 3)])
+def test_a_coil_loses_what_white_measured(coil_mm, demand_ml_s):
+    """A 3 mm helix, at Dean numbers of 46 and 130."""
+    angle = np.linspace(0, 150 / coil_mm, 76)
+    helix = coil_mm * np.column_stack([np.cos(angle) - 1, np.sin(angle), -0.25 * angle])
+    settings = replace(FROM_THE_ORIGIN, demand_ml_s=demand_ml_s)
+    flow = evaluate(mask(tube(helix, 1.5)), settings=settings).flow.prediction
+    dean = 4 * 1.06 * demand_ml_s / (np.pi * 0.3 * 0.035) * np.sqrt(1.5 / (coil_mm * (1 + 0.25**2)))
+    white = 1 / (1 - (1 - (11.6 / dean) ** 0.45) ** (1 / 0.45))
+    poiseuille = 8 * 0.035 * 15 * np.hypot(1, 0.25) * demand_ml_s / (np.pi * 0.15**4) / (90 * 1333.22)
+    assert (1 - flow.min_ffr) / poiseuille == pytest.approx(white, rel=0.07)
+    assert flow.total_flow_ml_s == pytest.approx(demand_ml_s, rel=0.005)
