@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..evaluation.result import Result
+from ..flow.doubts import RESOLVED_VOXELS
 from ..flow.network import AORTIC_PRESSURE, DENSITY_G_ML, VISCOSITY_POISE
 from ..outputs import staged_folder
 from ..volumes.formats import SURFACES
@@ -71,6 +72,13 @@ def surface_of(result: Result, mask: Mask) -> Surface:
         notes.append(f"Small gaps in {mask.name} are closed, as they are for flow: {count}.")
     if result.flow.prediction.loops:
         notes.append(f"The loops in {mask.name} stay in the surface, though our own flow model cuts them.")
+    resolved_mm = RESOLVED_VOXELS * np.cbrt(mask.grid.voxel_mm3)
+    notes += [
+        f"The throat of the {lesion.territory}'s {lesion.diameter_stenosis:.0%} lesion is too few voxels wide to have "
+        "a sure shape. A single voxel can move a 3D solver's FFR there by 0.1 or more."
+        for lesion in result.flow.prediction.lesions
+        if lesion.min_diameter_mm and lesion.min_diameter_mm < resolved_mm
+    ]
     return Surface(mesh.only(kept), face[kept], ends, tree, tuple(notes))
 
 

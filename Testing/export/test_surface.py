@@ -44,7 +44,9 @@ def heart():
 @pytest.mark.parametrize(("severity", "seed"), [(0.5, 0), (0.7, 3), (0.8, 4)])
 def test_smoothing_neither_closes_nor_widens_a_stenosis(severity, seed):
     mask, axis = stenosed_tube(severity, seed)
-    mesh = surface_from(mask, -20 * axis).mesh
+    surface = surface_from(mask, -20 * axis)
+    assert any("too few voxels wide" in note for note in surface.notes) == (3.2 * (1 - severity) < 3 * 0.39)
+    mesh = surface.mesh
     assert_watertight(mesh.triangles)
     of_surface, of_voxels = throats_mm(mesh, mask, axis)
     assert of_surface == pytest.approx(of_voxels, abs=0.1)

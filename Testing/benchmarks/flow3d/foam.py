@@ -100,7 +100,8 @@ def _mesh_parameters(tree, fineness):
             for node, (radius_mm, _) in spheres.items()
         },
         "sphereLevels": {
-            f"at{node}": {"mode": "inside", "levels": [[1, LEVEL + halvings]]} for node, (_, halvings) in spheres.items()
+            f"at{node}": {"mode": "inside", "levels": [[1, LEVEL + halvings]]}
+            for node, (_, halvings) in spheres.items()
         },
     }
 

@@ -1,19 +1,18 @@
 """One tree of a mask as it is exported, and our model's FFR in it under the exported conditions."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from CoronaryTopologyLib import evaluate
 from CoronaryTopologyLib.evaluation.traced import TracedMask
-from CoronaryTopologyLib.export.flow_tree import FlowTree
 from CoronaryTopologyLib.export.surface import conditions_path, surface_of, write_surface
 from CoronaryTopologyLib.flow import kirchhoff
-from CoronaryTopologyLib.flow.circuit import step_resistance
-from CoronaryTopologyLib.flow.jets import jet_coefficients
-from CoronaryTopologyLib.flow.network import AORTIC_PRESSURE, Network
+from CoronaryTopologyLib.flow.bends import curvatures
+from CoronaryTopologyLib.flow.network import AORTIC_PRESSURE, DENSITY_G_ML, Network
+from CoronaryTopologyLib.flow.physiological import Model
 from CoronaryTopologyLib.topology.forest import Forest
 
 
@@ -34,6 +33,7 @@ class Tree:
     main_paths: dict[str, np.ndarray]
     flow_ml_s: np.ndarray
     ffr: np.ndarray
+    ffr_with_speed_up: np.ndarray
 
     @property
     def depth_mm(self):
@@ -49,7 +49,7 @@ def exported_tree(mask, settings, ostium_name, path):
     conditions = json.loads(conditions_path(path).read_text())
     faces = {face["name"]: face for face in conditions["faces"]}
     surface, line, anatomy = surface_of(result, mask), result.centrelines.prediction, traced.anatomy(settings)
-    whole: FlowTree = surface.tree
+    whole = surface.tree
     cuts = {end.name: end.node for end in surface.ends if end.node is not None}
     nodes = np.arange(len(whole.parent))
     above_a_cut = whole.forest.from_tips(np.isin(nodes, list(cuts.values())).astype(float)) > 0
@@ -60,13 +60,14 @@ def exported_tree(mask, settings, ostium_name, path):
     vessels = anatomy.tree.vessels
     in_line = KDTree(line.points_ras_mm).query(whole.points_mm[kept])[1]
     in_anatomy = KDTree(vessels.points_ras_mm).query(whole.points_mm[kept])[1]
-    resistance = step_resistance(anatomy, vessels.radius_mm)[in_anatomy]
-    expansion = jet_coefficients(anatomy.tree, vessels.radius_mm, anatomy.taper.healthy_radius_mm)[in_anatomy]
+    no_flow, healthy_mm = np.zeros(len(vessels)), anatomy.taper.healthy_radius_mm
+    circuit = Model(anatomy, no_flow, healthy_mm, vessels.radius_mm, curvatures(anatomy)).circuit()
+    resistance, expansion = circuit.resistance[in_anatomy], circuit.expansion[in_anatomy]
     resistance[0] = expansion[0] = 0
     outlet_resistance = np.zeros(len(kept))
     outlet_resistance[list(outlets)] = [face["resistance_dyn_s_cm5"] for face in outlets.values()]
     pressure = 10 * faces[ostium_name]["pressure_pa"]
-    flow = kirchhoff.solve(Network(forest, resistance, expansion, outlet_resistance, [], np.zeros(0), pressure))
+    network = Network(forest, resistance, expansion, outlet_resistance, [], np.zeros(0), pressure)
     paths = {artery: np.flatnonzero(np.isin(in_line, path)) for artery, path in line.main_paths.items()}
     return Tree(
         conditions,
@@ -75,9 +76,24 @@ def exported_tree(mask, settings, ostium_name, path):
         forest,
         whole.points_mm[kept] * [-1, -1, 1],
         whole.radius_mm[kept],
-        anatomy.taper.healthy_radius_mm[in_anatomy],
+        healthy_mm[in_anatomy],
         np.array(line.read)[in_line],
         {artery: path for artery, path in paths.items() if len(path)},
-        flow,
-        (pressure - forest.from_root((resistance + expansion * flow) * flow)) / AORTIC_PRESSURE,
+        *_solved(network),
+        _ffr_with_speed_up(network, whole.radius_mm[kept]),
     )
+
+
+def _solved(network):
+    flow = kirchhoff.solve(network)
+    drop = network.forest.from_root((network.resistance + network.expansion * flow) * flow)
+    return flow, (network.inlet_pressure - drop) / AORTIC_PRESSURE
+
+
+def _ffr_with_speed_up(network, radius_mm):
+    """Less Bernoulli's head, ρv² for Poiseuille's profile. Lumping triples the speed in a tapering vessel's end."""
+    head = DENSITY_G_ML * (100 / (np.pi * radius_mm**2)) ** 2
+    at_outlets = head * (network.outlet_resistance > 0)
+    inlet = network.inlet_pressure + head[0] * kirchhoff.solve(network)[0] ** 2
+    flow, ffr = _solved(replace(network, expansion=network.expansion + at_outlets, inlet_pressure=inlet))
+    return ffr - (head - at_outlets) * flow**2 / AORTIC_PRESSURE
