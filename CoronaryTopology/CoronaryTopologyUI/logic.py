@@ -46,6 +46,7 @@ class Logic:
             if case.cta and views.is_shown(mask) and not mask.GetAttribute(DISPLACED_ATTRIBUTE):
                 mask.SetAttribute(DISPLACED_ATTRIBUTE, "true")
                 views.show_volume(case.cta)
+                volumes.show_instead(None, case.inputs.get("prediction"), list(case.inputs.values()))
 
     def load_phantom(self) -> None:
         def apply(snapshots: dict[str, Snapshot]) -> str:

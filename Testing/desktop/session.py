@@ -11,7 +11,7 @@ from CoronaryTopologyUI import install
 from . import log
 from .user import User
 
-FILES = ("evaluating", "editing", "keeping", "straightening", "treating", "memory")
+FILES = ("evaluating", "editing", "keeping", "straightening", "treating", "segmenting", "memory")
 """In workflows/. Each of their functions whose name starts with `check_` is a workflow."""
 
 

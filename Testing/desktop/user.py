@@ -2,6 +2,7 @@
 
 import time
 from contextlib import contextmanager
+from itertools import combinations
 from pathlib import Path
 
 import ctk
@@ -9,6 +10,8 @@ import numpy as np
 import qt
 import slicer
 from CoronaryTopologyUI.scene.case import SceneCase
+
+from .views import SLICES, slice_node
 
 MODULE = "CoronaryTopology"
 PATIENCE_S = 300
@@ -18,6 +21,7 @@ class User:
     def __init__(self, options):
         self.options, self.notes = options, []
         self.window, self.layouts = slicer.util.mainWindow(), slicer.app.layoutManager()
+        qt.QApplication.setAttribute(qt.Qt.AA_DontUseNativeDialogs)  # the system's own cannot be typed into
         self.window.showNormal()
         self.window.setGeometry(0, 0, *options.size)
         slicer.util.selectModule(MODULE)
@@ -28,6 +32,10 @@ class User:
     def start_afresh(self):
         self.layouts.setLayout(slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView)
         slicer.util.selectModule(MODULE)
+        for name in SLICES:  # the first release's stored scene was made with no window, and leaves these grey
+            view = slice_node(name)
+            view.SetLayoutLabel(name[0])
+            view.SetLayoutColor(getattr(view, f"Get{name}Color")())
         self.results.tabs.currentIndex = 0
         self.pause()
         self.window.resize(*self.options.size)
@@ -70,6 +78,21 @@ class User:
         with self.not_looking():
             self.wait()
 
+    def press_and_pick(self, action, *paths):
+        """For a button that opens file dialogs."""
+        waiting, timer = list(paths), qt.QTimer()
+
+        def answer():
+            if waiting and (dialog := qt.QApplication.activeModalWidget()):
+                slicer.util.findChild(dialog, "fileNameEdit").text = str(waiting.pop(0))
+                dialog.accept()
+
+        timer.connect("timeout()", answer)
+        timer.start(500)
+        self.press(action)
+        timer.stop()
+        assert not waiting, "a dialog did not open"
+
     def open_tab(self, title):
         bar = self.results.tabs.tabBar()
         self.click(bar, bar.tabRect([bar.tabText(n) for n in range(bar.count)].index(title)).center())
@@ -100,6 +123,12 @@ class User:
         to_pixels = np.linalg.inv(slicer.util.arrayFromVTKMatrix(widget.mrmlSliceNode().GetXYToRAS()))
         start, end = (np.rint(to_pixels @ [*each, 1]).astype(int)[:2].tolist() for each in (start_ras_mm, end_ras_mm))
         slicer.util.clickAndDrag(widget, start=start, end=end, steps=steps)
+        widget.sliceView().interactor().LeaveEvent()
+
+    def click_in_slice(self, name, point_ras_mm):
+        slice_node(name).JumpSliceByCentering(*point_ras_mm)
+        self.pause()
+        self.drag_in_slice(name, point_ras_mm, point_ras_mm, steps=1)
 
     @property
     def case(self):
@@ -117,5 +146,14 @@ class User:
         self.pause()
         slicer.util.forceRenderAllViews()
         assert ctk.ctkWidgetsUtils.grabWidget(self.window).save(str(Path(self.options.out, f"{name}.png")))
+        if not name.startswith("failed"):
+            self.assert_nothing_overlaps()
         if self.window.width > self.options.size[0] and not self.notes:
             self.notes.append(f"(the window grew to {self.window.width} pixels in {name})")
+
+    def assert_nothing_overlaps(self):
+        for holder in slicer.util.findChildren(self.panel.widget):
+            if holder.isWidgetType() and holder.visible and holder.layout():
+                items = map(holder.layout().itemAt, range(holder.layout().count()))
+                boxes = [each.widget().geometry for each in items if each.widget() and each.widget().visible]
+                assert not any(a.intersects(b) for a, b in combinations(boxes, 2)), "rows of the panel overlap"

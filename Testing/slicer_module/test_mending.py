@@ -80,6 +80,8 @@ def test_two_clicks_give_a_path_that_an_edit_drops(user, treating, heart):
 
     def click(*points):
         user.press(treating.join)
+        selection = slicer.app.applicationLogic().GetSelectionNode()
+        assert selection.GetActivePlaceNodeClassName() == scene.named("Points to join").GetClassName()
         for point in points:
             scene.named("Points to join").AddControlPointWorld(point)
         user.pause()

@@ -78,11 +78,14 @@ def test_panel_batch_and_command_line_agree_also_when_moved_and_reopened(user, p
 def test_batch_and_command_line_give_the_same_numbers_for_moved_files(data, command_line, tmp_path):
     _, expected = command_line(imagecas_path(1, "cut-rca"), "--reference", imagecas_path(1), "--no-report")
     files = tmp_path / "1.nii.gz", tmp_path / "1.label.nii.gz"
+    matrix = scene.rigid(20, (25, -40, 15))
     for mask, path in zip((imagecas(1, "cut-rca"), imagecas(1)), files, strict=True):
-        write_mask(replace(mask, stored=Grid(mask.grid.shape, scene.rigid(20, (25, -40, 15)) @ mask.grid.affine)), path)
+        write_mask(replace(mask, stored=Grid(mask.grid.shape, matrix @ mask.grid.affine)), path)
 
     assert run_batch(files[0], "--references", files[1], "--out", tmp_path / "batch") == 0
     from_batch = json.loads((tmp_path / "batch" / "results" / "1" / "result.json").read_text())
     for result in (from_batch, command_line(files[0], "--reference", files[1], "--no-report")[1]):
         for key in NUMBERS:
-            assert_same(result[key], expected[key], ignore=("position_ras_mm", "ostia_ras_mm"))
+            assert_same(result[key], expected[key], ignore=("position_ras_mm", "ostia_ras_mm", "ends_ras_mm"))
+        ends, before = (np.array(each["breaks"][0]["ends_ras_mm"]) for each in (result, expected))
+        assert np.allclose(ends, before @ matrix[:3, :3].T + matrix[:3, 3], atol=0.02)

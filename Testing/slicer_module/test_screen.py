@@ -21,7 +21,7 @@ def evaluated(user, heart):
 
 
 def test_the_sentence_the_list_and_the_ffr_table_need_no_scrolling(user, evaluated):
-    viewport = user.window.viewport()
+    viewport = unwrap(user.panel.widget).viewport()
     for widget in map(unwrap, (user.results.headline, user.results.findings.list, user.results.findings.flow.widget)):
         assert widget.isVisible()
         assert viewport.rect().contains(widget.mapTo(viewport, QPoint(0, widget.height())))
@@ -56,6 +56,17 @@ def test_the_earlier_prediction_is_hidden_unless_it_is_still_an_input(user, hear
     assert (first.GetDisplayVisibility(), second.GetDisplayVisibility()) == (False, True)
     user.choose_masks(reference=second, prediction=first)
     assert (first.GetDisplayVisibility(), second.GetDisplayVisibility()) == (True, True)
+
+
+@pytest.mark.parametrize(("load", "layer"), [(scene.load_label_map, "Label"), (scene.load_volume, "Foreground")])
+def test_a_volume_lies_over_the_cta_while_it_is_the_prediction(user, heart, load, layer):
+    cta, volume = scene.load_volume(heart.cta, "CTA"), load(heart.cut, "volume")
+    shown = getattr(slicer.mrmlScene.GetSingletonNode("Red", "vtkMRMLSliceCompositeNode"), f"Get{layer}VolumeID")
+    user.choose_masks(prediction=volume)
+    assert shown() == volume.GetID()
+    user.choose_masks(prediction=cta)
+    assert shown() is None
+    assert not cta.GetDisplayNode().GetApplyThreshold()
 
 
 def test_the_plot_keeps_the_3d_view_its_threshold_and_its_chart(user, heart, evaluated):

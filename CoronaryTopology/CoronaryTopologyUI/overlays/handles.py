@@ -40,10 +40,9 @@ def draw(result: Result, frame: Source) -> None:
 
 def start_placing(label: str) -> None:
     """The user's next click in a view adds a point with this label."""
-    node, markups = nodes.find(KEY), slicer.modules.markups.logic()
+    node = nodes.find(KEY)
     node.SetControlPointLabelFormat(label)
-    markups.SetActiveList(node)
-    markups.StartPlaceMode(False)
+    nodes.place_in(node)
 
 
 def show_labels(shown: bool) -> None:

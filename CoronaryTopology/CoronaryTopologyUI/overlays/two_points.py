@@ -27,8 +27,7 @@ def start_placing(frame: Source, when_placed: Callable[[], None]) -> None:
             qt.QTimer.singleShot(0, when_placed)  # the view is still handling the click
 
     node.AddObserver(node.PointPositionDefinedEvent, on_point)
-    slicer.modules.markups.logic().SetActiveList(node)
-    slicer.modules.markups.logic().StartPlaceMode(False)
+    nodes.place_in(node)
 
 
 def is_placing() -> bool:

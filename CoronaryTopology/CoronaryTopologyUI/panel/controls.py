@@ -16,6 +16,7 @@ FAILURE = "background: rgba(213, 94, 0, 50); border-left: 4px solid rgb(213, 94,
 QUIET = "color: rgb(125, 125, 125);"
 INSET = "padding: 0 4px;"
 COLUMNS_IN_VIEW = 4
+LEAST_PANEL_HEIGHT = 250
 
 
 class Action:
@@ -57,7 +58,7 @@ class Choice:
 
 
 class Table:
-    """Read-only, and as tall as its rows: the module panel scrolls already."""
+    """Read-only, and as tall as its rows: the panel scrolls already."""
 
     def __init__(self) -> None:
         self._shown: object = None
@@ -147,6 +148,16 @@ def column(*widgets: Any, margin: int = 6) -> Any:
         layout.addWidget(widget)
     layout.addStretch(1)
     return holder
+
+
+def scrolling(content: Any) -> Any:
+    """Slicer's own scroll area keeps a stale height for wrapped text once a module was left, and rows then overlap."""
+    area = qt.QScrollArea()
+    area.widgetResizable, area.frameShape, area.minimumHeight = True, qt.QFrame.NoFrame, LEAST_PANEL_HEIGHT
+    area.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Ignored)
+    content.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Minimum)  # a long name must not widen it
+    area.setWidget(content)
+    return area
 
 
 def node_selector(node_types: list[str], nothing: str, tip: str, slot: Callable[[Any], None]) -> Any:

@@ -26,7 +26,7 @@ from .results import ResultSection
 from .segmenting import SegmentSection
 from .spin import SpinSlider
 
-WIDTH_IN_LETTERS = 60
+WIDTH_IN_LETTERS = 62
 
 
 class Panel:
@@ -59,9 +59,7 @@ class Panel:
             controls.label(DISCLAIMER, controls.QUIET + controls.INSET),
             margin=0,
         )
-        self.widget = controls.column(self.refusal, self._body, margin=0)
-        # Or Slicer would widen it with each long sentence, and squeeze its sections into each other on a return.
-        self.widget.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Minimum)
+        self.widget = controls.scrolling(controls.column(self.refusal, self._body, margin=0))
         self.widget.minimumWidth = WIDTH_IN_LETTERS * qt.QFontMetrics(self.widget.font).averageCharWidth()
         self._entered, self._folded, self._refreshing = True, False, False
         self._work_state: object = None

@@ -5,7 +5,7 @@ from typing import Any
 
 import slicer
 
-from . import nodes, records
+from . import layers, nodes, records
 from .case import SceneCase
 from .sources import Source
 
@@ -98,9 +98,6 @@ def _is_ct(node: Any) -> bool:
 
 
 def _is_mask(node: Any) -> bool:
-    """Slicer opens a mask as a plain volume unless it is told otherwise."""
     if node.GetClassName() != "vtkMRMLScalarVolumeNode":
         return node.IsA("vtkMRMLSegmentationNode") or node.IsA("vtkMRMLLabelMapVolumeNode")
-    low, high = node.GetImageData().GetScalarRange()
-    sample = slicer.util.arrayFromVolume(node).ravel()[::101]
-    return -1 <= low < high <= 255 and (sample < high / 100).mean() > 0.5
+    return layers.holds_a_mask(node)

@@ -44,6 +44,12 @@ def remove(key: str) -> None:
                 slicer.mrmlScene.RemoveNode(each)
 
 
+def place_in(markups: Any) -> None:
+    """Clicks in the views now go to this node. The markups logic's StartPlaceMode would only ever place points."""
+    slicer.modules.markups.logic().SetActiveList(markups)
+    slicer.app.applicationLogic().GetInteractionNode().SwitchToSinglePlaceMode()
+
+
 def style_model(node: Any, colour: str) -> None:
     display = node.GetDisplayNode()
     display.SetColor(rgb(colour))

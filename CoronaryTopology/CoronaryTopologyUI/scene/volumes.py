@@ -12,6 +12,7 @@ from vtk.util.numpy_support import numpy_to_vtk
 from CoronaryTopologyLib.volumes.grid import Grid
 
 from ..child.snapshot import Snapshot, k_reversed
+from . import layers
 from .records import MODULE
 from .sources import FULL_GEOMETRY, LABELMAP, Source
 
@@ -75,6 +76,8 @@ def add_labelled(snapshot: Snapshot, labels: Sequence[str], cta: Source) -> Any:
 def show_instead(before: Source | None, prediction: Source | None, in_use: list[Source]) -> None:
     """An earlier prediction would fill the new one's gaps, in the same colour."""
     for source, shown in ((before, False), (prediction, True)):
+        if source and not source.is_segmentation:
+            (layers.lay_over if shown else layers.take_off)(source.node)
         if not (source and source.is_segmentation and (display := source.node.GetDisplayNode())):
             continue
         sharing = [each for each in in_use if each.node is source.node]

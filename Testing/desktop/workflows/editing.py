@@ -62,6 +62,20 @@ def check_painting_with_no_cta_and_live_off(user):
     assert not len(views.markers("breaks"))
 
 
+def check_placing_an_ostium(user):
+    user.evaluate_example()
+    tree = user.case.result.centrelines.prediction
+    place = tree.points_ras_mm[tree.main_paths["RCA"][20]]
+    user.open_tab("Correct")
+    box = user.results.correcting.name.box
+    box.currentIndex = box.findText("Right ostium")
+    user.press(user.results.correcting.place)
+    user.click_in_slice("Green", place)
+    user.wait()
+    user.screenshot("ostium-placed")
+    assert np.linalg.norm(np.subtract(user.case.result.flow.prediction.ostia_ras_mm.right, place)) < 2
+
+
 def _open_editor(user):
     user.click_finding(0)
     user.open_tab("Correct")

@@ -53,6 +53,8 @@ def check_leaving_and_coming_back(user):
     slicer.util.selectModule("CoronaryTopology")
     user.screenshot("back")
     assert np.allclose([user.panel.widget.height, user.results.widget.height], heights, atol=30)
+    user.click_finding(0)  # its description needs more room than there was on the return
+    user.screenshot("back-finding")
     assert_results_in_sight(user)
 
 
@@ -65,7 +67,8 @@ def check_opening_a_cta_and_a_mask(user):
         assert user.case.inputs["prediction"].node is mask
         user.press(user.panel.evaluating.evaluate)
         user.screenshot("own-files")
-    assert user.layouts.sliceWidget("Red").sliceLogic().GetBackgroundLayer().GetVolumeNode() is cta
+    layers = user.layouts.sliceWidget("Red").mrmlSliceCompositeNode()
+    assert (layers.GetBackgroundVolumeID(), layers.GetForegroundVolumeID()) == (cta.GetID(), mask.GetID())
     assert [(each.kind, each.territory) for each in user.case.result.breaks] == [("suspected", "RCA")]
     assert_results_in_sight(user)
 

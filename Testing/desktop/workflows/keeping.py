@@ -47,6 +47,15 @@ def check_a_scene_of_the_first_release(user):
     assert np.linalg.norm(views.markers("breaks") - gap) < 3
 
 
+def check_exporting(user):
+    user.evaluate_example()
+    with TemporaryDirectory() as folder:
+        user.press_and_pick(user.results.exports.report, folder)
+        assert Path(folder, "result.json").read_text(encoding="utf-8").strip() == user.case.stored.json.strip()
+        assert "RCA" in Path(folder, "report.html").read_text(encoding="utf-8")
+        user.screenshot("exported")
+
+
 def check_the_batch_script(user):
     with TemporaryDirectory() as folder:
         files, out = save_example(user, Path(folder)), Path(folder, "scores")

@@ -7,7 +7,6 @@ from CoronaryTopologyUI.scene import volumes
 
 from CoronaryTopologyLib.phantom.heart import Stenosis, make_phantom
 
-from .. import views
 from .evaluating import assert_results_in_sight
 
 
@@ -33,9 +32,7 @@ def check_mending_and_undoing(user):
 
     user.press(treating.join)
     for end in gap.ends_ras_mm:
-        views.slice_node("Green").JumpSliceByCentering(*end)
-        user.pause()
-        user.drag_in_slice("Green", end, end, steps=1)
+        user.click_in_slice("Green", end)
     user.wait()
     user.screenshot("two-points")
     user.press(treating.apply)
