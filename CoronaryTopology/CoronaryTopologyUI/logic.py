@@ -113,6 +113,7 @@ class Logic:
         if read_on_cta:
             evaluated["cta"] = records.cta_fingerprint(case.cta, frame)
 
+        @views.drawing_once()
         def apply(outcome: tasks.Evaluated) -> None:
             check_still_there(inputs.values())
             first = not case.comparable_results()
@@ -171,6 +172,7 @@ class Logic:
         self.send_cta(case)
         return packed
 
+    @views.drawing_once()
     def _add(self, snapshots: dict[str, Snapshot]) -> dict[str, Source]:
         added = {
             role: volumes.add_cta(snapshot) if role == "cta" else volumes.add_mask(snapshot, role)

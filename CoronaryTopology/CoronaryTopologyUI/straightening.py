@@ -80,6 +80,7 @@ class Straightening:
             self._observed[0].RemoveObserver(self._observed[1])
             self._observed = None
 
+    @views.drawing_once()
     def _draw(self, version: str, vessel: Straightened | None) -> None:
         case = SceneCase.now()
         if not (vessel and case.cta):

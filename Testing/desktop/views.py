@@ -46,6 +46,12 @@ def lit_share(name):
     return (brightness > (50 if name == THREE_D else 12)).mean()
 
 
+def shows_green(name):
+    """The prediction's colour."""
+    red, green, blue = pixels(name).astype(int).T
+    return (green > np.maximum(red, blue) + 25).sum() > 20
+
+
 def in_3d_view(points_ras_mm):
     """Where they are drawn, from -1 to 1 across and up the view."""
     view = slicer.app.layoutManager().threeDWidget(0).threeDView()

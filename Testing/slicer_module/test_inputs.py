@@ -86,6 +86,7 @@ def test_several_labels_are_merged_with_a_note_or_one_is_picked(user, reference,
     user.evaluate(prediction=load(saved(with_a_blob), "labels"))
     assert result()["metrics"]["betti0"] == clean["metrics"]["betti0"] + 1
     assert "several labels" in user.results.warnings.text
+    assert user.results.see_warnings.text.startswith("Read the")
     part = user.panel.inputs.rows["prediction"].part.box
     user.choose(part, user.options(part)[1])
     user.evaluate()

@@ -10,6 +10,7 @@ from CoronaryTopologyLib.mending.findings import Join
 from CoronaryTopologyLib.progress import Progress
 from CoronaryTopologyLib.settings import Position
 from CoronaryTopologyLib.volumes.mask import Mask
+from CoronaryTopologyLib.volumes.voxels import VoxelSet, keys_of
 
 from . import tasks
 from .packed import Packed
@@ -33,7 +34,7 @@ def mend_gap(ends: Ends, prediction: Packed, settings: Settings, *, progress: Pr
 
     traced = tasks.traced("prediction", prediction)
     proposal = propose_join(traced, ends, tasks.held_cta(), settings)
-    return _proposed([proposal.join], [], replace(traced.mask, voxels=proposal.voxels), prediction)
+    return _proposed([proposal.join], [], proposal.voxels, traced.mask, prediction)
 
 
 def join_points(ends: Ends, prediction: Packed, settings: Settings, *, progress: Progress) -> Proposed:
@@ -41,7 +42,7 @@ def join_points(ends: Ends, prediction: Packed, settings: Settings, *, progress:
 
     traced = tasks.traced("prediction", prediction)
     proposal = propose_path(traced, ends, tasks.held_cta(), settings)
-    return _proposed([proposal.join], [], replace(traced.mask, voxels=proposal.voxels), prediction)
+    return _proposed([proposal.join], [], proposal.voxels, traced.mask, prediction)
 
 
 def mend_all(prediction: Packed, settings: Settings, *, progress: Progress) -> Proposed:
@@ -49,18 +50,19 @@ def mend_all(prediction: Packed, settings: Settings, *, progress: Progress) -> P
 
     traced = tasks.traced("prediction", prediction)
     grown = grow(traced, tasks.held_cta(), settings, progress)
-    added = replace(traced.mask, voxels=grown.traced.mask.voxels - traced.mask.voxels)
-    return _proposed(grown.joins, grown.doubts, added, prediction)
+    return _proposed(grown.joins, grown.doubts, grown.traced.mask.voxels - traced.mask.voxels, traced.mask, prediction)
 
 
-def _proposed(joins: list[Join], doubts: list[str], added: Mask, prediction: Packed) -> Proposed:
+def _proposed(joins: list[Join], doubts: list[str], added: VoxelSet, mask: Mask, prediction: Packed) -> Proposed:
     from scipy.spatial import KDTree
 
-    points = added.grid.to_ras(added.voxels.indices)
+    points = mask.grid.to_ras(added.indices)
     values = np.ones(len(points), int)
     if prediction.values.cropped and len(points):
         box = prediction.unpacked()
         ijk = np.argwhere(box.array)
-        nearest = KDTree(ijk @ box.affine[:3, :3].T + box.affine[:3, 3]).query(points)[1]
-        values = box.array[tuple(ijk[nearest].T)]
-    return Proposed(joins, doubts, Snapshot.of_mask(added, "Proposed mend"), points, values.astype(int))
+        places = ijk @ box.affine[:3, :3].T + box.affine[:3, 3]
+        is_vessel = mask.voxels.contains(keys_of(np.rint(mask.grid.to_index(places)).astype(int)))
+        values = box.array[tuple(ijk[is_vessel][KDTree(places[is_vessel]).query(points)[1]].T)]
+    shown = Snapshot.of_mask(replace(mask, voxels=added), "Proposed mend")
+    return Proposed(joins, doubts, shown, points, values.astype(int))

@@ -29,6 +29,8 @@ class Snapshot:
     doubts: tuple[str, ...] = ()
     file: Path | None = None
     """Where Slicer's own reader got it from."""
+    labels: tuple[int, ...] = ()
+    """What the values 1, 2 and so on stand for. Slicer makes a segment of each value, even of -1 or a probability."""
 
     @classmethod
     def of_image(cls, image: Image, name: str) -> "Snapshot":
@@ -46,7 +48,8 @@ class Snapshot:
     def to_mask(self) -> Mask:
         from CoronaryTopologyLib.volumes.segments import on_full_grid
 
-        mask = Mask.from_array(self.array, self.affine, name=self.name)
+        array = np.array([0, *self.labels], np.int32)[self.array] if self.labels else self.array
+        mask = Mask.from_array(array, self.affine, name=self.name)
         mask = replace(
             mask, notes=self.notes + self._checked_file() + mask.notes, earlier_doubts=self.doubts + mask.earlier_doubts
         )

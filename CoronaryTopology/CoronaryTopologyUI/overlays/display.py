@@ -32,11 +32,17 @@ class Display:
         stored, frame = case.stored, case.stored and case.stored.frame
         version = (stored.node.GetID(), stored.node.GetMTime()) if stored else None
         if version != self._drawn:
+            if stored and not self._drawn:
+                _unhide_inputs(stored)
             self._drawn = version
             self.redraw(case)
         for node in (node for key in SWITCHES for node in overlay(key, case)):
             node.SetAndObserveTransformNodeID(frame and frame.node.GetTransformNodeID())
 
+    def forget(self) -> None:
+        self._drawn = None
+
+    @views.drawing_once()
     def redraw(self, case: SceneCase) -> None:
         stored = case.stored
         if stored and stored.frame and stored.result.centrelines:
@@ -105,6 +111,15 @@ def plotted(case: SceneCase) -> tuple[Artery, str]:
 
 def hidden(case: SceneCase) -> list[str]:
     return case.choices.value("hidden", [])
+
+
+def _unhide_inputs(stored: StoredResult) -> None:
+    """As a scene opens after another, Slicer's slice controller may hide every segment of its first segmentation."""
+    for source in stored.inputs.values():
+        display = source.node.GetDisplayNode()
+        if source.is_segmentation and display and not display.GetVisibleSegmentIDs():
+            for segment in [source.part] if source.part else source.parts():
+                display.SetSegmentVisibility(segment, True)
 
 
 def _see_through_inputs(stored: StoredResult) -> None:

@@ -21,6 +21,7 @@ from . import preview
 CT, MASK, COLOURS, READOUT = (f"straightened {each}" for each in ("CT", "mask", "colours", "readout"))
 LINES = {"diameter": palette.OUTLINE_COLOUR, "FFR": "#56B4E9", "threshold": "#D55E00", "cursor": "#FFFFFF"}
 PROFILE_ATTRIBUTE, SCALES_ATTRIBUTE = f"{MODULE}.profile", f"{MODULE}.scales"
+NEAR_AXIS_MM = 200.0
 CURVES_MM = (-21.0, -9.5)
 """The band below the axis that the curves span: from no diameter to the widest, and from the lowest FFR to 1."""
 
@@ -46,6 +47,14 @@ def profile() -> tuple[np.ndarray, float]:
     """For each cross-section its centre in the patient, its diameter and FFR; and their spacing."""
     ct = nodes.find(CT)
     return np.array(json.loads(ct.GetAttribute(PROFILE_ATTRIBUTE))), ct.GetSpacing()[2]
+
+
+def in_patient(world_mm: np.ndarray) -> np.ndarray | None:
+    """The vessel's centre at a point that was clicked in one of these views; None for any other point."""
+    if not nodes.find(CT) or abs(world_mm[2] - straight_views.AXIS_S_MM) > NEAR_AXIS_MM:
+        return None
+    rows, step_mm = profile()
+    return rows[np.clip(round(-world_mm[0] / step_mm), 0, len(rows) - 1), :3]
 
 
 def legend() -> str:

@@ -11,7 +11,7 @@ from CoronaryTopologyLib.volumes.grid import as_position
 
 from ..scene import nodes
 from ..scene.sources import Source
-from . import preview
+from . import preview, straightened
 
 KEY = "two points"
 
@@ -36,8 +36,12 @@ def is_placing() -> bool:
 
 def placed() -> tuple[Position, Position]:
     """In the frame's own coordinates."""
-    first, second = slicer.util.arrayFromMarkupsControlPoints(nodes.find(KEY))
-    return as_position(first), as_position(second)
+    own, world = (slicer.util.arrayFromMarkupsControlPoints(nodes.find(KEY), world) for world in (False, True))
+    first, second = (
+        as_position(point if centre is None else centre)
+        for point, centre in zip(own, map(straightened.in_patient, world), strict=True)
+    )
+    return first, second
 
 
 def stop_placing() -> None:

@@ -17,6 +17,13 @@ QUIET = "color: rgb(125, 125, 125);"
 INSET = "padding: 0 4px;"
 COLUMNS_IN_VIEW = 4
 LEAST_PANEL_HEIGHT = 250
+# The library's messages name the command line's options.
+IN_PANEL_WORDS = {
+    "use --align index": "set Alignment to index, under Advanced",
+    "Use --align index": "Set Alignment to index, under Advanced",
+    "--align index": "Alignment by index",
+    "with --label": "in the list beside its name",
+}
 
 
 class Action:
@@ -127,6 +134,8 @@ def label(text: str = "", style: str = "") -> Any:
 
 def say(widget: Any, text: str) -> None:
     """A label with nothing to say takes no room."""
+    for option, words in IN_PANEL_WORDS.items():
+        text = text.replace(option, words)
     widget.text = text
     widget.visible = bool(text)
 

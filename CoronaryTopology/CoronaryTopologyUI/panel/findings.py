@@ -68,6 +68,10 @@ class FindingsTab:
         self.artery.show({each: each for each in ARTERIES[1:]}, artery)
         self.quantity.show(pullback.QUANTITIES, quantity)
 
+    def forget(self) -> None:
+        """Or the next case would open with this one's choice."""
+        self._list([])
+
     @property
     def chosen(self) -> Finding | None:
         return self._findings[self.list.currentRow] if self.list.currentRow in range(len(self._findings)) else None

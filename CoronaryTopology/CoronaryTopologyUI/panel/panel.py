@@ -158,5 +158,6 @@ class Panel:
         self.logic.work.cancel()
         self.logic.work.report("")
         self.straightening.close()
+        self.logic.display.forget()
         Worker.empty_shared()
         records.forget()

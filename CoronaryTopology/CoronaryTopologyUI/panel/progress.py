@@ -9,12 +9,6 @@ from . import controls
 from .controls import Action
 
 LOG_LINES = 2000
-# The library's messages name the command line's options.
-IN_PANEL_WORDS = {
-    "use --align index": "set Alignment to index, under Advanced",
-    "--align index": "Alignment by index",
-    "with --label": "in the list beside its name",
-}
 
 
 class ProgressSection:
@@ -34,10 +28,7 @@ class ProgressSection:
     def refresh(self) -> None:
         self.running.visible = self.work.busy
         self.bar.value = round(100 * self.work.fraction)
-        status = self.work.status
-        for option, words in IN_PANEL_WORDS.items():
-            status = status.replace(option, words)
-        controls.say(self.status, status)
+        controls.say(self.status, self.work.status)
         self.status.styleSheet = controls.FAILURE if self.work.failed else controls.INSET
 
     def _append(self, line: str) -> None:

@@ -22,6 +22,7 @@ class ResultSection:
         self.headline = controls.label()
         self.headline.textInteractionFlags = qt.Qt.TextSelectableByMouse
         self.warnings = controls.label(style=controls.CAUTION)
+        self.see_warnings = controls.label(style=controls.CAUTION + controls.INSET)
         self.findings = FindingsTab(logic, act)
         self.metrics = Table()
         self.correcting = CorrectingTab(logic, act)
@@ -41,13 +42,14 @@ class ResultSection:
         self.tabs.connect("currentChanged(int)", self._fit_tabs)
         self._fit_tabs(0)
         self.widget = controls.column(
-            self.notice, self.headline, self.tabs, self.warnings, self.exports.widget, margin=0
+            self.notice, self.headline, self.see_warnings, self.tabs, self.warnings, self.exports.widget, margin=0
         )
 
     def refresh(self, case: SceneCase, running: str | None) -> None:
         result = case.result
         self.widget.visible = result is not None
         if result is None:
+            self.findings.forget()
             return
         changes = " and the ".join(case.changes)
         stale = f"Out of date: the {changes} changed. Press Update the results."
@@ -55,6 +57,8 @@ class ResultSection:
         self.headline.text = wording.headline(result)
         self.headline.styleSheet = f"font-weight: bold; {controls.INSET} {controls.QUIET if changes else ''}"
         controls.say(self.warnings, "\n\n".join(result.warnings))
+        count = "the warning" if len(result.warnings) == 1 else f"the {len(result.warnings)} warnings"
+        controls.say(self.see_warnings, f"Read {count} below the tables." if result.warnings else "")
         self.findings.refresh(case, result)
         comparison.show(self.metrics, case)
         self.correcting.refresh(case, running)

@@ -1,5 +1,6 @@
 """Showing a mask that is a volume over the CTA in the slice views."""
 
+import math
 from typing import Any
 
 import slicer
@@ -21,7 +22,7 @@ def lay_over(mask: Any) -> None:
         application.GetSelectionNode().SetActiveLabelVolumeID(mask.GetID())
         application.PropagateLabelVolumeSelection(0)
     elif mask.GetDisplayNode() and mask.GetImageData() and holds_a_mask(mask):
-        _show_in_green(mask.GetDisplayNode(), mask.GetImageData().GetScalarRange()[1])
+        _show_in_green(mask)
         application.GetSelectionNode().SetSecondaryVolumeID(mask.GetID())
         application.PropagateForegroundVolumeSelection(0)
         for layers in slicer.util.getNodesByClass("vtkMRMLSliceCompositeNode"):
@@ -36,10 +37,13 @@ def take_off(mask: Any) -> None:
             layers.SetForegroundVolumeID(None)
 
 
-def _show_in_green(display: Any, highest: float) -> None:
+def _show_in_green(mask: Any) -> None:
+    display, highest = mask.GetDisplayNode(), mask.GetImageData().GetScalarRange()[1]
+    least = highest / 2 if highest >= PERCENT else 0.5
+    if slicer.util.arrayFromVolume(mask).dtype.kind != "f":
+        least = math.ceil(least)  # VTK would round it down, and the background would dim the CTA
     display.SetAndObserveColorNodeID("vtkMRMLColorTableNodeGreen")
     display.SetAutoWindowLevel(False)
-    least = highest / 2 if highest >= PERCENT else 0.5
     display.SetWindowLevelMinMax(0, least)
     display.SetThreshold(least, highest)
     display.SetApplyThreshold(True)

@@ -146,7 +146,10 @@ class Source:
         if self.part:
             array = array == segmentation.GetSegment(self.part).GetLabelValue()
         box = Snapshot(self.name, array, grid.affine, cropped=True, full_grid=full_grid).trimmed()
-        return replace(box, array=box.array.astype(np.int16, copy=False))  # the type of saved scenes' checksums
+        array = box.array.astype(np.int16, copy=False)  # the type of saved scenes' checksums
+        labels = tuple(segmentation.GetSegment(each).GetLabelValue() for each in self.parts())
+        merged = not self.part and segmentation.GetNumberOfLayers() == 1  # layers each count their labels from 1
+        return replace(box, array=array, labels=labels if merged else ())
 
     def matrix_to(self, frame: "Source") -> np.ndarray:
         own, other = self.node.GetParentTransformNode(), frame.node.GetParentTransformNode()

@@ -1,5 +1,7 @@
 """Pointing the slice views and the 3D cameras at things. It works through the scene, so it needs no main window."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,16 @@ MARGIN = 1.08
 WIDTH_FOR_TREE = 0.95  # of the height; a view is most often wider than that, and the legend needs the rest
 BACKGROUND = (0.11, 0.12, 0.15)
 SLICES = {"Red": "Axial", "Green": "Coronal", "Yellow": "Sagittal"}
+
+
+@contextmanager
+def drawing_once() -> Iterator[None]:
+    """Or Slicer draws every view again after each node that changes."""
+    slicer.app.applicationLogic().PauseRender()
+    try:
+        yield
+    finally:
+        slicer.app.applicationLogic().ResumeRender()
 
 
 def centre_on(position_mm: ArrayLike, frame: Source) -> None:

@@ -67,8 +67,9 @@ def check_opening_a_cta_and_a_mask(user):
         assert user.case.inputs["prediction"].node is mask
         user.press(user.panel.evaluating.evaluate)
         user.screenshot("own-files")
-    layers = user.layouts.sliceWidget("Red").mrmlSliceCompositeNode()
-    assert (layers.GetBackgroundVolumeID(), layers.GetForegroundVolumeID()) == (cta.GetID(), mask.GetID())
+    assert user.layouts.sliceWidget("Red").mrmlSliceCompositeNode().GetBackgroundVolumeID() == cta.GetID()
+    assert views.shows_green("Red")
+    assert (views.pixels("Red").min(axis=1) > 200).mean() > 0.05, "the mask dims the CTA"
     assert [(each.kind, each.territory) for each in user.case.result.breaks] == [("suspected", "RCA")]
     assert_results_in_sight(user)
 

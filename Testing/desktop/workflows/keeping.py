@@ -32,6 +32,7 @@ def check_saving_and_reopening(user):
     assert not user.case.changes
     assert np.allclose(views.markers("breaks"), gaps)
     assert views.lit_share(views.THREE_D) > 0.05
+    assert views.shows_green("Green")
     assert_results_in_sight(user)
 
 
@@ -76,3 +77,6 @@ def check_the_batch_script(user):
     user.screenshot("batch-scene")
     assert "RCA" in user.listed[0]
     views.assert_the_tree_is_framed(user.case.result)
+    assert views.shows_green("Red")
+    scroller = user.layouts.sliceWidget("Red").sliceController().sliceOffsetSlider()
+    assert scroller.maximum - scroller.minimum > 50

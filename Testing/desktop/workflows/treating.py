@@ -3,7 +3,7 @@
 import numpy as np
 import slicer
 from CoronaryTopologyUI.child.snapshot import Snapshot
-from CoronaryTopologyUI.scene import volumes
+from CoronaryTopologyUI.scene import straight_views, volumes
 
 from CoronaryTopologyLib.phantom.heart import Stenosis, make_phantom
 
@@ -31,8 +31,9 @@ def check_mending_and_undoing(user):
     assert np.array_equal(_voxels(user), before)
 
     user.press(treating.join)
-    for end in gap.ends_ras_mm:
-        user.click_in_slice("Green", end)
+    user.click_in_slice("Green", gap.ends_ras_mm[0])
+    beyond = straight_views.to_ras(straight_views.distance_mm() + 4, 0)
+    user.drag_in_slice(straight_views.LENGTHWISE, beyond, beyond, steps=1)
     user.wait()
     user.screenshot("two-points")
     user.press(treating.apply)
