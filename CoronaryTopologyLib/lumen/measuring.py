@@ -76,6 +76,12 @@ def measure(cta: Image, calibration: Calibration, course: Course, before: Stump,
     return Measurement(course, tube, profiles, sections, cleared, offsets_mm, noise_hu)
 
 
+def on_axis_hu(sections: np.ndarray) -> np.ndarray:
+    """(N,): the mean of each section's middle 3×3 pixels."""
+    middle = slice(sections.shape[1] // 2 - 1, sections.shape[1] // 2 + 2)
+    return sections[:, middle, middle].mean(axis=(1, 2))
+
+
 def _rings(distance_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The radii of R rings; the (pixels, R) weights that give their means; and the count of pixels in each."""
     ring = np.rint(distance_mm.ravel() / RING_MM)

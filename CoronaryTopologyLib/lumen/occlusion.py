@@ -4,17 +4,38 @@ from dataclasses import replace
 
 import numpy as np
 
-from .measuring import Measurement
+from .measuring import Measurement, on_axis_hu
 
 EMPTY_MM, FAINT_MM, THREAD_MM = 0.13, 0.27, 0.35
 """Radii: one that is none at all; one that plaque may mimic; and the least at which a lumen counts as seen."""
 CLOSED_SECTIONS = 5
-LEAST_EVIDENCE = 2.0  # in χ²
+LEAST_EVIDENCE = -1.5  # in χ²; it leans to an occlusion, which must never be joined
 STEPS = 2
+PLUG_SECTIONS, PLUG_RISE = 8, 0.3  # to either side of its middle; as a share of the vessel's contrast
+PLUG_STENOSES = (0.2, 0.45)  # what its blooming leaves of the gaps on its two sides
 
 
 def closed_sections(found: Measurement) -> np.ndarray:
     """Marks the sections without a lumen, from the first to the last: what is bright between them is no way through."""
+    return _empty(found) | plug(found)
+
+
+def plug(found: Measurement) -> np.ndarray:
+    """Marks a bright spot on the axis with the narrowings before and after it. A lumen would pass beside calcium."""
+    tube, gap, hu = found.tube, found.course.gap, on_axis_hu(found.sections)
+    own_hu = np.mean([np.quantile(side, 0.6) for side in (hu[: gap.start + 1], hu[gap.stop - 1 :])])
+    rise_hu, stenosis = PLUG_RISE * (own_hu - np.median(tube.background_hu)), 1 - tube.radii_mm / tube.healthy_mm
+    numbers = np.arange(len(hu))
+    for spot in numbers[1:-1][(hu[1:-1] >= np.maximum(hu[:-2], hu[2:]))]:
+        sides = numbers[max(spot - PLUG_SECTIONS, 0) : spot], numbers[spot + 1 : spot + 1 + PLUG_SECTIONS]
+        first, last = (side[stenosis[side].argmax()] for side in sides)
+        stands_out = max(hu[side].min() for side in sides) < min(hu[spot] - rise_hu, own_hu)
+        if gap.start <= spot < gap.stop and stands_out and (np.sort(stenosis[[first, last]]) >= PLUG_STENOSES).all():
+            return (numbers >= first) & (numbers <= last)
+    return numbers < 0
+
+
+def _empty(found: Measurement) -> np.ndarray:
     radii_mm, gap = found.tube.radii_mm, found.course.gap
     numbers, thinnest_mm = np.arange(len(radii_mm)), radii_mm[gap].min()
     if thinnest_mm >= THREAD_MM:

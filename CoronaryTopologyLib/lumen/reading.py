@@ -2,17 +2,20 @@
 
 import numpy as np
 from scipy import ndimage
+from scipy.spatial import KDTree
 
 from ..volumes.grid import as_position
 from ..volumes.image import Image
 from .calibration import LEAST_CONTRAST_HU, Calibration
 from .course import STEP_MM, Course, Stump, brightest_way, curve_between
 from .findings import Reading, Verdict
-from .measuring import Measurement, measure
-from .occlusion import closed_sections
+from .measuring import Measurement, measure, on_axis_hu
+from .occlusion import THREAD_MM, closed_sections, plug
+from .wayfinding import cheapest_way, like_blood
 
 NARROWED = 0.4
 """Halfway between a stenosis that is surely mild, 30%, and one that is surely not, 50%."""
+SAME_WAY_MM, SURE_THREAD_MM = 1.5, 0.33
 COARSEST_BLUR_MM = 1.0
 BRIGHTER_THAN_BLOOD = 1.15
 BLOOMING = 0.4
@@ -23,7 +26,18 @@ def measure_gap(
     cta: Image, calibration: Calibration, before: Stump, after: Stump, guess: np.ndarray | None = None
 ) -> Measurement | None:
     """`guess` is a line from one stump to the other, if a better one is known than a smooth curve."""
-    guess = curve_between(before, after) if guess is None else guess
+    found = _along(cta, calibration, before, after, curve_between(before, after) if guess is None else guess)
+    if found is None or guess is not None or found.tube.radii_mm[found.course.gap].min() >= THREAD_MM:
+        return found
+    # The vessel may have left the curve. A way that the image alone picks could follow a vein, so it must be wide.
+    way = cheapest_way(cta, before.steady[0], after.steady[0], like_blood(calibration))
+    if KDTree(found.course.points).query(way)[0].max() < SAME_WAY_MM:
+        return found
+    other = _along(cta, calibration, before, after, way)
+    return other if other and other.tube.radii_mm[other.course.gap].min() >= SURE_THREAD_MM else found
+
+
+def _along(cta: Image, calibration: Calibration, before: Stump, after: Stump, guess: np.ndarray) -> Measurement | None:
     way = brightest_way(cta, calibration, guess, (before.radius_mm, after.radius_mm))
     return measure(cta, calibration, Course.through(before, way, after), before, after)
 
@@ -36,7 +50,7 @@ def read_gap(found: Measurement | None) -> tuple[Verdict, Reading]:
     radii_mm, no_lumen_mm = tube.radii_mm * ~closed, STEP_MM * int(closed.sum())
     stenosis = (1 - radii_mm / tube.healthy_mm).clip(min=0)
     throat = gap.start + int(np.median(np.flatnonzero(closed[gap])) if no_lumen_mm else stenosis[gap].argmax())
-    middle_hu = _middle_hu(found, found.sections)
+    middle_hu = on_axis_hu(found.sections)
     verdict, reason = _verdict(found, float(stenosis[throat]), no_lumen_mm)
     return verdict, Reading(
         reason=reason,
@@ -59,13 +73,15 @@ def read_gap(found: Measurement | None) -> tuple[Verdict, Reading]:
 
 def _verdict(found: Measurement, stenosis: float, no_lumen_mm: float) -> tuple[Verdict, str]:
     tube, gap = found.tube, found.course.gap
-    middle_hu = _middle_hu(found, found.sections)
+    middle_hu = on_axis_hu(found.sections)
     contrast_hu = middle_hu - tube.background_hu
     sides = slice(gap.start + 1), slice(gap.stop - 1, None)
     if min(np.quantile(contrast_hu[side], 0.8) for side in sides) < LEAST_CONTRAST_HU:
         return "unclear", "the CT shows no enhanced vessel on one side of the gap"
     if tube.blur_mm > COARSEST_BLUR_MM:
         return "unclear", "the CT is too blurred to show a narrow lumen"
+    if no_lumen_mm and plug(found).any():
+        return "no lumen", "contrast stops on either side of a bright spot, as in a calcified occlusion"
     if no_lumen_mm:
         return "no lumen", f"no contrast is seen over about {max(no_lumen_mm, 1):.0f} mm, as in an occlusion"
     if _hidden(found)[gap].any():
@@ -76,12 +92,6 @@ def _verdict(found: Measurement, stenosis: float, no_lumen_mm: float) -> tuple[V
     if middle_hu[gap].max() > own_hu + BLOOMING * (own_hu - np.median(tube.background_hu)) + 2 * found.noise_hu:
         return "unclear", "calcium blooms over the lumen, and may hide a stenosis"
     return "open", "a lumen of about the vessel's own width runs through the gap"
-
-
-def _middle_hu(found: Measurement, sections: np.ndarray) -> np.ndarray:
-    """(N,): the mean of the 3×3 pixels on the axis."""
-    middle = slice(len(found.offsets_mm) // 2 - 1, len(found.offsets_mm) // 2 + 2)
-    return sections[:, middle, middle].mean(axis=(1, 2))
 
 
 def _too_bright_hu(found: Measurement) -> np.ndarray:
@@ -99,4 +109,4 @@ def _hidden(found: Measurement) -> np.ndarray:
     rows, columns = np.meshgrid(found.offsets_mm, found.offsets_mm, indexing="ij")
     sector = ((np.arctan2(rows, columns) + np.pi) / (2 * np.pi) * 12).astype(int).ravel() % 12
     sides = _calcium(found).reshape(len(found.sections), -1) @ (sector[:, None] == np.arange(12))
-    return (_middle_hu(found, found.cleared) > _too_bright_hu(found)) | (sides.mean(axis=1) > 0.75)
+    return (on_axis_hu(found.cleared) > _too_bright_hu(found)) | (sides.mean(axis=1) > 0.75)

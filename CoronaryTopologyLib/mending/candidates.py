@@ -1,9 +1,11 @@
 """Which ends of a mask's pieces might belong together, by shape alone."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
+from ..anatomy.links import Link
 from ..anatomy.vessels import Vessels
 from ..evaluation.stumps import Stumps
 from ..lumen.lines import unit
@@ -17,7 +19,7 @@ LEAST_ALIGNMENT = 0.2
 # What makes a candidate less likely, in units of 10 mm of gap.
 PER_MM, PER_TURN, TO_A_SIDE, INTO_A_SIDE, PER_WIDENING, PER_NARROWING = 0.1, 2.5, 0.7, 1.0, 1.2, 0.7
 PER_SHORTNESS = 1.5
-DOUBTFUL, DEAREST = 3.5, 5.2
+SUSPECTED, DOUBTFUL, DEAREST = 3.0, 3.5, 5.2
 SHORT_PIECE_MM, LONG_PIECE_MM = 8.0, 30.0
 WAVER = 1.2  # a stump often lies in a lesion, and is thinner than its vessel
 NEAR_A_TIP = 0.4  # the share of a side's cost within NEAR_MM of a tip, which may be bent
@@ -82,6 +84,16 @@ def find_candidates(vessels: Vessels, stumps: Stumps) -> list[Candidate]:
                 doubtful = length_mm < SHORT_PIECE_MM or (total > DOUBTFUL and length_mm < LONG_PIECE_MM)
                 found.append(Candidate(source, target, total, float(alignment[n]), bool(doubtful)))
     return sorted((each for each in found if each.cost <= DEAREST), key=lambda each: each.cost)
+
+
+def suspected(vessels: Vessels, links: Iterable[Link]) -> list[Candidate]:
+    """Every gap that an evaluation reports gets an answer. It finds those between two bends, which have no tip."""
+    length_mm, usable = vessels.piece_length_mm[vessels.piece], sizeable(vessels)[vessels.piece]
+    return [
+        Candidate(link.source, link.target, SUSPECTED, doubtful=bool(length_mm[link.target] < LONG_PIECE_MM))
+        for link in links
+        if usable[link.target]
+    ]
 
 
 def _misfit(vessels: Vessels, source: int, target: int, sideness: np.ndarray, widest_mm: np.ndarray) -> float:

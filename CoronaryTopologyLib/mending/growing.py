@@ -9,7 +9,7 @@ from ..evaluation.traced import TracedMask
 from ..progress import Progress
 from ..settings import Settings
 from ..volumes.image import Image
-from .candidates import Candidate, find_candidates, sizeable
+from .candidates import LONG_PIECE_MM, Candidate, find_candidates, sizeable, suspected
 from .findings import GuideName, Join
 from .joining import NOTHING, Joiner
 
@@ -53,15 +53,17 @@ class _Sweep:
         self.joiner, self.piece, tree = joiner, joiner.vessels.piece, joiner.anatomy.tree
         ostia = list(tree.ostia.values())
         self.reached = np.isin(np.arange(len(joiner.vessels.piece_length_mm)), self.piece[ostia])
-        self.waiting = [each for each in find_candidates(joiner.vessels, joiner.stumps) if each.source not in ostia]
-        # Every gap that an evaluation reports gets an answer.
-        known = {(self.piece[each.source], self.piece[each.target]) for each in self.waiting}
-        self.waiting += [
-            Candidate(link.source, link.target, np.inf, doubtful=True)
-            for link in tree.links
-            if (self.piece[link.source], self.piece[link.target]) not in known
-            and sizeable(joiner.vessels)[self.piece[link.target]]
-        ]
+        by_shape = [each for each in find_candidates(joiner.vessels, joiner.stumps) if each.source not in ostia]
+        # A long piece is first tried where the anatomy feeds it, which knows how far each end is from its ostium.
+        is_long = joiner.vessels.piece_length_mm >= LONG_PIECE_MM
+        fed_by = {self.piece[link.target]: self.piece[link.source] for link in tree.links}
+        self.waiting = sorted(
+            by_shape + suspected(joiner.vessels, tree.links),
+            key=lambda each: (
+                is_long[loose := self.piece[each.target]] and fed_by.get(loose) != self.piece[each.source],
+                each.cost,
+            ),
+        )
         self.added, self.made, self.used_tips = NOTHING, list[Join](), set[int]()
         self.refused: dict[int, tuple[Candidate, Join]] = {}
         self.failed, self.occluded = list[Candidate](), list[Candidate]()
@@ -117,8 +119,8 @@ class _Sweep:
 
     def _is_second_best(self, candidate: Candidate) -> bool:
         return any(
-            each.cost < candidate.cost
-            and (self._near(each.source, candidate.source) or self.piece[each.target] == self.piece[candidate.target])
+            (each.cost < candidate.cost and self._near(each.source, candidate.source))
+            or self.piece[each.target] == self.piece[candidate.target]
             for each in self.occluded
         )
 

@@ -118,7 +118,7 @@ class ByCt:
             return replace(crossing, accepted=False, ct="unclear")
         if candidate is None:
             way = cheapest_way(self.cta, way[0], way[-1], like_blood(self.calibration))
-        found = measure_gap(self.cta, self.calibration, before, after, way)
+        found = measure_gap(self.cta, self.calibration, before, after, None if candidate else way)
         verdict, reading = read_gap(found)
         if found is None or verdict == "unclear":
             return replace(_guessed(before, way, after, reading.reason), accepted=False, ct=verdict, reading=reading)
