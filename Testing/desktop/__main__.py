@@ -25,12 +25,10 @@ def parse():
     parser.add_argument("--size", type=screen_size, default=(1440, 900), help="of the window (default: 1440x900)")
     parser.add_argument("--out", type=Path, default=ROOT / "build" / "desktop", help="for screenshots and the log")
     parser.add_argument("--install", action="store_true", help="let pip add missing packages to that Slicer")
-    parser.add_argument("--models", type=Path, help="segment with the first model in this folder, not the phantom's")
     options = parser.parse_args()
     if not (found := shutil.which(options.slicer)):
         parser.error(f"{options.slicer!r} is not a program. Give Slicer's launcher, as in SLICER=/opt/Slicer/Slicer.")
     options.slicer, options.out = str(Path(found).absolute()), options.out.absolute()
-    options.models = options.models and options.models.absolute()
     return options
 
 

@@ -41,6 +41,12 @@ def test_a_second_mask_is_no_reference_unless_its_name_says_so(user, heart):
     assert chosen(user) == {"prediction": "first"}
 
 
+def test_a_reference_may_say_so_in_its_files_name_alone(user, heart):
+    scene.load_label_map(heart.reference, "1")
+    scene.load_label_map(heart.cut, "2")
+    assert chosen(user) == {"prediction": "2", "reference": "1"}
+
+
 def test_segments_are_picked_by_name_from_a_whole_heart(user, heart):
     node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLSegmentationNode", "total")
     for name, path in {"aorta": heart.narrowed, "coronary_arteries": heart.cut, "myocardium": heart.myocardium}.items():

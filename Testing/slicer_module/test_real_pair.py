@@ -15,6 +15,9 @@ from Testing.slicer_module.harness.batch import read_cases, run_batch
 
 NUMBERS = ("metrics", "junctions", "breaks", "flow")
 
+OF_THE_PATIENTS_AXES = ("position_ras_mm", "ostia_ras_mm", "ends_ras_mm", "unsure_names")
+"""Branches are named by the way they run, so turning a heart changes how sure their names are."""
+
 
 @pytest.fixture
 def pair(data):
@@ -86,6 +89,6 @@ def test_batch_and_command_line_give_the_same_numbers_for_moved_files(data, comm
     from_batch = json.loads((tmp_path / "batch" / "results" / "1" / "result.json").read_text())
     for result in (from_batch, command_line(files[0], "--reference", files[1], "--no-report")[1]):
         for key in NUMBERS:
-            assert_same(result[key], expected[key], ignore=("position_ras_mm", "ostia_ras_mm", "ends_ras_mm"))
+            assert_same(result[key], expected[key], ignore=OF_THE_PATIENTS_AXES)
         ends, before = (np.array(each["breaks"][0]["ends_ras_mm"]) for each in (result, expected))
         assert np.allclose(ends, before @ matrix[:3, :3].T + matrix[:3, 3], atol=0.02)

@@ -70,7 +70,7 @@ def _assigned(pool: list[Any], roles: list[str]) -> dict[str, Source]:
         coronaries_in(node) for node in masks if Source.whole(node) not in walls or _part_named(node, NAMED_CORONARY)
     ]
     trees = [tree for tree in trees if tree not in walls]
-    references = [tree for tree in trees if _is_reference(tree.node.GetName())]
+    references = [tree for tree in trees if _is_reference(tree)]
     predictions = [tree for tree in trees if tree not in references]
     if "prediction" in roles and not predictions:
         predictions, references = references, []
@@ -78,7 +78,8 @@ def _assigned(pool: list[Any], roles: list[str]) -> dict[str, Source]:
     return {role: found[role][0] for role in roles if found[role]}
 
 
-def _is_reference(name: str) -> bool:
+def _is_reference(tree: Source) -> bool:
+    name = f"{tree.node.GetName()} {tree.file.name if tree.file else ''}"  # Slicer calls 1.label.nii.gz just 1
     return bool(NAMED_REFERENCE.search(name)) and not NAMED_PREDICTION.search(name)
 
 

@@ -47,6 +47,10 @@ def start_scene(home):
     crosshair = slicer.vtkMRMLCrosshairNode()
     crosshair.SetCrosshairName("default")
     scene.AddNode(crosshair)
+    # The application's subject hierarchy does this; what is left unresolved would spoil the next import.
+    scene.AddObserver(
+        scene.EndBatchProcessEvent, lambda *_: slicer.vtkMRMLSubjectHierarchyNode.ResolveSubjectHierarchy(scene)
+    )
 
     cache, files = slicer.vtkCacheManager(), slicer.vtkDataIOManager()
     cache.SetRemoteCacheDirectory(str(home / "cache"))  # where a .mrb is unpacked
