@@ -15,7 +15,7 @@ from Testing.slicer_module.harness.batch import read_cases, run_batch
 
 NUMBERS = ("metrics", "junctions", "breaks", "flow")
 
-OF_THE_PATIENTS_AXES = ("position_ras_mm", "ostia_ras_mm", "ends_ras_mm", "unsure_names")
+OF_THE_PATIENTS_AXES = ("position_ras_mm", "ostia_ras_mm", "ends_ras_mm", "unsure_names", "dominance_unsure")
 """Branches are named by the way they run, so turning a heart changes how sure their names are."""
 
 

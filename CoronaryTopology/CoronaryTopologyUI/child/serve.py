@@ -33,8 +33,8 @@ class Unwanted(BaseException):
 
 
 def tell(**message: object) -> None:
-    # A library may have left a line unfinished.
-    print(f"\n{MESSAGE_PREFIX}{json.dumps(message)}", flush=True)
+    # A library may have left a line unfinished, and what nnU-Net prints is redirected while it works.
+    print(f"\n{MESSAGE_PREFIX}{json.dumps(message)}", file=sys.__stdout__, flush=True)
 
 
 def ending_of(folder: Path) -> Ending:

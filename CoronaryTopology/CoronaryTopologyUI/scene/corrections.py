@@ -11,7 +11,7 @@ from .sources import Source
 
 KEY = "corrections"
 OSTIA = {"Left ostium": "left", "Right ostium": "right"}
-NAMES = {
+NAMES: dict[str, tuple[str, str]] = {
     **{artery: ("artery_names", artery) for artery in ARTERIES},
     **{f"Branch: {branch}": ("branch_names", branch) for branch in BRANCHES},
 }

@@ -5,6 +5,8 @@ import signal
 import sys
 import tempfile
 import time
+from contextlib import redirect_stdout
+from io import StringIO
 
 HOARD_BYTES = 100_000_000
 
@@ -21,7 +23,8 @@ def idle(*, progress):
 
 def endless(*, progress):
     tempfile.mkstemp()
-    progress(0.4, f"process {os.getpid()}")
+    with redirect_stdout(StringIO()):  # as round nnU-Net's predictor
+        progress(0.4, f"process {os.getpid()}")
     time.sleep(600)
 
 
