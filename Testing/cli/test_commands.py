@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import nibabel
 import numpy as np
@@ -10,7 +11,7 @@ from matplotlib.image import imread
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
 
-from CoronaryTopologyLib import InputError, Settings, evaluate, read_result, write_result
+from CoronaryTopologyLib import InputError, Settings, evaluate, read_mask, read_result, write_result
 from CoronaryTopologyLib.report.wording import headline
 from CoronaryTopologyLib.volumes.writing import write_mask
 from Testing.cases import damaged, phantom, point_on, run
@@ -110,7 +111,8 @@ def test_an_unreadable_result_is_explained(text, cause, tmp_path):
 
 
 def test_a_stored_result_can_be_reported_later(case, tmp_path):
-    run("evaluate", case / "p.nii.gz", "--out", tmp_path / "first")
+    """All but the cuts through the voxels, which result.json does not hold."""
+    write_result(replace(evaluate(read_mask(case / "p.nii.gz")), mask=None), tmp_path / "first")
     write_result(read_result(tmp_path / "first" / "result.json"), tmp_path / "second")
     for name in ("result.json", "report.html", "centreline.vtp", "junctions.mrk.json"):
         assert (tmp_path / "second" / name).read_bytes() == (tmp_path / "first" / name).read_bytes()
