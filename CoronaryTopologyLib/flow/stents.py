@@ -11,6 +11,7 @@ REACH_MM = 6.0
 """How near to a lesion's centreline its stent must be placed."""
 LANDING_MM = 4.0
 """A stent reaches this far into the vessel on either side, and so covers the lesion's flanks."""
+BRANCH_ORIGIN_MM = 6.0
 
 
 def stented_radii(anatomy: Anatomy, positions: tuple[Position, ...]) -> np.ndarray:
@@ -35,7 +36,12 @@ def stented_radii(anatomy: Anatomy, positions: tuple[Position, ...]) -> np.ndarr
                 f"{tree.vessels.shape.mask.name} has no perfused lesion within {REACH_MM:g} mm of the stent at "
                 f"{position}. " + (f"Its lesions are at {places}." if places else "It has none to open.")
             )
-        others = [covered(each, 0) for each in narrowings if each is not chosen]  # left for stents of their own
-        nodes = np.setdiff1d(covered(chosen, LANDING_MM), np.concatenate([[], *others]))
+        # A lesion at a fork takes in the branch's origin. Any other is left for a stent of its own.
+        fork = tree.forest.heads(tree.marks(chosen.path))
+        origins = np.isin(fork, covered(chosen, 1)) & (depth_mm - depth_mm[fork] <= BRANCH_ORIGIN_MM)
+        others = [covered(each, 0) for each in narrowings if each is not chosen and not origins[each.throat]]
+        nodes = np.setdiff1d(
+            np.union1d(covered(chosen, LANDING_MM), np.flatnonzero(origins)), np.concatenate([[], *others])
+        )
         radius_mm[nodes] = np.maximum(radius_mm[nodes], taper.healthy_radius_mm[nodes])
     return radius_mm

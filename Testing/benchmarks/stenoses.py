@@ -20,7 +20,7 @@ DEMAND_ML_S = 3
 FROM_THE_ORIGIN = Settings(right_ostium_ras_mm=(0, 0, 0), demand_ml_s=DEMAND_ML_S)
 DOWN = np.array([0.3, 0.2, -1]) / np.linalg.norm([0.3, 0.2, -1])
 SPACINGS = ((0.35, 0.35, 0.5), (0.3, 0.3, 0.3), (0.5, 0.5, 0.5), (0.4, 0.4, 0.625))
-SEED = 6000
+SEED, STENT_SEED = 6000, 7000
 """The method was developed on seeds under 1000."""
 
 
@@ -113,7 +113,7 @@ def size_errors_in_phantoms(count, first_seed=SEED):
 def stent_errors(count):
     """The stented artery's least FFR, less that of the same phantom with no lesion."""
     errors = []
-    for seed in range(SEED, SEED + count):
+    for seed in range(STENT_SEED, STENT_SEED + count):
         random, artery = np.random.default_rng(seed), ("LAD", "LCx", "RCA")[seed % 3]
         stenosis = Stenosis(
             artery, random.uniform(0.5, 0.72), at=random.uniform(0.08, 0.3), length_mm=random.uniform(6, 20)

@@ -22,7 +22,7 @@ from Testing.volumes import user_files as files
 from Testing.volumes.user_files import REFUSED, SAME, arrays, make, nifti
 
 GRID_DEPENDENT = ("specificity", "auc", "ari", "mi")
-POSITIONS = ("position_ras_mm", "ostia_ras_mm")
+POSITIONS = ("position_ras_mm", "ends_ras_mm", "ostia_ras_mm")
 
 
 @cache
@@ -185,7 +185,7 @@ def test_an_aorta_in_the_mask_gives_a_result_with_a_warning(tmp_path):
     indices = ball(centre, 17, phantom().mask.grid).indices
     array[tuple(indices[phantom().mask.grid.holds(indices)].T)] = 1
     result = evaluated(tmp_path, nifti(tmp_path / "p.nii", array))
-    assert any("aorta or a chamber" in warning for warning in result["warnings"])
+    assert any("mL of aorta" in warning for warning in result["warnings"])
 
 
 def test_a_little_noise_gives_a_result_with_a_warning(tmp_path):
