@@ -33,8 +33,8 @@ def describe(case, flow):
 
 def check_tubes(out):
     """Poiseuille's drop, and the finite-element one for a lesion, each at the flow that OpenFOAM found."""
-    excess_mmhg = next(drop for *shape, drop in navier_stokes_cases() if shape == [3, [(0, LESION_MM, 0.5)]])
-    for tube in (Tube(3), Tube(3, 0.5)):
+    excess_mmhg = next(drop for *shape, drop in navier_stokes_cases() if shape == [3, [(0, LESION_MM, 0.42)]])
+    for tube in (Tube(3), Tube(3, 0.42)):
         tree, flow = solved(tube, out)
         (ml_s,), blood = flow["flow_ml_s"], tree.conditions
         drop_pa = 8 * blood["viscosity_pa_s"] * tree.depth_mm[-1] * ml_s * 1e3 / (np.pi * (tube.diameter_mm / 2) ** 4)
