@@ -75,7 +75,7 @@ def surface_of(result: Result, mask: Mask) -> Surface:
     resolved_mm = RESOLVED_VOXELS * np.cbrt(mask.grid.voxel_mm3)
     notes += [
         f"The throat of the {lesion.territory}'s {lesion.diameter_stenosis:.0%} lesion is too few voxels wide to have "
-        "a sure shape. A single voxel can move a 3D solver's FFR there by 0.1 or more."
+        "a sure shape, so a 3D solver's FFR beyond it is unsure too."
         for lesion in result.flow.prediction.lesions
         if lesion.min_diameter_mm and lesion.min_diameter_mm < resolved_mm
     ]
