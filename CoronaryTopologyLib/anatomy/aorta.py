@@ -7,6 +7,7 @@ from ..topology.forest import Forest, label_nodes
 from ..topology.shape import Shape
 from ..volumes.voxels import keys_of
 from .lengths import step_lengths
+from .links import Link
 from .smoothing import Blur
 from .vessels import Vessels
 
@@ -45,7 +46,7 @@ def wide_parts(shape: Shape) -> np.ndarray:
     return np.isfinite(KDTree(deep).query(shape.in_mm(voxels), distance_upper_bound=BALL_MM + WALL_MM)[0])
 
 
-def scrap_at(vessels: Vessels, ostium: int) -> np.ndarray:
+def scrap_at(vessels: Vessels, ostium: int, gaps: list[Link]) -> np.ndarray:
     """Marks the voxels of a lump, a funnel or a frayed rim at which this tree starts."""
     forest = Forest.grown(vessels.edges, len(vessels), [ostium])
     own, step_mm = vessels.piece == vessels.piece[ostium], step_lengths(vessels.points_mm, forest)
@@ -55,6 +56,9 @@ def scrap_at(vessels: Vessels, ostium: int) -> np.ndarray:
     if not healthy_mm or step_mm[own].sum() < SHORTEST_TREE_MM:
         return np.zeros(len(vessels.shape.mask.voxels), bool)
 
+    ends = np.array([(gap.source, gap.target) for gap in gaps], int).ravel()
+    if (own[ends] & (depth_mm[ends] < HEALTHY_BETWEEN_MM[1])).any():  # then it feeds more than is seen
+        healthy_mm = max(healthy_mm, USUAL_LEFT_MAIN_MM)
     wide = own & (vessels.measured_radius_mm > TOO_WIDE * healthy_mm) & (depth_mm < 2 * SCRAP_MM)
     scrap = _lump(vessels, forest, ostium, wide, healthy_mm) if wide.any() else wide
     thin, off_axis = thin_start(vessels, forest, ostium, healthy_mm)

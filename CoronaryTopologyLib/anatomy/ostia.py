@@ -22,6 +22,7 @@ SIDES: tuple[Side, Side] = ("left", "right")
 OSTIUM_REACH_MM = 6.0
 """A mask that starts within this distance of an ostium is fed by it."""
 SPECK_MM3 = 5.0
+LONGEST_SCRAP_MM = 15.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,11 +94,18 @@ def node_at(vessels: Vessels, position_ras_mm: Position | np.ndarray) -> int | N
     voxel_distance = np.linalg.norm(shape.in_mm(shape.mask.voxels) - point, axis=1)
     near = np.flatnonzero(voxel_distance <= OSTIUM_REACH_MM)
     if not near.size:
-        return None
+        return _beyond_the_aorta(vessels, point)
     is_speck = shape.piece_sizes[shape.pieces[near]] * shape.mask.grid.voxel_mm3 < SPECK_MM3
     piece = shape.pieces[near[np.lexsort((voxel_distance[near], is_speck))[0]]]
     nodes = np.flatnonzero(vessels.piece == piece)
     return int(nodes[np.linalg.norm(vessels.points_mm[nodes] - point, axis=1).argmin()])
+
+
+def _beyond_the_aorta(vessels: Vessels, point_mm: np.ndarray) -> int | None:
+    """For a place on what was taken off the mask: the nearest vessel that left it."""
+    on_it = np.linalg.norm(vessels.shape.in_mm(vessels.aorta) - point_mm, axis=1).min(initial=np.inf) <= OSTIUM_REACH_MM
+    away_mm = np.linalg.norm(vessels.points_mm[list(vessels.on_aorta)] - point_mm, axis=1)
+    return vessels.on_aorta[away_mm.argmin()] if on_it and away_mm.min(initial=np.inf) <= LONGEST_SCRAP_MM else None
 
 
 def _placed_node(vessels: Vessels, side: Side, position: Position) -> int:

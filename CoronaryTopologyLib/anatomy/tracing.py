@@ -49,7 +49,7 @@ def _shared_scrap(search: OstiumSearch) -> np.ndarray:
 
 
 def _own_scraps(search: OstiumSearch) -> np.ndarray:
-    return np.any([scrap_at(search.vessels, ostium) for ostium in search.ostia.values()], axis=0)
+    return np.any([scrap_at(search.vessels, ostium, search.gaps) for ostium in search.ostia.values()], axis=0)
 
 
 def _searched(vessels: Vessels) -> OstiumSearch:
@@ -77,9 +77,7 @@ def _beside(aorta: VoxelSet, vessels: Vessels) -> Vessels:
     tips = touching[vessels.degree[touching] <= 1]
     others = touching[~np.isin(vessels.piece[touching], vessels.piece[tips])]
     nodes = np.append(tips, others[best_of_each(vessels.piece[others], -from_wall_mm[others])])
-    return replace(
-        vessels, on_aorta=tuple(nodes.tolist()), aorta_ml=len(aorta) * vessels.shape.mask.grid.voxel_mm3 / 1000
-    )
+    return replace(vessels, on_aorta=tuple(nodes.tolist()), aorta=aorta)
 
 
 def _twins(vessels: Vessels, ostia: dict[Side, int]) -> Iterator[tuple[int, int]]:

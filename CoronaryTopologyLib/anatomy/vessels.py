@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 from ..topology.neighbours import links, neighbour_table
 from ..topology.shape import Shape
 from ..topology.thinning import thin
+from ..volumes.voxels import VoxelSet
 from .lengths import edge_lengths
 from .pruning import open_loops, prune_spurs, trim_tips, without_pointed_ends
 from .sections import elongations, radii_mm
@@ -19,6 +20,7 @@ CALIBRE_SIGMA_MM = 5.0
 WIDE_POWER = 4
 TIP_OFFSET = 0.75  # how many sigmas a tip lies from the running mean of its line
 WORTH_A_NOTE_ML = 0.05
+NO_VOXELS = VoxelSet.of([])
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +42,14 @@ class Vessels:
     wall: Wall
     on_aorta: tuple[int, ...] = ()
     """The nodes at which an aorta was taken off the mask."""
-    aorta_ml: float = 0.0
+    aorta: VoxelSet = NO_VOXELS
 
     def __len__(self) -> int:
         return len(self.points_mm)
+
+    @property
+    def aorta_ml(self) -> float:
+        return len(self.aorta) * self.shape.mask.grid.voxel_mm3 / 1000
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -100,6 +100,13 @@ def test_the_metrics_score_the_aorta_that_anatomy_leaves_out():
     assert any("aorta" in each for each in result.warnings)
 
 
+def test_an_ostium_may_be_placed_on_the_aorta_that_is_taken_off():
+    heart = make_varied_phantom(1, variant=Variant(aorta="root"))
+    left, right = (np.array(each) for each in heart.ostia_ras_mm.values())
+    inside = left + 8 * (right - left) / np.linalg.norm(right - left)
+    assert ostium_error_mm(traced(heart.mask, left_ostium_ras_mm=tuple(inside)), heart.ostia_ras_mm) < 4
+
+
 def test_a_finding_is_placed_in_its_segment_at_its_distance_from_the_ostium():
     heart = make_varied_phantom(0, variant=Variant())
     rca = heart.vessels[3].points_ras_mm
