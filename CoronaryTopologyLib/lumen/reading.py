@@ -15,6 +15,8 @@ from .wayfinding import cheapest_way, like_blood
 
 NARROWED = 0.4
 """Halfway between a stenosis that is surely mild, 30%, and one that is surely not, 50%."""
+MAY_BE_NARROWED = 0.28
+"""Calcium no brighter than blood passes for lumen, and can make a tight stenosis read this mild."""
 SAME_WAY_MM, SURE_THREAD_MM = 1.5, 0.33
 COARSEST_BLUR_MM = 1.0
 BRIGHTER_THAN_BLOOD = 1.15
@@ -88,6 +90,8 @@ def _verdict(found: Measurement, stenosis: float, no_lumen_mm: float) -> tuple[V
         return "unclear", "calcium or a stent hides the lumen"
     if stenosis >= NARROWED:
         return "narrowed", f"a lumen runs through the gap, narrowed by about {5 * round(20 * min(stenosis, 0.95))}%"
+    if stenosis >= MAY_BE_NARROWED and _calcium(found)[gap].any():
+        return "narrowed", "a lumen runs through the gap, narrowed beside calcium that may hide how much"
     own_hu = max(np.quantile(middle_hu[side], 0.8) for side in sides)
     if middle_hu[gap].max() > own_hu + BLOOMING * (own_hu - np.median(tube.background_hu)) + 2 * found.noise_hu:
         return "unclear", "calcium blooms over the lumen, and may hide a stenosis"

@@ -13,7 +13,7 @@ from ..lumen.course import STEP_MM, Course, Stump, curve_between
 from ..lumen.findings import Reading, Verdict
 from ..lumen.lines import evenly
 from ..lumen.measuring import Measurement
-from ..lumen.reading import measure_gap, read_gap
+from ..lumen.reading import MAY_BE_NARROWED, measure_gap, read_gap
 from ..lumen.sampling import sample
 from ..lumen.tissue import unlike_artery
 from ..lumen.wayfinding import cheapest_way, like_blood
@@ -128,10 +128,13 @@ class ByCt:
         drawable = (
             verdict == "open" or radii_mm[found.course.gap].min() >= self.vessels.shape.mask.grid.spacing_mm.min()
         )
+        sure = not reading.calcium and (verdict != "open" or (reading.diameter_stenosis or 0) < MAY_BE_NARROWED)
         accepted, reason = verdict != "no lumen", reading.reason
         if verdict == "narrowed" and candidate and (doubt := _too_faint(reading, candidate)):
             accepted, reason = False, doubt
-        return Crossing(found.course.points[span], radii_mm[span], accepted, reason, drawable, verdict, reading)
+        return Crossing(
+            found.course.points[span], radii_mm[span], accepted, reason, drawable and sure, verdict, reading
+        )
 
 
 def _too_faint(reading: Reading, candidate: Candidate) -> str | None:
