@@ -52,6 +52,7 @@ def main():
     ]
     print(f"Slicer's output goes to {log}, and the screenshots beside it.", flush=True)
     environment = os.environ | {"CORONARY_DESKTOP": json.dumps(vars(options), default=str)}
+    environment["SLICER_BACKGROUND_THREAD_PRIORITY"] = "0"  # or on Linux the whole of Slicer gets the lowest priority
     with log.open("wb") as output:
         code = subprocess.call(command, env=environment, stdout=output, stderr=output, timeout=PATIENCE_S)
     found = json.loads(verdicts.read_text(encoding="utf-8")) if verdicts.exists() else {}

@@ -15,6 +15,7 @@ from .views import SLICES, slice_node
 
 MODULE = "CoronaryTopology"
 PATIENCE_S = 300
+LAYOUT_DEPTH = 12
 
 
 class User:
@@ -144,6 +145,8 @@ class User:
 
     def screenshot(self, name):
         self.pause()
+        for _ in range(LAYOUT_DEPTH):  # a new size climbs one nested layout in each turn of the event loop
+            slicer.app.processEvents()
         slicer.util.forceRenderAllViews()
         assert ctk.ctkWidgetsUtils.grabWidget(self.window).save(str(Path(self.options.out, f"{name}.png")))
         if not name.startswith("failed"):
