@@ -10,6 +10,7 @@ from .coverage import Coverage
 from .findings import Break
 from .heart import Anatomy
 from .joins import shortcuts
+from .links import Link
 
 TIP_EROSION_MM = 4.0
 """A vessel that ends less than this much too early is not truncated."""
@@ -52,20 +53,22 @@ def suspect_breaks(anatomy: Anatomy) -> tuple[Break, ...]:
     tree = anatomy.tree
     below_mm = tree.forest.from_tips(tree.step_mm) - tree.step_mm
     gaps_above = tree.forest.at_or_below(tree.marks([link.target for link in tree.links]))
-    return _worst_first(
-        [
-            Break(
-                position_ras_mm=tree.position(link.source, link.target),
-                kind="suspected",
-                territory=anatomy.artery(link.target),
-                cut_off_mm=round(float(below_mm[link.target]), 1),
-                ends_ras_mm=(tree.position(link.source), tree.position(link.target)),
-                beyond_another=bool(gaps_above[link.source]),
-                place=anatomy.branches.place(link.target),
-            )
-            for link in tree.links
-        ]
-    )
+
+    def break_at(link: Link, named: int, cut_off_mm: float, beyond_another: bool) -> Break:
+        return Break(
+            position_ras_mm=tree.position(link.source, link.target),
+            kind="suspected",
+            territory=anatomy.artery(named),
+            cut_off_mm=round(float(cut_off_mm), 1),
+            ends_ras_mm=(tree.position(link.source), tree.position(link.target)),
+            beyond_another=beyond_another,
+            place=anatomy.branches.place(named),
+        )
+
+    breaks = [break_at(link, link.target, below_mm[link.target], bool(gaps_above[link.source])) for link in tree.links]
+    if link := tree.rival:  # its piece is counted, and named, as the other tree's
+        breaks.append(break_at(link, link.source, tree.vessels.piece_length_mm[tree.vessels.piece[link.target]], True))
+    return _worst_first(breaks)
 
 
 class _Walk:

@@ -5,6 +5,8 @@ import numpy as np
 from ..settings import ARTERIES
 from ..volumes.grid import as_position
 from .aorta import AT_THE_WALL, feeding_radius_mm, thin_start, where_the_rca_would_be
+from .ends import SAME_PLACE_MM, heading
+from .feeding import FARTHEST_MM, SQUARELY
 from .naming import LAD, RCA
 from .ostia import SIDES, OstiumSearch
 from .ostium_model import MIRRORS
@@ -17,6 +19,7 @@ OSTIAL_MM = 1.5  # a rounded end is narrow for less than this
 WEDGE_STENOSIS = 0.65  # an end that is cut at a slant reads up to this narrow
 MOST_STRAY_MM, GRAVE_STRAY_MM = 20.0, 30.0
 SHORTEST_MAIN_ARTERY_MM = 50.0
+NARROWEST_FEEDER = 0.6  # of the calibre that it would feed
 STUMP_MM = {LAD: 50.0, RCA: 25.0}  # no whole artery is this short, though an RCA that is not dominant comes near
 
 SHORTEST_HEART_MM = 150.0  # less vessel than this does not show which way a heart lies
@@ -91,8 +94,25 @@ def missing_parts(tree: Tree, names: np.ndarray) -> tuple[list[str], list[str]]:
         across = tree.attached & where_the_rca_would_be(tree.vessels, tree.ostia["left"])
         if tree.step_mm[across].sum() > SHORTEST_MAIN_ARTERY_MM:
             grave.append("part of the left tree lies where the RCA would, so the two trees may be joined")
+    grave += [
+        f"the {side} tree may be a part of the other one, beyond a gap at {tree.position(ostium)}"
+        for side, ostium in tree.ostia.items()
+        if _continues_the_other_tree(tree, ostium)
+    ]
     for artery, stump_mm in STUMP_MM.items():
         if 0 < (length_mm := tree.step_mm[names == artery].sum()) < SHORTEST_MAIN_ARTERY_MM:
             doubts = grave if length_mm < stump_mm and tree.step_mm.sum() >= SHORTEST_HEART_MM else mild
             doubts.append(f"the {ARTERIES[artery]} is only {length_mm:.0f} mm long")
     return grave, mild
+
+
+def _continues_the_other_tree(tree: Tree, ostium: int) -> bool:
+    """In a mask of one tree, a large loose piece is easily taken for the second. But a wide tip points at it."""
+    vessels, points = tree.vessels, tree.vessels.points_mm
+    tips = (vessels.degree == 1) & tree.perfused & (tree.root != ostium) & (tree.depth_mm > SAME_PLACE_MM)
+    away_mm = np.linalg.norm(points[ostium] - points, axis=1)
+    tips &= (away_mm <= FARTHEST_MM) & (vessels.wide_calibre_mm >= NARROWEST_FEEDER * vessels.wide_calibre_mm[ostium])
+    return ostium not in vessels.on_aorta and any(
+        heading(vessels, tip) @ (points[ostium] - points[tip]) >= SQUARELY * away_mm[tip]
+        for tip in np.flatnonzero(tips).tolist()
+    )

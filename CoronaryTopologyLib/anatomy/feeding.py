@@ -21,6 +21,7 @@ LONGEST_STUMP_MM = 4.0  # beyond the wall: tracing prunes a shorter one
 PER_TURN, PER_TURN_OF_A_BEND, FROM_NO_TIP, PER_STUMP_MM = 8.0, 13.0, 4.0, -1.5
 PER_THIN_END, PER_WIDENING = 27.0, 30.0  # times the logarithm of how much wider the piece gets than each end
 PER_DEPTH_MM = 0.35  # from the ostium, since two arteries may end tip to tip
+AS_LIKELY = 8.0
 
 
 def last_resorts(vessels: Vessels) -> list[Link]:
@@ -69,6 +70,26 @@ def attach(vessels: Vessels, candidates: list[Link], ostia: list[int], bridges: 
         chosen.append(Link(source, target, float(width_mm[best])))
         depth_mm = np.minimum(depth_mm, depth_mm[source] + width_mm[best] + dijkstra(graph, True, target))
     return chosen
+
+
+def rival(vessels: Vessels, candidates: list[Link], chosen: list[Link], tree_of: np.ndarray) -> Link | None:
+    """A link by which the other tree could as well feed a loose piece, as where two arteries end tip to tip.
+
+    `tree_of` holds each node's ostium, or -1.
+    """
+    ends = np.array([(link.source, link.target) for link in candidates], int).reshape(-1, 2)
+    trees, gaps = tree_of[ends], [link for link in chosen if not link.bridged]
+    ends = ends[(trees >= 0).all(axis=1) & (trees[:, 0] != trees[:, 1]) & (vessels.degree[ends] == 1).all(axis=1)]
+    if not len(ends) or not gaps:
+        return None
+    ends, taken = np.vstack([ends, ends[:, ::-1]]), np.array([(link.source, link.target) for link in gaps])
+    cost_of_piece = np.full(len(vessels.piece_length_mm), -np.inf)
+    cost_of_piece[vessels.piece[taken[:, 1]]] = edge_lengths(vessels.points_mm, taken) + _misfit(vessels, taken)
+    width_mm = edge_lengths(vessels.points_mm, ends)
+    excess = settled(width_mm + _misfit(vessels, ends)) - cost_of_piece[vessels.piece[ends[:, 1]]]
+    best = excess.argmin()
+    source, target = ends[best].tolist()
+    return Link(source, target, float(width_mm[best])) if excess[best] <= AS_LIKELY else None
 
 
 def _misfit(vessels: Vessels, ends: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from ..settings import Position
 from ..topology.forest import Forest
 from ..volumes.grid import as_position
-from .feeding import attach
+from .feeding import attach, rival
 from .findings import Loop, Ostia
 from .lengths import settled, step_lengths
 from .links import Link, bridges, edges_with
@@ -31,6 +31,12 @@ class Tree:
     links: tuple[Link, ...]
     parted_at: int | None
     """If the two trees touch, the node at which they were parted."""
+    candidates: list[Link]
+    """What `links` were chosen from."""
+
+    @cached_property
+    def rival(self) -> Link | None:
+        return rival(self.vessels, self.candidates, list(self.links), np.where(self.attached, self.root, -1))
 
     @cached_property
     def step_mm(self) -> np.ndarray:
@@ -130,4 +136,4 @@ def root_tree(vessels: Vessels, ostia: dict[Side, int], gaps: list[Link], bridge
         thinnest = margin + int(settled(vessels.radius_mm[path[margin : len(path) - 1 - margin]]).argmin())
         parted_at = int(path[thinnest])
         edges = edges[~np.isin(edges, path[thinnest : thinnest + 2]).all(axis=1)]
-    return Tree(vessels, Forest.grown(edges, len(vessels), list(ostia.values())), ostia, tuple(links), parted_at)
+    return Tree(vessels, Forest.grown(edges, len(vessels), list(ostia.values())), ostia, tuple(links), parted_at, gaps)

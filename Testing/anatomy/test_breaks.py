@@ -141,3 +141,20 @@ def test_a_second_gap_beyond_a_first_is_listed_with_both_its_ends(reference):
 def test_an_early_end_beyond_a_gap_is_listed():
     breaks = compared(without(18, 22, without(-60, -30))).breaks
     assert [(each.kind, each.ends_ras_mm is None) for each in breaks] == [("gap", False), ("truncated", True)]
+
+
+def test_a_piece_between_two_arteries_that_end_tip_to_tip_clears_neither():
+    right, between, left = (
+        tube(line((0, 0, start), (0, 0, end)), 1.2) for start, end in ((50, 0), (-6.4, -30), (-55, -38.4))
+    )
+    result = evaluate(mask(right | between | left), settings=replace(OSTIUM, left_ostium_ras_mm=(0, 0, -55)))
+    heights = {each.territory: each.position_ras_mm[2] for each in result.breaks}
+    assert heights == pytest.approx({"RCA": -3.2, "LAD": -34.2}, abs=1.5)
+    assert {result.flow.prediction.territories[artery].decision for artery in heights} == {"indeterminate"}
+
+
+@pytest.mark.parametrize(("aside_mm", "is_doubted"), [(0, True), (25, False)])
+def test_a_tree_that_the_other_points_at_may_be_a_part_of_it(aside_mm, is_doubted):
+    first, second = tube(line((0, 0, 50), (0, 0, 0)), 1.5), tube(line((aside_mm, 0, -8), (aside_mm, 0, -55)), 1.5)
+    result = evaluate(mask(first | second), settings=replace(OSTIUM, left_ostium_ras_mm=(aside_mm, 0, -8)))
+    assert any("left tree may be a part of the other one" in each for each in result.warnings) == is_doubted
