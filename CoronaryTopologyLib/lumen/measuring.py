@@ -22,6 +22,7 @@ CALCIUM_MARGIN_HU, CALCIUM_REACH_MM = 20.0, 1.2
 CLUTTER_ERROR = 0.1  # of what was taken out
 CALCIFIED_TRUST = 0.02  # calcium draws the course on to itself
 HEALTHY_QUANTILE = 0.65
+WIDEST_TAPER = 1.25  # across a gap, of a vessel that gives off no branch
 ROUNDS = 3
 MODEL_ERROR = 0.012  # of blood's level: no artery is the round tube that we fit
 BEND_SD_MM, CENTRE_SD_MM = 0.06, 0.08
@@ -116,6 +117,8 @@ def _healthy(course: Course, before: Stump, after: Stump, radii_mm: np.ndarray |
         first, last = (
             float(np.quantile(part, HEALTHY_QUANTILE)) for part in (radii_mm[: gap.start + 1], radii_mm[gap.stop - 1 :])
         )
+    if before.past_a_fork:
+        first = min(first, WIDEST_TAPER * last)
     if before.is_side:
         return np.full(count, max(last, 0.3))
     return np.interp(np.arange(count), [gap.start / 2, (gap.stop + count) / 2], [first, last]).clip(min=0.3)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy import ndimage
 
 from .measuring import Measurement, on_axis_hu
 
@@ -30,6 +31,7 @@ def plug(found: Measurement) -> np.ndarray:
         sides = numbers[max(spot - PLUG_SECTIONS, 0) : spot], numbers[spot + 1 : spot + 1 + PLUG_SECTIONS]
         first, last = (side[stenosis[side].argmax()] for side in sides)
         stands_out = max(hu[side].min() for side in sides) < min(hu[spot] - rise_hu, own_hu)
+        stands_out &= hu[spot] > own_hu + 2 * found.noise_hu
         if gap.start <= spot < gap.stop and stands_out and (np.sort(stenosis[[first, last]]) >= PLUG_STENOSES).all():
             return (numbers >= first) & (numbers <= last)
     return numbers < 0
@@ -38,13 +40,16 @@ def plug(found: Measurement) -> np.ndarray:
 def _empty(found: Measurement) -> np.ndarray:
     radii_mm, gap = found.tube.radii_mm, found.course.gap
     numbers, thinnest_mm = np.arange(len(radii_mm)), radii_mm[gap].min()
-    if thinnest_mm >= THREAD_MM:
+    # A vein beside an occlusion lends the fit a lumen, though the axis is darker than what surrounds it.
+    axis_hu = ndimage.gaussian_filter1d(on_axis_hu(found.sections), 1, mode="nearest")
+    dark = (numbers >= gap.start) & (numbers < gap.stop) & (axis_hu < np.median(found.tube.background_hu))
+    if thinnest_mm >= THREAD_MM and not dark.any():
         return numbers < 0
     middle = gap.start + np.convolve(radii_mm, np.ones(CLOSED_SECTIONS), "same")[gap].argmin()
     darkest = np.abs(numbers - middle) <= CLOSED_SECTIONS // 2
-    if thinnest_mm >= EMPTY_MM and _evidence(found, darkest) < LEAST_EVIDENCE:
+    if thinnest_mm >= EMPTY_MM and not dark.any() and _evidence(found, darkest) < LEAST_EVIDENCE:
         return numbers < 0
-    faint = [middle, *(gap.start + np.flatnonzero(radii_mm[gap] < FAINT_MM))]
+    faint = [middle, *numbers[dark], *(gap.start + np.flatnonzero(radii_mm[gap] < FAINT_MM))]
     return (numbers >= min(faint)) & (numbers <= max(faint))
 
 

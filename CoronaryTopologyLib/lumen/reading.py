@@ -1,14 +1,15 @@
 """Reading a gap on the CT: open, narrowed, no lumen or unclear."""
 
 import numpy as np
-from scipy import ndimage
 from scipy.spatial import KDTree
 
 from ..volumes.grid import as_position
 from ..volumes.image import Image
+from .calcium import bright_spot, calcium, calcium_from_axis, hidden
 from .calibration import LEAST_CONTRAST_HU, Calibration
 from .course import STEP_MM, Course, Stump, brightest_way, curve_between
 from .findings import Reading, Verdict
+from .lines import evenly, unit
 from .measuring import Measurement, measure, on_axis_hu
 from .occlusion import THREAD_MM, closed_sections, plug
 from .wayfinding import cheapest_way, like_blood
@@ -18,8 +19,9 @@ NARROWED = 0.4
 MAY_BE_NARROWED = 0.28
 """Calcium no brighter than blood passes for lumen, and can make a tight stenosis read this mild."""
 SAME_WAY_MM, SURE_THREAD_MM = 1.5, 0.33
+SWERVE_MM, SWERVE = 2.0, 150.0  # from the smooth curve; and in degrees of turning, more than it
 COARSEST_BLUR_MM = 1.0
-BRIGHTER_THAN_BLOOD = 1.15
+ON_THE_AXIS, IN_THE_LUMEN = 0.5, 1.05  # where the middle of calcium lies, in healthy radii
 BLOOMING = 0.4
 """An axis that is brighter than the vessel's on either side, by this share of its contrast, is not called open."""
 
@@ -28,20 +30,40 @@ def measure_gap(
     cta: Image, calibration: Calibration, before: Stump, after: Stump, guess: np.ndarray | None = None
 ) -> Measurement | None:
     """`guess` is a line from one stump to the other, if a better one is known than a smooth curve."""
-    found = _along(cta, calibration, before, after, curve_between(before, after) if guess is None else guess)
-    if found is None or guess is not None or found.tube.radii_mm[found.course.gap].min() >= THREAD_MM:
+    if guess is not None:
+        return _along(cta, calibration, before, after, guess)
+    curve = curve_between(before, after)
+    found = _along(cta, calibration, before, after, curve)
+    if found and _swerves(found, curve):
+        found = measure(cta, calibration, Course.through(before, curve, after), before, after)
+    if found is None or found.tube.radii_mm[found.course.gap].min() >= THREAD_MM:
         return found
     # The vessel may have left the curve. A way that the image alone picks could follow a vein, so it must be wide.
     way = cheapest_way(cta, before.steady[0], after.steady[0], like_blood(calibration))
     if KDTree(found.course.points).query(way)[0].max() < SAME_WAY_MM:
         return found
     other = _along(cta, calibration, before, after, way)
-    return other if other and other.tube.radii_mm[other.course.gap].min() >= SURE_THREAD_MM else found
+    is_wide = other and other.tube.radii_mm[other.course.gap].min() >= SURE_THREAD_MM
+    return other if other and is_wide and not _swerves(other, curve) else found
 
 
 def _along(cta: Image, calibration: Calibration, before: Stump, after: Stump, guess: np.ndarray) -> Measurement | None:
     way = brightest_way(cta, calibration, guess, (before.radius_mm, after.radius_mm))
     return measure(cta, calibration, Course.through(before, way, after), before, after)
+
+
+def _swerves(found: Measurement, curve: np.ndarray) -> bool:
+    """A way that steps aside, runs on and steps back has borrowed a vein."""
+    points, gap = found.course.points, found.course.gap
+    aside_mm = KDTree(evenly(curve, STEP_MM)).query(points[gap])[0].max()
+    return aside_mm > SWERVE_MM and _turning(points[max(gap.start - 4, 0) : gap.stop + 4]) > _turning(curve) + SWERVE
+
+
+def _turning(line: np.ndarray) -> float:
+    """All its changes of direction, in degrees."""
+    line = evenly(line, STEP_MM)
+    headings = unit(line[3:] - line[:-3])
+    return float(np.degrees(np.arccos((headings[1:] * headings[:-1]).sum(axis=1).clip(-1, 1))).sum())
 
 
 def read_gap(found: Measurement | None) -> tuple[Verdict, Reading]:
@@ -69,7 +91,7 @@ def read_gap(found: Measurement | None) -> tuple[Verdict, Reading]:
         background_hu=round(float(tube.background_hu[throat])),
         noise_hu=round(found.noise_hu, 1),
         blur_mm=round(float(tube.blur_mm), 2),
-        calcium=bool(_calcium(found)[gap].any()),
+        calcium=bool(calcium(found)[gap].any()),
     )
 
 
@@ -86,31 +108,14 @@ def _verdict(found: Measurement, stenosis: float, no_lumen_mm: float) -> tuple[V
         return "no lumen", "contrast stops on either side of a bright spot, as in a calcified occlusion"
     if no_lumen_mm:
         return "no lumen", f"no contrast is seen over about {max(no_lumen_mm, 1):.0f} mm, as in an occlusion"
-    if _hidden(found)[gap].any():
+    from_axis = calcium_from_axis(found)
+    if from_axis < ON_THE_AXIS or hidden(found)[gap].any():
         return "unclear", "calcium or a stent hides the lumen"
     if stenosis >= NARROWED:
         return "narrowed", f"a lumen runs through the gap, narrowed by about {5 * round(20 * min(stenosis, 0.95))}%"
-    if stenosis >= MAY_BE_NARROWED and _calcium(found)[gap].any():
+    if from_axis < IN_THE_LUMEN or (stenosis >= MAY_BE_NARROWED and (calcium(found)[gap].any() or bright_spot(found))):
         return "narrowed", "a lumen runs through the gap, narrowed beside calcium that may hide how much"
     own_hu = max(np.quantile(middle_hu[side], 0.8) for side in sides)
     if middle_hu[gap].max() > own_hu + BLOOMING * (own_hu - np.median(tube.background_hu)) + 2 * found.noise_hu:
         return "unclear", "calcium blooms over the lumen, and may hide a stenosis"
     return "open", "a lumen of about the vessel's own width runs through the gap"
-
-
-def _too_bright_hu(found: Measurement) -> np.ndarray:
-    return BRIGHTER_THAN_BLOOD * found.tube.blood_hu + 4 * found.noise_hu
-
-
-def _calcium(found: Measurement) -> np.ndarray:
-    """(N, M, M): the pixels in or at the artery that are brighter than blood."""
-    near = np.hypot(found.offsets_mm[:, None], found.offsets_mm) <= found.tube.outer_mm[:, None, None] + 1.0
-    return near & (ndimage.uniform_filter(found.sections, (1, 3, 3)) > _too_bright_hu(found)[:, None, None])
-
-
-def _hidden(found: Measurement) -> np.ndarray:
-    """Marks the sections in which something brighter than blood fills the axis, or lies on most sides of it."""
-    rows, columns = np.meshgrid(found.offsets_mm, found.offsets_mm, indexing="ij")
-    sector = ((np.arctan2(rows, columns) + np.pi) / (2 * np.pi) * 12).astype(int).ravel() % 12
-    sides = _calcium(found).reshape(len(found.sections), -1) @ (sector[:, None] == np.arange(12))
-    return (on_axis_hu(found.cleared) > _too_bright_hu(found)) | (sides.mean(axis=1) > 0.75)

@@ -60,6 +60,18 @@ def test_calcium_or_a_stent_is_never_open(inner_mm, hu):
     assert found.ct in ("unclear", "no lumen")
 
 
+@pytest.mark.parametrize("from_axis_mm", [0, 0.5, 1.0])
+def test_a_speck_of_calcium_inside_the_lumen_is_never_open(from_axis_mm):
+    speck = rod([0, -from_axis_mm, -0.5], [0, -from_axis_mm, 0.5], 0.7), 900
+    assert gap_on(scan(artery.RADIUS_MM, speck)).ct in ("narrowed", "unclear")
+
+
+@pytest.mark.parametrize("aside_mm", [2.5, 3.0])
+def test_a_vein_beside_a_long_occlusion_is_not_borrowed(aside_mm):
+    vein = rod([0, aside_mm, -20], [0, aside_mm, 20], 1.3), 330
+    assert gap_on(scan(narrowed(1, 8), vein)).ct in ("no lumen", "unclear")
+
+
 def test_a_reading_is_the_same_on_another_grid_against_a_reference_and_once_stored():
     cta = scan(narrowed(0.6))
     result = evaluate(CUT, cta=cta, settings=SETTINGS)
