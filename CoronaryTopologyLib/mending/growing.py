@@ -64,6 +64,9 @@ class _Sweep:
                 each.cost,
             ),
         )
+        beyond_mm = tree.forest.from_tips(tree.step_mm)
+        onward = [link for link in tree.links if beyond_mm[link.target] >= LONG_PIECE_MM]
+        self.leading_on = suspected(joiner.vessels, onward)
         self.added, self.made, self.used_tips = NOTHING, list[Join](), set[int]()
         self.refused: dict[int, tuple[Candidate, Join]] = {}
         self.failed, self.occluded = list[Candidate](), list[Candidate]()
@@ -74,15 +77,23 @@ class _Sweep:
                 fed, loose = self.piece[each.source], self.piece[each.target]
                 if self.reached[fed] and not self.reached[loose] and self._is_new(each):
                     return replace(each, doubtful=each.doubtful or self._is_second_best(each))
-            # A piece that lies squarely beyond an occlusion is still the artery, and its own gaps are mended.
-            beyond = [
-                candidate
-                for loose, (candidate, join) in self.refused.items()
-                if not self.reached[loose] and join.ct and not candidate.doubtful
-            ]
-            if not beyond:
+            if not (beyond := self._beyond_open_gaps()):
                 return None
             self._reach(min(beyond, key=lambda each: each.cost))
+
+    def _beyond_open_gaps(self) -> list[Candidate]:
+        """What lies squarely beyond an occlusion is still the artery, and so is much vessel beyond a suspected gap.
+
+        Its own gaps are mended, and it is never dropped.
+        """
+        loose = {piece: refusal for piece, refusal in self.refused.items() if not self.reached[piece]}
+        return [candidate for candidate, join in loose.values() if join.ct and not candidate.doubtful] or [
+            each
+            for each in self.leading_on
+            if self.reached[self.piece[each.source]]
+            and self.piece[each.target] in loose
+            and not self.joiner.objection(self.piece[each.target])
+        ]
 
     def attempt(self, candidate: Candidate) -> None:
         loose, proposal = self.piece[candidate.target], self.joiner.attempt(candidate, self.added)

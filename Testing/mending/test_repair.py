@@ -60,6 +60,13 @@ def test_an_occlusion_stays_open_and_the_gap_beyond_it_is_mended():
     assert done.after.flow.prediction.decision != "negative"
 
 
+def test_an_artery_is_kept_beyond_an_occlusion_that_only_a_short_piece_follows():
+    radii_mm = RADIUS_MM * (np.abs(HEIGHT_MM - 16) > 5)
+    cut = mask_of(radii_mm, [(-4, 5)])
+    done = repair(cut, scan(radii_mm), drop_loose=True, settings=SETTINGS)
+    assert (pieces_and_loops(cut), pieces_and_loops(done.mask), done.dropped_voxels) == ((3, 0), (2, 0), 0)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_gaps_in_a_row_and_at_a_fork_are_mended_with_no_loop(seed):
     first, second = np.random.default_rng(seed).uniform(1, 3, 2)
