@@ -47,7 +47,7 @@ def shrink(home, patch_size):
     """The planned network is far too wide for a test."""
     with edited(home / "preprocessed" / DATASET / "nnUNetPlans.json") as plans:
         own = plans["configurations"]["3d_fullres"]
-        own |= {"patch_size": patch_size, "batch_size": 2}
+        own |= {"patch_size": patch_size, "batch_size": 2, "batch_dice": True}
         own["architecture"]["arch_kwargs"] |= {
             "n_stages": 3,
             "features_per_stage": [4, 8, 8],

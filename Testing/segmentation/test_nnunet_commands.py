@@ -16,6 +16,7 @@ from Testing.training.cases import save
 
 pytestmark = pytest.mark.slow
 SPACING_MM = 1.2
+TRAINER = "nnUNetTrainer_5epochs"  # after one, the network finds no vessel, and empty masks agree by accident
 
 
 def round_the_left_main(seed, spacing_mm=SPACING_MM):
@@ -60,14 +61,14 @@ def model(home, command):
     command("nnUNetv2_plan_and_preprocess -d 501 -c 3d_fullres -npfp 1 -np 1")
     shrink(home, [24, 24, 24])
     for fold in (0, 1):
-        command(f"nnUNetv2_train 501 3d_fullres {fold} -tr nnUNetTrainer_1epoch -device cpu")
+        command(f"nnUNetv2_train 501 3d_fullres {fold} -tr {TRAINER} -device cpu")
     save(round_the_left_main(2026, 1.0)[0], home / "unseen" / "a_0000.nii.gz", np.diag([-1.0, 1, 1, 1]))
-    return f"results/{DATASET}/nnUNetTrainer_1epoch__nnUNetPlans__3d_fullres"
+    return f"results/{DATASET}/{TRAINER}__nnUNetPlans__3d_fullres"
 
 
 @pytest.mark.parametrize("folds", ["0", "01"])
 def test_segment_gives_the_voxels_of_nnunetv2_predict(home, command, model, folds):
-    options = f"-d 501 -c 3d_fullres -tr nnUNetTrainer_1epoch -f {' '.join(folds)} -device cpu -npp 1 -nps 1"
+    options = f"-d 501 -c 3d_fullres -tr {TRAINER} -f {' '.join(folds)} -device cpu -npp 1 -nps 1"
     _, theirs_s = command(f"nnUNetv2_predict -i unseen -o theirs{folds} {options}")
     _, ours_s = command(
         f"coronary-topology segment unseen --checkpoint {model} --out ours{folds}" + " --fold 0" * (folds == "0")
