@@ -5,7 +5,6 @@ CPU seconds. An argument sets how many runs each is the best of.
 """
 
 import os
-import subprocess
 import sys
 import time
 import tracemalloc
@@ -31,16 +30,10 @@ from CoronaryTopologyLib.volumes.grid import Grid
 from CoronaryTopologyLib.volumes.voxels import VoxelSet
 from CoronaryTopologyLib.volumes.writing import write_mask
 from Testing.benchmarks import peers
+from Testing.benchmarks.processes import whole_process
 from Testing.shared_data import DATA, imagecas_path
 
 REPEATS = int(sys.argv[1]) if __name__ == "__main__" and sys.argv[1:] else 3
-# A child inherits its parent's peak memory, so a small process in between starts and measures the command.
-MEASURE = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, capture_output=True)
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(used.ru_utime + used.ru_stime, used.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
-"""
 
 
 def best_time(work):
@@ -58,13 +51,6 @@ def peak_mb(work):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak / 1e6
-
-
-def whole_process(*arguments):
-    """The best seconds, and the most MB."""
-    command = [sys.executable, "-c", MEASURE, sys.executable, *map(str, arguments)]
-    runs = np.array([subprocess.check_output(command).split() for _ in range(REPEATS)], float)
-    return runs[:, 0].min(), runs[:, 1].max()
 
 
 def our_three_scores(prediction, reference):
@@ -97,7 +83,8 @@ def compare(title, paths, folder):
     mikan_s = best_time(lambda: peers.mikan_scores(*images))
     show("Dice, HD95, ASSD, in memory", best_time(lambda: our_three_scores(*masks())), "mikan-rs", mikan_s, 5)
     command = "-m", "CoronaryTopologyLib", "evaluate", paths[0], "--reference", paths[1], "--out", folder, "--no-report"
-    (ours_s, ours_mb), (monai_s, monai_mb) = whole_process(*command), whole_process("-m", peers.__name__, *paths)
+    ours_s, ours_mb = whole_process(*command, repeats=REPEATS)
+    monai_s, monai_mb = whole_process("-m", peers.__name__, *paths, repeats=REPEATS)
     show("the whole process", ours_s, "MONAI", monai_s, 5, f"; {ours_mb:.0f} MB against {monai_mb:.0f} (target 300)")
 
 
@@ -136,6 +123,14 @@ def scaling():
         print(f"  {what}: {time_ratio:.2f} times the time, {memory_ratio:.2f} times the memory", flush=True)
 
 
+def noise_scaling():
+    def seconds(side):
+        array = np.random.default_rng(0).random((side,) * 3) < 0.5
+        return best_time(lambda: evaluate(Mask.from_array(array, np.diag([0.4, 0.4, 0.4, 1]))))
+
+    print(f"  eight times the voxels of 50% noise: {seconds(80) / seconds(40):.2f} times the time")
+
+
 def main():
     warnings.simplefilter("ignore", FutureWarning)
     with TemporaryDirectory() as scratch:
@@ -148,6 +143,7 @@ def main():
             write_mask(mask, path)
         compare("A phantom on 512×512×275", paths, folder)
     scaling()
+    noise_scaling()
 
 
 if __name__ == "__main__":
