@@ -12,6 +12,7 @@ from CoronaryTopologyLib.volumes.reading import read_label_map
 from Testing.anatomy.answers import ostium_error_mm, score, traced
 from Testing.cuts import distance_to
 from Testing.shapes import line, tube
+from Testing.shapes import mask as mask_of
 from Testing.shared_data import THICK_HEARTS, THIN_HEARTS, anatomy_fault, imagecas, real_heart
 from Testing.stenoses import planted
 
@@ -129,3 +130,13 @@ def test_a_branch_can_be_given_another_class():
 
     assert class_there() == "D1"
     assert class_there(branch_names=(("ramus", tuple(middle)),)) == "ramus"
+
+
+@pytest.mark.parametrize("throat_mm", [1.8, 0.7])
+def test_the_waist_between_two_vessels_that_rise_side_by_side_is_no_lesion_but_one_just_beyond_it_is(throat_mm):
+    along_mm = np.array([0, 3, 5.5, 8, 60])
+    first, second = (np.array([side * 1.7, 0, 30]) + np.outer(along_mm, [side * 0.48, 0, -0.88]) for side in (1, -1))
+    voxels = tube(first, [1.8, 1.8, throat_mm, 1.8, 1.8]) | tube(second, 1.8)
+    flow = evaluate(mask_of(voxels), settings=Settings(left_ostium_ras_mm=(0, 0, 30))).flow.prediction
+    found = [each.diameter_stenosis for each in flow.lesions + flow.mild_lesions]
+    assert found == pytest.approx([1 - throat_mm / 1.8] * (throat_mm < 1.8), abs=0.1)
