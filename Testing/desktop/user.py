@@ -42,9 +42,11 @@ class User:
         self.window.resize(*self.options.size)
 
     def pause(self, seconds=0.3):
-        """In an event loop of its own, as `processEvents` never deletes what waits to be deleted."""
-        loop = qt.QEventLoop()
-        qt.QTimer.singleShot(int(1000 * seconds), loop.quit)
+        """Like a return to Slicer's own event loop, which also deletes what waits to be deleted."""
+        qt.QCoreApplication.sendPostedEvents(None, qt.QEvent.DeferredDelete)
+        loop, timer = qt.QEventLoop(), qt.QTimer()  # Slicer's QTimer.singleShot would keep both for ever
+        timer.connect("timeout()", loop.quit)
+        timer.start(int(1000 * seconds))
         loop.exec_()
 
     def wait_until(self, condition):
