@@ -3,6 +3,7 @@
 import gc
 import json
 import os
+import platform
 import signal
 
 import psutil
@@ -180,3 +181,13 @@ def test_closing_the_scene_empties_the_worker(user):
     full = interpreter.memory_info().rss
     slicer.mrmlScene.Clear()
     user.wait_until(lambda: interpreter.memory_info().rss < full - 0.9 * tasks.HOARD_BYTES)
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="this is about glibc's heap")
+def test_closing_the_scene_returns_freed_memory_to_the_system(user):
+    blocks = [b"x" * 100_000 for _ in range(2000)]
+    del blocks[::2]  # those that stay keep the heap from shrinking by itself
+    full = psutil.Process().memory_info().rss
+    slicer.mrmlScene.Clear()
+    user.pause()
+    assert psutil.Process().memory_info().rss < full - 80e6

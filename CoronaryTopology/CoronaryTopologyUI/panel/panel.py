@@ -9,6 +9,7 @@ import slicer
 from CoronaryTopologyLib import InputError
 from CoronaryTopologyLib.report.wording import DISCLAIMER
 
+from .. import heap
 from ..live import Live
 from ..logic import Logic
 from ..scene import corrections, editor, nodes, records
@@ -63,6 +64,7 @@ class Panel:
         self.widget.minimumWidth = WIDTH_IN_LETTERS * qt.QFontMetrics(self.widget.font).averageCharWidth()
         self._entered, self._folded, self._refreshing = True, False, False
         self._work_state: object = None
+        self._scene_was_closed = False
         self._watch = Watch(self.refresh)
         if selector := slicer.util.mainWindow() and slicer.util.moduleSelector():
             selector.connect("moduleSelected(QString)", self._watch.postpone)
@@ -111,6 +113,9 @@ class Panel:
         self.progress.refresh()
         self._work_state = self._state_of_work()
         self._watch.observe([slicer.mrmlScene, slicer.app.applicationLogic().GetSelectionNode(), *watched])
+        if self._scene_was_closed:  # only now has the panel let go of its nodes
+            self._scene_was_closed = False
+            heap.release()
 
     def _show(self) -> list[Any]:
         """Returns the nodes that what is shown depends on."""
@@ -161,3 +166,4 @@ class Panel:
         self.logic.display.forget()
         Worker.empty_shared()
         records.forget()
+        self._scene_was_closed = True
