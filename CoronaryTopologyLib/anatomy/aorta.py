@@ -29,6 +29,7 @@ BULK_SIGMA_MM = 1.5  # evens out the one wide node to which a pruned stub leaves
 WIDEST_RIM_MM, CURL_MM = 5.0, 3.0
 ACROSS_THE_AORTA_MM = 25.0
 SHARED_SCRAP_MM = 16.0  # from the left ostium
+SHAVING_MM, RIND_MM = 1.0, 0.4  # a shaving holds no ball of this radius; and the corners that a ball cannot reach
 
 
 def wide_parts(shape: Shape) -> np.ndarray:
@@ -106,6 +107,20 @@ def scrap_between_trees(vessels: Vessels, left_ostium: int) -> np.ndarray:
     twigs &= forest.from_tips(away_mm, np.maximum) <= SHARED_SCRAP_MM
     twigs[stretch] = True
     return twigs[vessels.node_of_voxel]
+
+
+def with_shavings(shape: Shape, scrap: np.ndarray) -> np.ndarray:
+    """Also marks what only the cut would leave thin, and so like a stenosis. What was thin before stays."""
+    points = shape.in_mm(shape.mask.voxels)
+    from_cut_mm = KDTree(points[scrap]).query(points, distance_upper_bound=4 * SHAVING_MM)[0]
+    near = np.flatnonzero(np.isfinite(from_cut_mm))
+    deep = near[shape.border_tree.query(points[near])[0] >= SHAVING_MM - shape.mask.grid.spacing_mm.min()]
+    near = near[from_cut_mm[near] <= 2 * SHAVING_MM]
+    before, after = (
+        KDTree(points[centres]).query(points[near])[0] <= SHAVING_MM + RIND_MM
+        for centres in (deep, deep[from_cut_mm[deep] >= SHAVING_MM])
+    )
+    return scrap | np.isin(np.arange(len(points)), near[before & ~after])
 
 
 def _lump(vessels: Vessels, forest: Forest, ostium: int, wide: np.ndarray, healthy_mm: float) -> np.ndarray:

@@ -12,7 +12,7 @@ from ..topology.components import label_pieces
 from ..topology.forest import best_of_each
 from ..topology.shape import Shape
 from ..volumes.voxels import VoxelSet
-from .aorta import scrap_at, scrap_between_trees, wide_parts
+from .aorta import scrap_at, scrap_between_trees, wide_parts, with_shavings
 from .ends import PARALLEL, heading
 from .links import suspected_gaps
 from .ostia import OstiumSearch, Side
@@ -35,7 +35,9 @@ def trace(shape: Shape) -> OstiumSearch:
     search = _searched(_traced_without(shape, aorta))
     for find in (_shared_scrap, _own_scraps):
         if (scraps := find(search)).any():
-            search = _searched(_traced_without(shape, aorta := aorta | search.vessels.shape.mask.voxels[scraps]))
+            rest = search.vessels.shape
+            aorta |= rest.mask.voxels[with_shavings(rest, scraps)]
+            search = _searched(_traced_without(shape, aorta))
     vessels = search.vessels
     if joints := [_tube(vessels, ostium, twin) for ostium, twin in _twins(vessels, search.ostia)]:
         joined = reduce(or_, joints, vessels.shape.mask.voxels)

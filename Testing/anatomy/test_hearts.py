@@ -7,7 +7,7 @@ import pytest
 
 from CoronaryTopologyLib import Settings, evaluate
 from CoronaryTopologyLib.phantom.variants import Variant
-from CoronaryTopologyLib.phantom.varied import make_varied_phantom
+from CoronaryTopologyLib.phantom.varied import Stenosis, make_varied_phantom
 from CoronaryTopologyLib.volumes.reading import read_label_map
 from Testing.anatomy.answers import ostium_error_mm, score, traced
 from Testing.cuts import distance_to
@@ -99,6 +99,17 @@ def test_the_metrics_score_the_aorta_that_anatomy_leaves_out():
     assert result.metrics.dice == pytest.approx(2 * len(without.voxels) / (len(without.voxels) + len(with_root.voxels)))
     assert not result.breaks
     assert any("aorta" in each for each in result.warnings)
+
+
+@pytest.mark.parametrize("seed", [1, 30])
+def test_taking_a_scrap_off_makes_no_stenosis_and_hides_none(seed):
+    variant = replace(make_varied_phantom(seed).variant, rca_from_left_sinus=True, aorta="scraps")
+    healthy, narrowed = (
+        evaluate(make_varied_phantom(seed, variant=variant, stenoses=stenoses).mask).flow.prediction
+        for stenoses in ([], [Stenosis("RCA", 0.8, at=0.05, length_mm=6)])
+    )
+    assert (healthy.decision, healthy.lesions) == ("negative", ())
+    assert narrowed.territories["RCA"].decision == "positive"
 
 
 def test_an_ostium_may_be_placed_on_the_aorta_that_is_taken_off():

@@ -12,8 +12,8 @@ from Testing.resaving import resampled, roughened
 from Testing.shared_data import THICK_HEARTS, THIN_HEARTS, real_heart
 from Testing.stenoses import main_line, planted, with_vein
 
-FIRST_SEED, PHANTOMS = 8000, 200
-"""The model was developed on seeds under 6000."""
+FIRST_SEED, PHANTOMS = 9000, 200
+"""The model was developed on seeds under 9000."""
 MAIN_ARTERIES = ("LAD", "LCx", "RCA")
 PROXIMAL_MM = (15, 35)
 HAS_A_LESION = ("imagecasx-814",)
