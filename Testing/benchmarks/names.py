@@ -10,7 +10,7 @@ from Testing.anatomy.answers import score
 from Testing.benchmarks.tables import markdown
 from Testing.shared_data import DATA, THIN_HEARTS, real_heart
 
-FRESH_SEEDS = range(5000, 5200)  # the rules were developed on seeds under 1000
+FRESH_SEEDS = range(9000, 9200)  # the rules were developed on lower seeds
 
 
 def scores_by_variant(seeds=FRESH_SEEDS):
