@@ -48,7 +48,8 @@ def test_the_plain_install_scores_and_the_extras_run_the_rest(source, version, e
     assert "torch" not in run("pip", "list")
     write_mask(damaged(), tmp_path / "p.nrrd")
     write_mask(phantom().mask, tmp_path / "r.nii.gz")
-    assert run("coronary-topology", "evaluate", "p.nrrd", "--reference", "r.nii.gz", "--out", "o").startswith("The LAD")
+    output = run("coronary-topology", "evaluate", "p.nrrd", "--reference", "r.nii.gz", "--out", "o")
+    assert output.startswith("The distal LAD has a gap")
     assert "[segment]" in run("coronary-topology", "demo", exit_code=2)
 
     run("pip", "install", "torch==2.13.0", f"coronary-topology[train,stats] @ {url}")
