@@ -34,12 +34,14 @@ def test_the_tests_are_scipys_and_statsmodels(cases):
             for case in range(cases)
         ]
     )
+    # Older scipys approximate by default where a few pairs tie.
+    method = stats.PermutationMethod() if cases <= 13 else "auto"
     for key, (a, b, c) in drawn.items():
         pairs = (b, a), (c, a), (c, b)
         if key == "agreement":
             expected = [mcnemar([[0, (x > y).sum()], [(x < y).sum(), 0]]).pvalue for x, y in pairs]
         else:
-            expected = [stats.wilcoxon(x, y).pvalue for x, y in pairs]
+            expected = [stats.wilcoxon(x, y, method=method).pvalue for x, y in pairs]
         tests = board.tests(key)
         assert [each.method + each.against for each in tests] == ["ba", "ca", "cb"]
         assert [each.difference for each in tests] == pytest.approx([(x - y).mean() for x, y in pairs])
