@@ -16,7 +16,7 @@ from .aorta import scrap_at, scrap_between_trees, wide_parts, with_shavings
 from .ends import PARALLEL, heading
 from .links import suspected_gaps
 from .ostia import OstiumSearch, Side
-from .vessels import Vessels, trace_vessels
+from .vessels import NO_VOXELS, Vessels, trace_vessels
 
 CRUMB_MM = 8.0  # a piece that stays this near to what was taken off is part of it
 TOUCHES_MM = 2.0
@@ -31,17 +31,18 @@ def trace(shape: Shape) -> OstiumSearch:
     They depend on no setting, so one tracing serves every anatomy. Their `shape` is the mask without any aorta, and
     with a common start for vessels that rise from it side by side.
     """
-    aorta = shape.mask.voxels[wide_parts(shape)]
+    aorta, taken = shape.mask.voxels[wide_parts(shape)], NO_VOXELS
     search = _searched(_traced_without(shape, aorta))
     for find in (_shared_scrap, _own_scraps):
         if (scraps := find(search)).any():
             rest = search.vessels.shape
-            aorta |= rest.mask.voxels[with_shavings(rest, scraps)]
-            search = _searched(_traced_without(shape, aorta))
+            taken |= rest.mask.voxels[with_shavings(rest, scraps)]
+            search = _searched(replace(_traced_without(shape, aorta | taken), scraps=taken))
     vessels = search.vessels
     if joints := [_tube(vessels, ostium, twin) for ostium, twin in _twins(vessels, search.ostia)]:
         joined = reduce(or_, joints, vessels.shape.mask.voxels)
-        search = _searched(_beside(aorta, trace_vessels(Shape(replace(shape.mask, voxels=joined)))))
+        vessels = _beside(aorta | taken, trace_vessels(Shape(replace(shape.mask, voxels=joined))))
+        search = _searched(replace(vessels, scraps=taken))
     return search
 
 

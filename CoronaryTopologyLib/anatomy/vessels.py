@@ -43,6 +43,8 @@ class Vessels:
     on_aorta: tuple[int, ...] = ()
     """The nodes at which an aorta was taken off the mask."""
     aorta: VoxelSet = NO_VOXELS
+    scraps: VoxelSet = NO_VOXELS
+    """The part of `aorta` that was taken for it only because it lay at a likely ostium."""
 
     def __len__(self) -> int:
         return len(self.points_mm)
