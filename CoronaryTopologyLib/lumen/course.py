@@ -60,6 +60,12 @@ class Course:
         points[1:-1] = ndimage.gaussian_filter1d(points, 1, axis=0, mode="nearest")[1:-1]
         return cls(points, slice(len(first), len(first) + len(across)))
 
+    def moved(self, shifts: np.ndarray) -> "Course":
+        """With its points moved, and evenly spaced across the gap again."""
+        first, across, last = np.split(self.points + shifts, [self.gap.start, self.gap.stop])
+        across = evenly(across, STEP_MM)
+        return Course(np.vstack([first, across, last]), slice(len(first), len(first) + len(across)))
+
 
 def curve_between(before: Stump, after: Stump) -> np.ndarray:
     """The smooth curve that leaves one stump and enters the other as they point."""

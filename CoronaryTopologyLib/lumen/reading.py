@@ -5,13 +5,12 @@ from scipy.spatial import KDTree
 
 from ..volumes.grid import as_position
 from ..volumes.image import Image
-from .calcium import bright_spot, calcium, calcium_from_axis, hidden
+from .calcium import calcium, calcium_from_axis, hidden
 from .calibration import LEAST_CONTRAST_HU, Calibration
 from .course import STEP_MM, Course, Stump, brightest_way, curve_between
 from .findings import Reading, Verdict
 from .lines import evenly, unit
-from .measuring import Measurement, measure, on_axis_hu
-from .occlusion import THREAD_MM, closed_sections, plug
+from .measuring import Measurement, measure
 from .wayfinding import cheapest_way, like_blood
 
 NARROWED = 0.4

@@ -1,0 +1,63 @@
+"""python -m training.lumen --out FILE: the weights that the library ships, from drawn arteries alone."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import torch
+import typer
+
+from .examples import examples
+from .model import LumenNetwork, losses
+
+BATCH, SCANS = 16, 4
+SECTIONS = (20, 36, 44, 48, 56, 64, 76)
+REPORT_STEPS = 1000
+
+
+def batches(rng: np.random.Generator) -> Iterator[list[torch.Tensor]]:
+    while True:
+        sections = int(rng.choice(SECTIONS))
+        for batch in zip(*(examples(sections, SCANS, rng) for _ in range(BATCH)), strict=True):
+            yield [torch.from_numpy(np.stack(each)) for each in zip(*batch, strict=True)]
+
+
+def train(steps: int, seed: int) -> Iterator[tuple[LumenNetwork, str]]:
+    """Yields the network and its recent losses, from time to time and at the end."""
+    torch.manual_seed(seed)
+    network = LumenNetwork()
+    kernels = [layer.weight for layer in network.layers[:-1]]
+    others = [each for each in network.parameters() if not any(each is kernel for kernel in kernels)]
+    optimisers = (
+        torch.optim.Muon(kernels, 2e-3, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, 2e-3, weight_decay=0),
+    )
+    schedules = [
+        torch.optim.lr_scheduler.LambdaLR(each, lambda step: min((step + 1) / 50, 1 - step / steps))
+        for each in optimisers
+    ]
+    recent = []
+    for step, (values, answers) in zip(range(1, steps + 1), batches(np.random.default_rng(seed)), strict=False):
+        with torch.autocast("cpu", torch.bfloat16):
+            outputs = network(values)
+        terms = losses(outputs, answers, values[:, :, 0, 0, -1])
+        recent.append([term.item() for term in terms.values()])
+        network.zero_grad()
+        torch.stack([*terms.values()]).sum().backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 2)
+        for each in (*optimisers, *schedules):
+            each.step()
+        if step % REPORT_STEPS == 0 or step == steps:
+            means = zip(terms, np.mean(recent[-REPORT_STEPS:], axis=0), strict=True)
+            yield network, f"step {step}: " + ", ".join(f"{name} {mean:.3f}" for name, mean in means)
+
+
+def main(out: Annotated[Path, typer.Option(help="The .npz file to write.")], steps: int = 22000, seed: int = 0) -> None:
+    for network, progress in train(steps, seed):
+        np.savez_compressed(out, *network.matrices())
+        typer.echo(progress)
+
+
+if __name__ == "__main__":
+    typer.run(main)
