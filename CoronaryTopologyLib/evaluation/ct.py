@@ -9,8 +9,9 @@ from ..anatomy.tree import Tree
 from ..anatomy.vessels import Vessels
 from ..lumen.calibration import Calibration, calibrate
 from ..lumen.findings import Reading
+from ..lumen.following import measure_gap
 from ..lumen.placement import check_overlap, misplacement
-from ..lumen.reading import measure_gap, read_gap
+from ..lumen.reading import read_gap
 from ..volumes.cta import checked_cta
 from ..volumes.image import Image
 from .comparison import Comparison

@@ -1,6 +1,7 @@
 """Measuring the lumen along a course, which is moved on to the lumen first."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import ndimage
@@ -26,16 +27,16 @@ class Measurement:
     lumen: Lumen
     calibration: Calibration
 
-    @property
+    @cached_property
     def axis_hu(self) -> np.ndarray:
         return self.sections[:, FROM_AXIS_MM < PIXEL_MM].mean(axis=1)
 
-    @property
+    @cached_property
     def background_hu(self) -> float:
         beyond_mm = FROM_AXIS_MM - self.lumen.healthy_mm[:, None, None]
         return float(np.median(self.sections[(beyond_mm > SURROUND_MM[0]) & (beyond_mm < SURROUND_MM[1])]))
 
-    @property
+    @cached_property
     def noise_hu(self) -> float:
         """Of a mean over a spot the size of the blur. Tissues run on from section to section, and noise does not."""
         spots = ndimage.gaussian_filter(self.sections, self.calibration.blur_mm / PIXEL_MM, axes=(1, 2))

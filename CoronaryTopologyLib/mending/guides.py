@@ -11,9 +11,10 @@ from ..evaluation.ct import calibrated_on
 from ..evaluation.stumps import sections_of
 from ..lumen.course import STEP_MM, Course, Stump, curve_between
 from ..lumen.findings import Reading, Verdict
+from ..lumen.following import measure_gap
 from ..lumen.lines import evenly
 from ..lumen.measuring import Measurement
-from ..lumen.reading import MAY_BE_NARROWED, measure_gap, read_gap
+from ..lumen.reading import MAY_BE_NARROWED, read_gap
 from ..lumen.sampling import sample
 from ..lumen.tissue import unlike_artery
 from ..lumen.wayfinding import cheapest_way, like_blood
@@ -160,10 +161,10 @@ def _guessed(before: Stump, way: np.ndarray, after: Stump, reason: str) -> Cross
 
 def _as_masked(found: Measurement, verdict: Verdict, before: Stump, after: Stump) -> np.ndarray:
     """The CT's radii, scaled where a mask is wider or thinner than its CT, lest a step read as a lesion."""
-    tube = found.tube
-    ratios = [before.radius_mm / tube.healthy_mm[0]] * (not before.is_side) + [after.radius_mm / tube.healthy_mm[-1]]
+    lumen = found.lumen
+    ratios = [before.radius_mm / lumen.healthy_mm[0]] * (not before.is_side) + [after.radius_mm / lumen.healthy_mm[-1]]
     ratio = float(np.clip(np.mean(ratios), 0.6, 1.6))
-    radii_mm = np.minimum(tube.radii_mm, WIDTH_TOLERANCE * tube.healthy_mm)
+    radii_mm = np.minimum(lumen.radii_mm, WIDTH_TOLERANCE * lumen.healthy_mm)
     if verdict == "open":  # what wavers there is noise
         radii_mm = ndimage.gaussian_filter1d(radii_mm, 1 / STEP_MM, mode="nearest")
     return radii_mm * ratio / np.clip(ratio, 1 / WIDTH_TOLERANCE, WIDTH_TOLERANCE)
