@@ -6,17 +6,11 @@ import numpy as np
 from scipy import ndimage
 from scipy.interpolate import CubicHermiteSpline
 
-from ..volumes.image import Image
-from .calibration import Calibration
-from .lines import arc_mm, at_arc, evenly, frames, planes, unit
-from .sampling import sample
+from .lines import arc_mm, at_arc, evenly, unit
 
 STEP_MM = 0.5
 BENT_TIP_MM = 1.0  # thinning bends a centreline as it nears a cut face
 HEADING_MM = 2.5
-PIXEL_MM = 0.3
-STIFFNESS = 0.9
-"""What a mm of path costs at 45° to the guess, where a mm of full lumen gains 1. It keeps a path off a vein."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,43 +68,3 @@ def curve_between(before: Stump, after: Stump) -> np.ndarray:
     leaving = chord if before.heading is None else before.heading * length_mm
     entering = chord if after.heading is None else -after.heading * length_mm
     return CubicHermiteSpline([0, 1], [start, end], [leaving, entering])(np.linspace(0, 1, 50))
-
-
-def brightest_way(cta: Image, calibration: Calibration, guess: np.ndarray, radii_mm: tuple[float, float]) -> np.ndarray:
-    """The way from one end of `guess` to the other that keeps best to a ridge of blood, and strays least."""
-    guess = evenly(guess, STEP_MM)
-    span = round(max(min(radii_mm), 2 * calibration.blur_mm) / PIXEL_MM)
-    half = round(min(1.0 + 0.2 * arc_mm(guess)[-1], 4.5) / PIXEL_MM)
-    places = planes(guess, frames(guess), np.arange(-half - span, half + span + 1) * PIXEL_MM)
-    gain = _ridges(np.nan_to_num(sample(cta, places)), calibration, span, max(radii_mm))
-    places, steps = places[:, span:-span, span:-span], np.arange(2 * half + 1)
-    toll = STIFFNESS * ((steps[:, None] - steps) * PIXEL_MM / STEP_MM) ** 2
-    best = [-toll[half][:, None] - toll[half]]
-    for section in gain[1:-1]:
-        reached = (best[-1][:, None, :] + section[:, None, :] - toll[:, :, None]).max(axis=0)
-        best.append((reached[:, :, None] - toll).max(axis=1))
-    way, row, column = guess.copy(), half, half
-    for n in range(len(guess) - 2, 0, -1):
-        scores = best[n - 1] + gain[n] - toll[row][:, None] - toll[column]
-        row, column = np.unravel_index(scores.argmax(), scores.shape)
-        way[n] = places[n, row, column]
-    return guess + ndimage.gaussian_filter1d(way - guess, 1.5, axis=0, mode="constant") * _pinned(len(guess))
-
-
-def _pinned(count: int) -> np.ndarray:
-    return np.r_[0, np.ones(count - 2), 0][:, None]
-
-
-def _ridges(sections: np.ndarray, calibration: Calibration, span: int, radius_mm: float) -> np.ndarray:
-    """From 0 to 1, how much each pixel stands above those `span` pixels to either side, in every direction."""
-    values = ndimage.gaussian_filter(sections.clip(min=-100), 1.0)
-    size, slant = values.shape[1] - 2 * span, round(span / np.sqrt(2))
-
-    def moved(rows: int, columns: int) -> np.ndarray:
-        return values[:, span + rows : span + rows + size, span + columns : span + columns + size]
-
-    steps = ((span, 0), (0, span), (slant, slant), (slant, -slant))
-    height = moved(0, 0) - np.max([moved(a, b) + moved(-a, -b) for a, b in steps], axis=0) / 2
-    spots = ndimage.uniform_filter(sections, (1, 3, 3))[:, span:-span, span:-span]
-    calcium = ndimage.maximum_filter(spots > calibration.brightest_hu(radius_mm), (5, 7, 7))
-    return np.where(calcium, 0, np.sqrt((height / (0.5 * calibration.blood_hu)).clip(0, 1)))

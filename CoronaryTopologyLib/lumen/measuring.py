@@ -27,6 +27,11 @@ class Measurement:
     lumen: Lumen
     calibration: Calibration
 
+    @property
+    def closed_odds(self) -> float:
+        """The log odds that the lumen is closed somewhere in the gap."""
+        return float(self.lumen.closed_odds[self.course.gap].max())
+
     @cached_property
     def axis_hu(self) -> np.ndarray:
         return self.sections[:, FROM_AXIS_MM < PIXEL_MM].mean(axis=1)

@@ -11,10 +11,10 @@ from .measuring import Measurement
 
 NARROWED = 0.4
 """Halfway between a stenosis that is surely mild, 30%, and one that is surely not, 50%."""
-CLOSED_ODDS = 0.0
+PATENT_ODDS, OPEN_ODDS = -2.3, -4.0
+"""Log odds of an occlusion: over the first it is not ruled out, and over the second no lumen is called open."""
 COARSEST_BLUR_MM = 1.0
 ON_THE_AXIS, IN_THE_LUMEN = 0.5, 1.05  # where the middle of calcium lies, in healthy radii
-MAY_BE_NARROWED = 0.28
 
 
 def read_gap(found: Measurement | None) -> tuple[Verdict, Reading]:
@@ -48,7 +48,7 @@ def read_gap(found: Measurement | None) -> tuple[Verdict, Reading]:
 def _closed(found: Measurement) -> np.ndarray:
     """Marks the sections without a lumen, from the first to the last: what is bright between them is no way through."""
     closed = np.zeros(len(found.sections), bool)
-    closed[found.course.gap] = found.lumen.closed_odds[found.course.gap] > CLOSED_ODDS
+    closed[found.course.gap] = found.lumen.closed_odds[found.course.gap] > 0
     return np.maximum.accumulate(closed) & np.maximum.accumulate(closed[::-1])[::-1]
 
 
@@ -64,8 +64,12 @@ def _verdict(found: Measurement, stenosis: float, no_lumen_mm: float) -> tuple[V
     from_axis = calcium_from_axis(found)
     if from_axis < ON_THE_AXIS or hidden(found)[gap].any():
         return "unclear", "calcium or a stent hides the lumen"
+    if stenosis >= NARROWED and found.closed_odds > PATENT_ODDS:
+        return "narrowed", "a thread of lumen may run through the gap, but an occlusion cannot be ruled out"
     if stenosis >= NARROWED:
         return "narrowed", f"a lumen runs through the gap, narrowed by about {5 * round(20 * min(stenosis, 0.95))}%"
     if from_axis < IN_THE_LUMEN:
         return "narrowed", "a lumen runs through the gap, narrowed beside calcium that may hide how much"
+    if found.closed_odds > OPEN_ODDS:
+        return "unclear", "what runs through the gap may not be this artery's lumen"
     return "open", "a lumen of about the vessel's own width runs through the gap"

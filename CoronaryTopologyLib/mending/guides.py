@@ -14,7 +14,7 @@ from ..lumen.findings import Reading, Verdict
 from ..lumen.following import measure_gap
 from ..lumen.lines import evenly
 from ..lumen.measuring import Measurement
-from ..lumen.reading import MAY_BE_NARROWED, read_gap
+from ..lumen.reading import OPEN_ODDS, PATENT_ODDS, read_gap
 from ..lumen.sampling import sample
 from ..lumen.tissue import unlike_artery
 from ..lumen.wayfinding import cheapest_way, like_blood
@@ -25,7 +25,7 @@ from .findings import GuideName
 OVERLAP_MM = 3.0
 """A join runs this far into each stump, since a mask often comes to a point before it stops."""
 WIDTH_TOLERANCE = 1.05
-FAINTEST_MM, BY_CALCIUM_MM = 0.45, 0.66  # diameters
+MAY_BE_NARROWED = 0.28  # calcium that is no brighter than blood can make a tight stenosis read this mild
 SURE_DIAMETER_MM = 1.0  # the blur of two things that lie side by side can pass for a thinner lumen
 PEER_PIECE_MM = 25.0  # a piece this long is most likely artery
 LEAST_PROBABILITY = 0.05
@@ -131,18 +131,17 @@ class ByCt:
         )
         sure = not reading.calcium and (verdict != "open" or (reading.diameter_stenosis or 0) < MAY_BE_NARROWED)
         accepted, reason = verdict != "no lumen", reading.reason
-        if verdict == "narrowed" and candidate and (doubt := _too_faint(reading, candidate)):
+        if verdict == "narrowed" and candidate and (doubt := _too_faint(found, reading, candidate)):
             accepted, reason = False, doubt
         return Crossing(
             found.course.points[span], radii_mm[span], accepted, reason, drawable and sure, verdict, reading
         )
 
 
-def _too_faint(reading: Reading, candidate: Candidate) -> str | None:
-    diameter_mm = reading.min_diameter_mm or 0
-    if diameter_mm < (BY_CALCIUM_MM if reading.calcium else FAINTEST_MM):
+def _too_faint(found: Measurement, reading: Reading, candidate: Candidate) -> str | None:
+    if found.closed_odds > PATENT_ODDS:
         return "the lumen is too faint to tell from an occlusion"
-    if candidate.doubtful and diameter_mm < SURE_DIAMETER_MM:
+    if candidate.doubtful and (found.closed_odds > OPEN_ODDS or (reading.min_diameter_mm or 0) < SURE_DIAMETER_MM):
         return "the piece may not belong there, and only a faint lumen leads to it"
     return None
 
