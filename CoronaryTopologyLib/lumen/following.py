@@ -1,9 +1,12 @@
 """Choosing among the ways that a vessel may take across a gap."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.spatial import KDTree
 
 from ..volumes.image import Image
+from .borrowing import borrows
 from .calibration import Calibration
 from .course import Course, Stump, curve_between
 from .measuring import Measurement, measure
@@ -17,12 +20,12 @@ def measure_gap(
     cta: Image, calibration: Calibration, before: Stump, after: Stump, guess: np.ndarray | None = None
 ) -> Measurement | None:
     """`guess` is a line from one stump to the other, if a better one is known than a smooth curve."""
-    way = curve_between(before, after) if guess is None else guess
-    found = measure(cta, calibration, Course.through(before, way, after))
-    if found is None or guess is not None or found.closed_odds < SURE_ODDS:
-        return found
-    way = cheapest_way(cta, before.steady[0], after.steady[0], like_blood(calibration))
-    if KDTree(found.course.points).query(way)[0].max() < SAME_WAY_MM:
-        return found
-    other = measure(cta, calibration, Course.through(before, way, after))
-    return other if other and other.closed_odds < SURE_ODDS else found
+    expected = Course.through(before, curve_between(before, after) if guess is None else guess, after)
+    found = measure(cta, calibration, expected)
+    if found and guess is None and found.closed_odds >= SURE_ODDS:
+        way = cheapest_way(cta, before.steady[0], after.steady[0], like_blood(calibration))
+        if KDTree(found.course.points).query(way)[0].max() >= SAME_WAY_MM:
+            other = measure(cta, calibration, Course.through(before, way, after))
+            if other and other.closed_odds < SURE_ODDS and not borrows(cta, other, expected):
+                return other
+    return found and replace(found, borrowed=borrows(cta, found, expected))

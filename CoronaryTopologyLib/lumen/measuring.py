@@ -26,6 +26,8 @@ class Measurement:
     sections: np.ndarray
     lumen: Lumen
     calibration: Calibration
+    borrowed: bool = False
+    """The course runs through a neighbour of the artery."""
 
     @property
     def closed_odds(self) -> float:

@@ -61,6 +61,8 @@ def _verdict(found: Measurement, stenosis: float, no_lumen_mm: float) -> tuple[V
         return "unclear", "the CT is too blurred to show a narrow lumen"
     if no_lumen_mm:
         return "no lumen", f"no contrast is seen over about {max(no_lumen_mm, 1):.0f} mm, as in an occlusion"
+    if found.borrowed:
+        return "unclear", "the way across lies in something that runs on beside the artery, as a vein does"
     from_axis = calcium_from_axis(found)
     if from_axis < ON_THE_AXIS or hidden(found)[gap].any():
         return "unclear", "calcium or a stent hides the lumen"

@@ -66,10 +66,11 @@ def test_a_speck_of_calcium_inside_the_lumen_is_never_open(from_axis_mm):
     assert gap_on(scan(artery.RADIUS_MM, speck)).ct in ("narrowed", "unclear")
 
 
-@pytest.mark.parametrize("aside_mm", [2.5, 3.0])
-def test_a_vein_beside_a_long_occlusion_is_not_borrowed(aside_mm):
-    vein = rod([0, aside_mm, -20], [0, aside_mm, 20], 1.3), 330
-    assert gap_on(scan(narrowed(1, 8), vein)).ct in ("no lumen", "unclear")
+@pytest.mark.parametrize(("length_mm", "hu"), [(8, 330), (4, 330), (4, 400)])
+@pytest.mark.parametrize("aside_mm", [2.0, 2.5, 3.0])
+def test_a_vein_beside_an_occlusion_is_not_borrowed(aside_mm, length_mm, hu):
+    vein = rod([0, aside_mm, -20], [0, aside_mm, 20], 1.3), hu
+    assert gap_on(scan(narrowed(1, length_mm), vein)).ct in ("no lumen", "unclear")
 
 
 def test_a_reading_is_the_same_on_another_grid_against_a_reference_and_once_stored():
