@@ -11,7 +11,7 @@ BRIGHTER_THAN_BLOOD = 1.15
 
 def calcium(found: Measurement) -> np.ndarray:
     """(N, M, M): the pixels in or at the artery that are brighter than blood."""
-    near = FROM_AXIS_MM <= found.lumen.healthy_mm[:, None, None] + 1.0
+    near = found.lumen.healthy_mm[:, None, None] + 1.0 >= FROM_AXIS_MM
     return near & (ndimage.uniform_filter(found.sections, (1, 3, 3)) > _too_bright_hu(found))
 
 
