@@ -8,7 +8,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # One thread for each of the two test processes.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest
 
-.PHONY: demo test test-library test-slicer test-desktop test-slow lint benchmark checkpoint system-packages
+.PHONY: demo test test-library test-slicer test-desktop test-slow lint benchmark checkpoint lumen-network system-packages
 
 demo: .venv/.demo
 	$(BIN)/coronary-topology demo --out demo
@@ -40,6 +40,10 @@ benchmark: .venv/.benchmark
 checkpoint: .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/python -m training.fit --data phantom:24 --backbone small --loss baseline --epochs 8 --out build/phantom-checkpoint
 	cp build/phantom-checkpoint/best.safetensors CoronaryTopologyLib/segmentation/phantom-small.safetensors
+
+# The shipped lumen network, from drawn arteries alone: about 50 minutes on one core that has bfloat16.
+lumen-network: .venv/.dev
+	OMP_NUM_THREADS=1 $(BIN)/python -m training.lumen --out CoronaryTopologyLib/lumen/network.npz
 
 system-packages:
 	@sh Testing/system_packages.sh

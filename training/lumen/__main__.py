@@ -46,8 +46,9 @@ def train(steps: int, seed: int) -> Iterator[tuple[LumenNetwork, str]]:
         network.zero_grad()
         torch.stack([*terms.values()]).sum().backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2)
-        for each in (*optimisers, *schedules):
-            each.step()
+        for schedule in schedules:
+            schedule.optimizer.step()
+            schedule.step()
         if step % REPORT_STEPS == 0 or step == steps:
             means = zip(terms, np.mean(recent[-REPORT_STEPS:], axis=0), strict=True)
             yield network, f"step {step}: " + ", ".join(f"{name} {mean:.3f}" for name, mean in means)

@@ -17,7 +17,8 @@ class LumenNetwork(nn.Module):
         super().__init__()
         channels = [INPUTS, *(layer.channels for layer in LAYERS)]
         windows = [before * layer.along * layer.across**2 for before, layer in zip(channels, LAYERS, strict=False)]
-        self.layers = nn.ModuleList(map(nn.Linear, [*windows, channels[-1]], [*channels[1:], OUTPUTS]))
+        self.layers = list(map(nn.Linear, [*windows, channels[-1]], [*channels[1:], OUTPUTS]))
+        self.registered = nn.ModuleList(self.layers)  # which forgets their type
 
     def forward(self, values: torch.Tensor) -> torch.Tensor:
         """(batch, N, OUTPUTS), from a batch of the library's `inputs`."""
