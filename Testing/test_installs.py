@@ -13,7 +13,7 @@ from Testing.shared_data import ROOT
 pytestmark = pytest.mark.slow
 GIT_URL = f"git+file://localhost{ROOT}"  # older pips need the host
 SLICER_5_10 = ("numpy==2.0.*", "scipy==1.13.*")
-LIBRARY_TESTS = ("volumes", "topology", "metrics", "anatomy", "flow", "evaluation", "phantom", "segmentation", "report")
+LIBRARY_TESTS = "volumes topology metrics anatomy lumen flow evaluation mending phantom segmentation report"
 
 
 @pytest.fixture
@@ -65,4 +65,4 @@ def test_the_plain_install_scores_and_the_extras_run_the_rest(source, version, e
 def test_the_library_passes_its_tests_on_the_numpy_and_scipy_of_slicer_5_10(environment):
     run = environment("3.11")
     run("pip", "install", *SLICER_5_10, f"coronary-topology[dev] @ {GIT_URL}")
-    assert " passed" in run("pytest", "-n", "2", *(f"Testing/{name}" for name in LIBRARY_TESTS), cwd=ROOT)
+    assert " passed" in run("pytest", "-n", "2", *(f"Testing/{name}" for name in LIBRARY_TESTS.split()), cwd=ROOT)
