@@ -47,5 +47,4 @@ class Stumps:
                 growing += [[*way, each] for each in onward]
         way = max(ways, key=lambda each: np.linalg.norm(points[each[-1]] - other_end_ras_mm))
         runs_on = any(each[1:2] != way[1:2] and arc_mm(points[each])[-1] > STUB_MM for each in ways)
-        radius_mm, past_a_fork = np.quantile(self._vessels.radius_mm[way], 0.7), (self._vessels.degree[way] > 2).any()
-        return Stump(points[way], float(radius_mm), runs_on, bool(past_a_fork))
+        return Stump(points[way], float(np.quantile(self._vessels.radius_mm[way], 0.7)), runs_on)

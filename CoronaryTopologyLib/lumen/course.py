@@ -22,8 +22,6 @@ class Stump:
     """The mask's, clear of any narrowing."""
     is_side: bool = False
     """The end lies in the middle of a vessel, so the gap is at the origin of a branch."""
-    past_a_fork: bool = False
-    """Then some of it may be a wider vessel than the one in the gap."""
 
     @property
     def steady(self) -> np.ndarray:

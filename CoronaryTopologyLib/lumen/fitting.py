@@ -1,6 +1,7 @@
 """Fitting a tube to the attenuation round a course. The lumen's area comes from all of it, not from an edge."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
@@ -42,9 +43,8 @@ class Profiles:
         wanted, spread = np.transpose([*self._priors(tube), *[(0.0, 100.0)] * knots.shape[1]])
         normal[count:, count:] += np.diag(spread**-2)
         pull[count:] += wanted / spread**2
-        trust = self._trust()
-        normal[:count, :count] += trust
-        pull[:count] += trust @ (self.first.radii_mm**2 - tube.radii_mm**2)
+        normal[:count, :count] += self._trust
+        pull[:count] += self._trust @ (self.first.radii_mm**2 - tube.radii_mm**2)
 
         # The bounds on all but the areas only keep a wild step within what is physical.
         least = np.concatenate(
@@ -69,6 +69,7 @@ class Profiles:
             wall_hu=tube.wall_hu + wall_hu,
         )
 
+    @cached_property
     def _trust(self) -> np.ndarray:
         """(N, N): the inverse covariance of the network's squared radii."""
         at_mm = np.arange(len(self.values_hu)) * STEP_MM

@@ -47,10 +47,11 @@ def losses(outputs: torch.Tensor, answers: torch.Tensor, in_gap: torch.Tensor) -
     true_mm, healthy_mm = answers[..., 2], answers[..., 3]
     stenosis, misses_mm = 1 - true_mm / healthy_mm, (radii_mm - true_mm).abs()
     weights = (0.3 + in_gap) * (1 + 2 * stenosis.clip(0, 0.6))
-    thinnest_mm, outside = (true_mm + 99 * (1 - in_gap)).amin(1), 99 * (1 - in_gap)
+    outside = 99 * (1 - in_gap)  # keeps the stumps out of a least or a greatest
+    thinnest_mm = (true_mm + outside).amin(1)
     worst = ((1 - radii_mm / log_healthy.exp() - outside).amax(1) - (stenosis - outside).amax(1)).abs()
     return {
-        "centre": 1.0 * (weights * (outputs[..., :2] - answers[..., :2]).norm(dim=-1)).mean(),
+        "centre": (weights * (outputs[..., :2] - answers[..., :2]).norm(dim=-1)).mean(),
         "radius": 2 * (weights * misses_mm / healthy_mm.sqrt()).mean(),
         "healthy": (weights * (log_healthy - healthy_mm.log()).abs()).mean(),
         "error": 0.05 * (weights * (misses_mm.detach() / log_errors.exp() + log_errors)).mean(),
