@@ -1,6 +1,6 @@
 """The centreline, rooted at its ostia."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -14,11 +14,11 @@ from .lengths import settled, step_lengths
 from .links import Link, bridges, edges_with
 from .ostia import Side
 from .vessels import Vessels
+from .waists import without_waists
 
 STUB_MM = 6.0  # beyond the parent's wall
 SPECK_MM = 3.0
 LARGE_LOOP_MM = 20.0
-WAIST_MM, WAIST_SHARE = 2.5, 0.75  # its reach from the ostium; and its radius, over that of the thinner vessel
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,18 +138,4 @@ def root_tree(vessels: Vessels, ostia: dict[Side, int], gaps: list[Link], bridge
         parted_at = int(path[thinnest])
         edges = edges[~np.isin(edges, path[thinnest : thinnest + 2]).all(axis=1)]
     forest = Forest.grown(edges, len(vessels), list(ostia.values()))
-    return _without_waists(Tree(vessels, forest, ostia, tuple(links), parted_at, gaps))
-
-
-def _without_waists(tree: Tree) -> Tree:
-    """Two vessels that rise side by side may only just touch. Blood enters each from the aorta, not through there."""
-    radius_mm, near = tree.vessels.radius_mm.copy(), tree.depth_mm <= WAIST_MM
-    for ostium in tree.ostia.values():
-        arms = np.flatnonzero(tree.flowing & (tree.root == ostium) & ~near & near[tree.forest.upstream])
-        if len(arms) > 1 and radius_mm[ostium] < WAIST_SHARE * radius_mm[arms].min():
-            for arm in arms.tolist():
-                way = tree.forest.path_to(arm)
-                radius_mm[way] = radius_mm[way].clip(min=radius_mm[arm])
-    if np.array_equal(radius_mm, tree.vessels.radius_mm):
-        return tree
-    return replace(tree, vessels=replace(tree.vessels, radius_mm=radius_mm))
+    return Tree(without_waists(vessels, forest, list(ostia.values())), forest, ostia, tuple(links), parted_at, gaps)

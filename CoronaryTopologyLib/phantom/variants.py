@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from ..errors import InputError
 from ..names import Dominance
 
 Aorta = Literal["none", "flared", "scraps", "root"]
@@ -27,6 +28,10 @@ class Variant:
     """The left and the right tree end face to face, a few mm apart."""
     aorta: Aorta = "none"
     """What the mask holds of it: nothing, funnels at the ostia, a lump at each, or the whole root."""
+
+    def __post_init__(self) -> None:
+        if self.ramus and self.no_left_main:
+            raise InputError("A ramus rises from the left main, so a variant with no left main cannot have one.")
 
     @classmethod
     def random(cls, rng: np.random.Generator) -> "Variant":

@@ -151,3 +151,10 @@ def test_the_waist_between_two_vessels_that_rise_side_by_side_is_no_lesion_but_o
     flow = evaluate(mask_of(voxels), settings=Settings(left_ostium_ras_mm=(0, 0, 30))).flow.prediction
     found = [each.diameter_stenosis for each in flow.lesions + flow.mild_lesions]
     assert found == pytest.approx([1 - throat_mm / 1.8] * (throat_mm < 1.8), abs=0.1)
+
+
+@pytest.mark.parametrize("seed", [104, 109, 248])
+def test_a_healthy_heart_with_no_left_main_has_no_lesion_wherever_its_waist_lies(seed):
+    variant = replace(make_varied_phantom(seed).variant, no_left_main=True, ramus=False)
+    flow = evaluate(make_varied_phantom(seed, variant=variant).mask).flow.prediction
+    assert (flow.decision, flow.lesions, flow.mild_lesions) == ("negative", (), ())
