@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from CoronaryTopologyLib.errors import InputError
 from CoronaryTopologyLib.phantom.variants import Variant
 from CoronaryTopologyLib.phantom.varied import Scanner, Stenosis, make_varied_phantom
 
@@ -37,3 +38,8 @@ def test_an_occlusion_is_plaque_in_the_scan_where_the_healthy_heart_has_blood():
     scans = (each.scanned(scanner, occluded.stenoses_ras_mm[0], 6).values for each in (phantom(), occluded))
     middles = [each[tuple(np.array(each.shape) // 2)] for each in scans]
     assert middles == pytest.approx([scanner.blood_hu, scanner.plaque_hu], abs=15)
+
+
+def test_a_ramus_needs_a_left_main():
+    with pytest.raises(InputError, match="no left main"):
+        Variant(ramus=True, no_left_main=True)
