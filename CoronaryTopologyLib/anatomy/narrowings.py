@@ -12,6 +12,8 @@ MILD_STENOSIS = 0.25
 LEAST_MILD_VOXELS = 1.5
 """A mild narrowing that takes less than this off the diameter cannot be told from a rough surface."""
 NEIGHBOURS_MM = (1.0, 8.0)
+FUNNEL_MM = 3.0
+"""An ostium flares, so a narrowing that starts this near to it is graded against what lies beyond."""
 
 
 @dataclass(frozen=True)
@@ -30,17 +32,21 @@ class Narrowing:
 def find_narrowings(tree: Tree, taper: Taper, radius_mm: np.ndarray) -> list[Narrowing]:
     """Those of 25% or more, in vessels wide enough to grade, after which the vessel widens again."""
     healthy_mm = taper.healthy_radius_mm
-    stenosis = np.where(taper.own, 1 - radius_mm / healthy_mm, 0)
+    stenosis = 1 - radius_mm / healthy_mm
     voxel_mm = np.cbrt(tree.vessels.shape.mask.grid.voxel_mm3)
     gradable = 2 * healthy_mm >= SMALLEST_READ_MM["physiological"]
     found = []
     for path in taper.paths:
         for first, after in runs_of(stenosis[path] > SHOULDER_STENOSIS):
+            if not taper.own[path[after - 1]]:  # it lies wholly inside the parent
+                continue
             throat = int(path[first + stenosis[path[first:after]].argmax()])
             if after == len(path) or stenosis[throat] < MILD_STENOSIS or not gradable[throat]:
                 continue
             start, end = int(path[max(first - 1, 0)]), int(path[after])
             reference_mm = healthy_mm[throat] * _local_share(tree, path[taper.own[path]], start, end, stenosis)
+            if tree.depth_mm[start] <= FUNNEL_MM:
+                reference_mm = min(reference_mm, _outflow_radius_mm(tree, healthy_mm, path[first:after]))
             taken_mm = reference_mm - radius_mm[throat]
             share = float(taken_mm / reference_mm)
             if share >= LESION_STENOSIS or (share >= MILD_STENOSIS and 2 * taken_mm >= LEAST_MILD_VOXELS * voxel_mm):
@@ -58,3 +64,9 @@ def _local_share(tree: Tree, path: np.ndarray, start: int, end: int, stenosis: n
     sides = [wide[(each >= NEIGHBOURS_MM[0]) & (each <= NEIGHBOURS_MM[1])] for each in away_mm]
     before, after = (1 - float(np.median(stenosis[side])) if side.size else 1.0 for side in sides)
     return min(before, (before + after) / 2, BULGE)
+
+
+def _outflow_radius_mm(tree: Tree, healthy_mm: np.ndarray, nodes: np.ndarray) -> float:
+    """Of the one vessel that would feed all those that leave these nodes, by Murray's law."""
+    inside = tree.marks(nodes)
+    return float(np.cbrt(np.sum(healthy_mm[tree.carrying & ~inside & inside[tree.forest.upstream]] ** 3)))

@@ -19,6 +19,8 @@ OSTIAL_MM = 15.0
 FORK_AS_MM = 100.0
 """A vessel narrows at a fork with an equal branch as much as along this length, and at a smaller one by its cube."""
 CLEAR_OF_FORK_MM = 3.0
+TRUNK_MM = 5.0
+"""This near before a fork, a healthy vessel holds both of its branches, so it does not narrow."""
 REFITS = 5
 
 
@@ -73,11 +75,22 @@ def _healthy_radius(radius: np.ndarray, depth_mm: np.ndarray, own: np.ndarray, b
         along_mm = depth_mm + np.cumsum(steps_mm) - steps_mm
         usable = _clear_of_narrowings(own, 1 - radius / fit, depth_mm)
         capped = np.minimum(radius, BULGE * fit)
+    fit = _level_before_forks(fit, depth_mm, np.flatnonzero(branch_mm3))
     # A vessel that starts mildly thin for a long way is that thin by nature, and sets the reference until it widens.
     around = (np.interp(depth_mm + shift_mm, depth_mm, radius) for shift_mm in range(-3, 4))
     widest_yet = np.maximum.accumulate(np.mean(list(around), axis=0))
     widest_yet = np.interp(depth_mm.clip(min=depth_mm[0] + OSTIAL_MM), depth_mm, widest_yet)
     return np.where(widest_yet > (1 - LESION_STENOSIS) * fit, np.minimum(fit, widest_yet), fit)
+
+
+def _level_before_forks(fit: np.ndarray, depth_mm: np.ndarray, forks: np.ndarray) -> np.ndarray:
+    """Otherwise the fit follows a lesion's flank down to the calibre beyond the fork, and hides the lesion."""
+    level = fit.copy()
+    for fork, before in zip(forks, [-1, *forks], strict=False):
+        first = max(before + 1, np.searchsorted(depth_mm, depth_mm[fork] - TRUNK_MM))
+        if depth_mm[first] - depth_mm[0] > OSTIAL_MM:  # nearer to its origin, a vessel may still be a funnel
+            level[first : fork + 1] = fit[first]
+    return level
 
 
 def _clear_of_narrowings(own: np.ndarray, stenosis: np.ndarray, depth_mm: np.ndarray) -> np.ndarray:
