@@ -2,13 +2,17 @@
 
 import numpy as np
 
+from ..anatomy.narrowings import Narrowing
 from ..anatomy.taper import LESION_STENOSIS
 from ..settings import ARTERIES, POSITIVE_FFR
 from .decision import Uncertainty
+from .lesions import MODERATE_STENOSIS, SEVERE_STENOSIS
 from .solution import Solution
 
 RESOLVED_VOXELS = 3.0
 """A throat narrower than this reads too wide, and FFR is steep in its width."""
+THREAD_VOXELS = 2.0
+"""A mask holds nothing much thinner, so such a throat may be any tighter."""
 CLEARLY_NEGATIVE_FFR = {"mild": 0.85, "worse": 0.88}
 """By grade. Above it the range, which narrows the whole tree at once, overstates what one throat can hide."""
 
@@ -28,18 +32,22 @@ def unexplained_positives(solution: Solution) -> list[str]:
 
 
 def unresolved_throats(solution: Solution) -> list[Uncertainty]:
-    """Lesions that the voxels cannot size, and that would be positive within the range of demand and radius."""
+    """Lesions that the voxels cannot size, and that may be all but closed, or positive within the range."""
     anatomy, tree = solution.anatomy, solution.anatomy.tree
-    resolved_mm = RESOLVED_VOXELS * np.cbrt(tree.vessels.shape.mask.grid.voxel_mm3)
+    width_voxels = 2 * solution.radius_mm / np.cbrt(tree.vessels.shape.mask.grid.voxel_mm3)
     could_be_positive = solution.read & (np.min([solution.ffr, *solution.varied_ffr], axis=0) <= POSITIVE_FFR)
-    arteries = [
-        anatomy.artery(each.throat)
-        for each in solution.narrowings
-        if each.stenosis >= LESION_STENOSIS
-        and 2 * solution.radius_mm[each.throat] < resolved_mm
-        and solution.ffr[could_be_positive & tree.forest.below(each.throat)].min(initial=1)
-        < CLEARLY_NEGATIVE_FFR["mild" if each.stenosis < 0.5 else "worse"]
-    ]
+
+    def is_unresolved(lesion: Narrowing) -> bool:
+        if lesion.stenosis >= SEVERE_STENOSIS and width_voxels[lesion.throat] < THREAD_VOXELS:
+            return True
+        least_ffr = solution.ffr[could_be_positive & tree.forest.below(lesion.throat)].min(initial=1)
+        return (
+            width_voxels[lesion.throat] < RESOLVED_VOXELS
+            and least_ffr < CLEARLY_NEGATIVE_FFR["mild" if lesion.stenosis < MODERATE_STENOSIS else "worse"]
+        )
+
+    lesions = [each for each in solution.narrowings if each.stenosis >= LESION_STENOSIS]
+    arteries = [anatomy.artery(each.throat) for each in lesions if is_unresolved(each)]
     return [
         Uncertainty(each, f"a lesion in the {each} is too few voxels wide to be sized, and may be positive")
         for each in arteries

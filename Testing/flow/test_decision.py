@@ -117,3 +117,9 @@ class TestTheReleasesFaults:
         assert evaluate(touched).flow.prediction.min_ffr == pytest.approx(
             evaluate(without).flow.prediction.min_ffr, abs=0.03
         )
+
+
+def test_a_severe_lesion_whose_throat_is_one_voxel_wide_is_not_negative_however_little_flows():
+    vessel = narrowed_tube(2, [(0, 6, 0.78)], DOWN, grid_of((0.35,) * 3))
+    flow = evaluate(vessel, settings=replace(PHYSIOLOGICAL, demand_ml_s=0.1)).flow.prediction
+    assert (flow.min_ffr > 0.9, flow.decision) == (True, "indeterminate")
