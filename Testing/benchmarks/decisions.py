@@ -6,16 +6,17 @@ from collections import defaultdict
 import numpy as np
 
 from CoronaryTopologyLib import evaluate
+from CoronaryTopologyLib.lumen.lines import arc_mm
 from CoronaryTopologyLib.phantom.varied import Stenosis, make_varied_phantom
 from Testing.benchmarks.tables import markdown
 from Testing.resaving import resampled, roughened
 from Testing.shared_data import THICK_HEARTS, THIN_HEARTS, real_heart
 from Testing.stenoses import main_line, planted, with_vein
 
-FIRST_SEED, PHANTOMS = 9000, 200
-"""The model was developed on seeds under 9000."""
+FIRST_SEED, PHANTOMS = 10000, 200
+"""The model was developed on seeds under 10000."""
 MAIN_ARTERIES = ("LAD", "LCx", "RCA")
-PROXIMAL_MM = (15, 35)
+OSTIAL_MM, PROXIMAL_MM = (1, 5), (15, 35)
 HAS_A_LESION = ("imagecasx-814",)
 
 
@@ -60,6 +61,15 @@ def check_real_heart(name, random):
         fused = with_vein(hidden, tree, artery, at_mm, 30, radius_mm, overlap_mm, random.normal(size=3))
         decision = evaluate(fused).flow.prediction.territories[artery].decision
         yield "80% behind a fused vein: not negative", decision != "negative", f"{name}: {artery}"
+    for artery in sorted({"LAD", "RCA"} & set(tree.main_paths)) * healthy:
+        at_mm, length_mm = random.uniform(*OSTIAL_MM), random.choice([4, 6, 10])
+        mild, tight = (planted(mask, tree, artery, at_mm, each, length_mm)[0] for each in (0.3, 0.8))
+        yield from check_ostial(mild, tight, f"{name}: {artery}, {at_mm:.1f} mm down and {length_mm} mm long")
+
+
+def check_ostial(mild, tight, case):
+    yield "30% at an ostium: negative", evaluate(mild).flow.prediction.decision == "negative", case
+    yield "80% at an ostium: not negative", evaluate(tight).flow.prediction.decision != "negative", case
 
 
 def check_phantom(seed, random):
@@ -76,6 +86,13 @@ def check_phantom(seed, random):
             yield "75 to 100%: positive, or a listed gap", is_caught(result, artery), case
     if seed % 20 == 0:
         yield from check_resaved(heart.mask, f"phantom {seed}", random)
+    if seed % 2:
+        artery = "LM" if seed % 4 == 1 and not heart.variant.no_left_main else "RCA"
+        whole_mm = arc_mm(next(each for each in heart.vessels if each.name == artery).points_ras_mm)[-1]
+        at, length_mm = min(random.uniform(*OSTIAL_MM) / whole_mm, 0.5), random.choice([4, 6, 10])
+        lesions = (Stenosis(artery, each, at=at, length_mm=length_mm) for each in (0.3, 0.8))
+        mild, tight = (make_varied_phantom(seed, stenoses=[each]).mask for each in lesions)
+        yield from check_ostial(mild, tight, f"phantom {seed}: {artery}, {at * whole_mm:.1f} mm down")
 
 
 def check_resaved(mask, name, random):

@@ -1,0 +1,38 @@
+"""A stenosis right at an ostium is never lost in silence."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from CoronaryTopologyLib import evaluate
+from CoronaryTopologyLib.lumen.lines import arc_mm
+from CoronaryTopologyLib.phantom.variants import Variant
+from CoronaryTopologyLib.phantom.varied import Stenosis, make_varied_phantom
+
+
+@pytest.mark.parametrize(
+    ("seed", "at_mm", "length_mm"),
+    [
+        pytest.param(443, 1.6, 10, id="on the aortic root"),
+        pytest.param(597, 3.5, 10, id="on the root, before a bend"),
+        pytest.param(392, 3.3, 6, id="behind a shoulder that looks like a rim"),
+        pytest.param(326, 1.4, 10, id="with no shoulder"),
+    ],
+)
+def test_a_tight_neck_is_not_negative_and_a_mild_one_is(seed, at_mm, length_mm):
+    rca = next(each for each in make_varied_phantom(seed).vessels if each.name == "RCA")
+    at = at_mm / arc_mm(rca.points_ras_mm)[-1]
+    mild, tight = (
+        evaluate(make_varied_phantom(seed, stenoses=[Stenosis("RCA", each, at=at, length_mm=length_mm)]).mask)
+        for each in (0.3, 0.75)
+    )
+    assert mild.flow.prediction.decision == "negative"
+    assert "right at the right ostium" in tight.flow.prediction.decision_reason
+
+
+@pytest.mark.parametrize(("seed", "aorta"), [(845, "scraps"), (946, "flared"), (830, "flared")])
+def test_neither_the_other_tree_behind_an_ostium_nor_a_funnels_corner_is_a_neck(seed, aorta):
+    variant = replace(Variant.random(np.random.default_rng(seed)), aorta=aorta)
+    doubts = evaluate(make_varied_phantom(seed, variant=variant).mask).flow.prediction.doubts
+    assert not [each for each in doubts if "right at the" in each]
