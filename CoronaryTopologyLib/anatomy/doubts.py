@@ -11,13 +11,12 @@ from .naming import LAD, RCA
 from .necks import neck_stenosis
 from .ostia import SIDES, OstiumSearch
 from .ostium_model import MIRRORS
-from .taper import LESION_STENOSIS
 from .tree import Tree
 
 WIDEST_CORONARY_MM = 12.0
 MOST_PIECES, MOST_CENTRELINE_MM = 200, 5_000
 OSTIAL_MM = 1.5  # a rounded end is narrow for less than this
-CORNER_STENOSIS, WEDGE_STENOSIS = 0.5, 0.65  # a funnel's corner, and an end cut at a slant, read up to this narrow
+OSTIAL_STENOSIS, WEDGE_STENOSIS = 0.5, 0.65  # a funnel's corner, and an end cut at a slant, read up to this narrow
 MOST_STRAY_MM, GRAVE_STRAY_MM = 20.0, 30.0
 SHORTEST_MAIN_ARTERY_MM = 50.0
 NARROWEST_FEEDER = 0.6  # of the calibre that it would feed
@@ -44,7 +43,7 @@ def odd_shapes(tree: Tree) -> list[str]:
     for side, ostium in tree.ostia.items():
         feeding_mm = feeding_radius_mm(vessels, tree.forest, ostium)
         narrowing = max(_narrow_start(tree, ostium, feeding_mm), neck_stenosis(tree, ostium, feeding_mm))
-        if narrowing >= LESION_STENOSIS:
+        if narrowing >= OSTIAL_STENOSIS:
             doubts.append(f"the mask narrows by {narrowing:.0%} right at the {side} ostium, which FFR leaves out")
     return doubts
 
@@ -55,7 +54,7 @@ def _narrow_start(tree: Tree, ostium: int, feeding_mm: float) -> float:
     # Not against the radius just beyond, which a funnel widens.
     healthy_mm = min(vessels.radius_mm[ostium], feeding_mm or np.inf)
     first_mm = vessels.measured_radius_mm[(tree.root == ostium) & (tree.depth_mm <= OSTIAL_MM)].mean()
-    if (narrowing := 1 - first_mm / healthy_mm) < CORNER_STENOSIS:
+    if (narrowing := 1 - first_mm / healthy_mm) < OSTIAL_STENOSIS:
         return 0.0
     on_axis = thin_start(vessels, tree.forest, ostium, healthy_mm)[1] < AT_THE_WALL / 2
     # Taking the aorta off shaves a vessel that runs along it.
