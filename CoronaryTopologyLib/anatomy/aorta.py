@@ -6,7 +6,7 @@ from scipy.spatial import KDTree
 from ..topology.forest import Forest, label_nodes
 from ..topology.shape import Shape
 from ..volumes.voxels import keys_of
-from .lengths import step_lengths
+from .lengths import settled, step_lengths
 from .links import Link
 from .smoothing import Blur
 from .vessels import Vessels
@@ -29,6 +29,7 @@ BULK_SIGMA_MM = 1.5  # evens out the one wide node to which a pruned stub leaves
 WIDEST_RIM_MM, CURL_MM = 5.0, 3.0
 ACROSS_THE_AORTA_MM = 25.0
 SHARED_SCRAP_MM = 16.0  # from the left ostium
+WAIST_SHARE, WAIST_MM = 0.7, 1.0  # of the lesser shoulder; and how much is taken on either side
 SHAVING_MM, RIND_MM = 1.0, 0.4  # a shaving holds no ball of this radius; and the corners that a ball cannot reach
 
 
@@ -107,6 +108,21 @@ def scrap_between_trees(vessels: Vessels, left_ostium: int) -> np.ndarray:
     twigs &= forest.from_tips(away_mm, np.maximum) <= SHARED_SCRAP_MM
     twigs[stretch] = True
     return twigs[vessels.node_of_voxel]
+
+
+def waist_between_trees(vessels: Vessels, ostium: int) -> np.ndarray:
+    """Marks the voxels at which a lone tree would part, if it were two whose funnels or scraps only just touch."""
+    forest = Forest.grown(vessels.edges, len(vessels), [ostium])
+    nodes = np.flatnonzero(forest.below(ostium))
+    rightward_mm = vessels.points_ras_mm[nodes, 0]
+    way = forest.path_between(nodes[rightward_mm.argmin()], nodes[rightward_mm.argmax()])
+    way = way[np.linalg.norm(vessels.points_mm[way] - vessels.points_mm[ostium], axis=1) <= SHARED_SCRAP_MM]
+    radius_mm, waist = vessels.measured_radius_mm[way], np.zeros(len(vessels), bool)
+    shoulders_mm = np.minimum(np.maximum.accumulate(radius_mm), np.maximum.accumulate(radius_mm[::-1])[::-1])
+    if (shares := radius_mm / shoulders_mm).min(initial=1) < WAIST_SHARE:
+        points = vessels.points_mm[way]
+        waist[way] = np.linalg.norm(points - points[settled(shares).argmin()], axis=1) <= WAIST_MM
+    return waist[vessels.node_of_voxel]
 
 
 def with_shavings(shape: Shape, scrap: np.ndarray) -> np.ndarray:

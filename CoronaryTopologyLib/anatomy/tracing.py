@@ -12,10 +12,11 @@ from ..topology.components import label_pieces
 from ..topology.forest import best_of_each
 from ..topology.shape import Shape
 from ..volumes.voxels import VoxelSet
-from .aorta import scrap_at, scrap_between_trees, wide_parts, with_shavings
+from .aorta import scrap_at, scrap_between_trees, waist_between_trees, wide_parts, with_shavings
 from .ends import PARALLEL, heading
 from .links import suspected_gaps
 from .ostia import OstiumSearch, Side
+from .ostium_model import ON_THE_AORTA
 from .vessels import NO_VOXELS, Vessels, trace_vessels
 
 CRUMB_MM = 8.0  # a piece that stays this near to what was taken off is part of it
@@ -33,11 +34,13 @@ def trace(shape: Shape) -> OstiumSearch:
     """
     aorta, taken = shape.mask.voxels[wide_parts(shape)], NO_VOXELS
     search = _searched(_traced_without(shape, aorta))
-    for find in (_shared_scrap, _own_scraps):
+    for find in (_shared_scrap, _shared_waist, _own_scraps):
         if (scraps := find(search)).any():
             rest = search.vessels.shape
-            taken |= rest.mask.voxels[with_shavings(rest, scraps)]
-            search = _searched(replace(_traced_without(shape, aorta | taken), scraps=taken))
+            more = taken | rest.mask.voxels[with_shavings(rest, scraps)]
+            without = _searched(replace(_traced_without(shape, aorta | more), scraps=more))
+            if find is not _shared_waist or _is_a_better_heart(without, search):
+                search, taken = without, more
     vessels = search.vessels
     if joints := [_tube(vessels, ostium, twin) for ostium, twin in _twins(vessels, search.ostia)]:
         joined = reduce(or_, joints, vessels.shape.mask.voxels)
@@ -49,6 +52,16 @@ def trace(shape: Shape) -> OstiumSearch:
 def _shared_scrap(search: OstiumSearch) -> np.ndarray:
     alone = list(search.ostia) == ["left"]
     return scrap_between_trees(search.vessels, search.ostia["left"]) if alone else np.zeros(0, bool)
+
+
+def _shared_waist(search: OstiumSearch) -> np.ndarray:
+    ostia = list(search.ostia.values())
+    return waist_between_trees(search.vessels, ostia[0]) if len(ostia) == 1 else np.zeros(0, bool)
+
+
+def _is_a_better_heart(parted: OstiumSearch, whole: OstiumSearch) -> bool:
+    """A waist may be a stenosis. The cut itself puts both starts on the aorta, which is no evidence."""
+    return len(parted.ostia) == 2 and parted.costs.min() - 2 * ON_THE_AORTA < whole.costs.min()
 
 
 def _own_scraps(search: OstiumSearch) -> np.ndarray:

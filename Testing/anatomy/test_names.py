@@ -9,6 +9,7 @@ import pytest
 from CoronaryTopologyLib import InputError, Settings, evaluate, read_mask
 from CoronaryTopologyLib.anatomy.heart import anatomy_alone, trace
 from CoronaryTopologyLib.phantom.heart import make_phantom
+from CoronaryTopologyLib.phantom.varied import make_varied_phantom
 from CoronaryTopologyLib.phantom.vessels import Stenosis
 from CoronaryTopologyLib.report.wording import headline
 from CoronaryTopologyLib.topology.shape import Shape
@@ -132,6 +133,22 @@ def test_trees_that_touch_are_parted():
     assert_ostia(anatomy, heart.ostia_ras_mm)
     assert (labels_of(anatomy, heart.mask) == heart.artery_labels).mean() >= 0.95
     assert "touch" in anatomy.doubts[0]
+
+
+@pytest.mark.parametrize("seed", [10015, 10062, 10193])
+def test_trees_whose_funnels_touch_at_the_ostia_are_parted(seed):
+    heart = make_varied_phantom(seed)
+    assert len(Shape(heart.mask).piece_sizes) == 1
+    anatomy = traced(heart.mask)
+    assert_ostia(anatomy, heart.ostia_ras_mm)
+    assert anatomy.doubts == []
+
+
+def test_a_lone_tree_is_not_parted_at_a_proximal_stenosis():
+    heart = make_phantom(2, spacing_mm=0.35, stenoses=[Stenosis("LCx", 0.7, at=0.06, length_mm=6)])
+    left = replace(heart.mask, voxels=heart.mask.voxels[heart.artery_labels < 4])
+    assert_ostia(traced(left), {"left": heart.ostia_ras_mm["left"]})
+    assert [each.territory for each in evaluate(left).flow.prediction.lesions] == ["LCx"]
 
 
 def test_ostia_can_be_placed():
