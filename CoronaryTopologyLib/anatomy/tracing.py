@@ -16,7 +16,7 @@ from .aorta import scrap_at, scrap_between_trees, waist_between_trees, wide_part
 from .ends import PARALLEL, heading
 from .links import suspected_gaps
 from .ostia import OstiumSearch, Side
-from .ostium_model import ON_THE_AORTA
+from .ostium_model import ON_THE_AORTA, SHORTEST_TREE_MM
 from .vessels import NO_VOXELS, Vessels, trace_vessels
 
 CRUMB_MM = 8.0  # a piece that stays this near to what was taken off is part of it
@@ -61,7 +61,8 @@ def _shared_waist(search: OstiumSearch) -> np.ndarray:
 
 def _is_a_better_heart(parted: OstiumSearch, whole: OstiumSearch) -> bool:
     """A waist may be a stenosis. The cut itself puts both starts on the aorta, which is no evidence."""
-    return len(parted.ostia) == 2 and parted.costs.min() - 2 * ON_THE_AORTA < whole.costs.min()
+    lengths_mm = parted.vessels.piece_length_mm[parted.vessels.piece[list(parted.ostia.values())]]
+    return (lengths_mm >= SHORTEST_TREE_MM).sum() == 2 and parted.costs.min() - 2 * ON_THE_AORTA < whole.costs.min()
 
 
 def _own_scraps(search: OstiumSearch) -> np.ndarray:
