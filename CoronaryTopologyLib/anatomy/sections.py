@@ -12,6 +12,8 @@ SHARPENING = 1.8
 STEADY_SIGMA_MM, NOISE_VOXELS = 1.2, 0.15
 """Detail finer than this sigma is dropped where it is no larger than the voxels' own noise."""
 SHAPE_SIGMA_MM = 1.0
+FORK_WEIGHT = 0.2
+"""A fork's own node may have no wall but the crotch, which is nearer than any vessel's."""
 
 
 def radii_mm(wall: Wall) -> np.ndarray:
@@ -62,8 +64,11 @@ def _slabs(wall: Wall) -> tuple[np.ndarray, np.ndarray]:
     squared_mm2 = np.einsum("xf,xf->f", faces.radial_mm, faces.radial_mm) + 1e-4
     volume_mm3 = np.bincount(faces.node, faces.flux_mm3, count) / 2
     length_mm = np.bincount(faces.node, faces.flux_mm3 / squared_mm2, count) / (2 * np.pi)
+    degree = np.bincount(wall.edges.ravel(), minlength=count)
+    weight = np.where(degree > 2, FORK_WEIGHT, 1)
+    volume_mm3, length_mm = weight * volume_mm3, weight * length_mm
     # A tip also collects the cap beyond it, so it counts only in a piece that has nothing else, as a ball.
-    is_tip = np.bincount(wall.edges.ravel(), minlength=count) < 2
+    is_tip = degree < 2
     ball_mm3 = shape.piece_sizes[wall.piece] / np.bincount(wall.piece)[wall.piece] * shape.mask.grid.voxel_mm3
     across_mm = 2 * np.cbrt(3 * ball_mm3 / (4 * np.pi)) + 1e-3
     return np.where(is_tip, 1e-6 * ball_mm3, volume_mm3), np.where(is_tip, 1e-6 * across_mm, length_mm.clip(min=1e-3))

@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from ..topology.neighbours import links, neighbour_table
 from ..topology.shape import Shape
 from ..topology.thinning import thin
-from ..volumes.voxels import VoxelSet
+from ..volumes.voxels import STRIDES, VoxelSet
 from .lengths import edge_lengths
 from .pruning import open_loops, prune_spurs, trim_tips, without_pointed_ends
 from .sections import elongations, radii_mm
@@ -19,6 +19,7 @@ from .wall import Wall
 CALIBRE_SIGMA_MM = 5.0
 WIDE_POWER = 4
 TIP_OFFSET = 0.75  # how many sigmas a tip lies from the running mean of its line
+BALL_VOXELS = 1.8
 WORTH_A_NOTE_ML = 0.05
 NO_VOXELS = VoxelSet.of([])
 
@@ -124,7 +125,7 @@ def trace_vessels(shape: Shape) -> Vessels:
     points, piece = solid.in_mm(skeleton), solid.pieces_of(skeleton)
     inscribed_mm = _inscribed_radius(solid, points)
 
-    edges, cut_edges = open_loops(points, links(neighbour_table(skeleton)), inscribed_mm)
+    edges, cut_edges = open_loops(points, links(neighbour_table(skeleton)), _thickness(solid, skeleton, inscribed_mm))
     for simplify in (prune_spurs, trim_tips):
         kept, renumbered = np.unique(simplify(points, edges, inscribed_mm), return_inverse=True)
         edges, cut_edges = (pairs[pairs[:, 0] != pairs[:, 1]] for pairs in (renumbered[edges], renumbered[cut_edges]))
@@ -143,3 +144,14 @@ def trace_vessels(shape: Shape) -> Vessels:
 
 def _inscribed_radius(shape: Shape, points: np.ndarray) -> np.ndarray:
     return shape.border_tree.query(points)[0] + shape.mask.grid.spacing_mm.min() / 2
+
+
+def _thickness(shape: Shape, skeleton: VoxelSet, inscribed_mm: np.ndarray) -> np.ndarray:
+    """The mask's voxels round each node; the inscribed radius only breaks ties.
+
+    Beside a pinhole in a fork's crotch, that radius is as small in the vessel as in the web that closes the loop.
+    """
+    spacing_mm, offsets = shape.mask.grid.spacing_mm, np.indices((7, 7, 7)).reshape(3, -1).T - 3
+    ball = offsets[np.linalg.norm(offsets * spacing_mm, axis=1) <= BALL_VOXELS * np.cbrt(spacing_mm.prod())]
+    around = sum(shape.mask.voxels.contains(skeleton.keys + step).astype(int) for step in ball @ STRIDES)
+    return around + inscribed_mm / (1 + inscribed_mm)

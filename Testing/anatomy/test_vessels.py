@@ -7,8 +7,10 @@ from scipy.spatial.transform import Rotation
 from CoronaryTopologyLib import Settings, evaluate
 from CoronaryTopologyLib.anatomy.heart import anatomy_alone, trace
 from CoronaryTopologyLib.flow.circuit import step_resistance
+from CoronaryTopologyLib.phantom.varied import make_varied_phantom
 from CoronaryTopologyLib.topology.shape import Shape
 from CoronaryTopologyLib.volumes.voxels import VoxelSet
+from Testing.resaving import resampled, roughened
 from Testing.shapes import GRID, ball, line, mask, tube
 
 LENGTH_MM = 80
@@ -89,3 +91,16 @@ def test_a_loop_is_cut_at_its_thinnest_link_and_reported():
     (loop,) = evaluate(mask(trunk | bypass)).flow.prediction.loops
     assert loop.position_ras_mm == pytest.approx((16, 0, 30), abs=3)
     assert loop.length_mm == pytest.approx(40 + 17.8 + 20 + 16.7, abs=8)
+
+
+@pytest.mark.parametrize(
+    ("seed", "resave"),
+    [
+        pytest.param(10088, lambda mask: mask, id="a pinhole through it"),
+        pytest.param(20, lambda mask: roughened(mask, 1), id="a pinhole from noise"),
+        pytest.param(28, lambda mask: resampled(mask, 0.7), id="the only wall of the fork's node"),
+    ],
+)
+def test_the_crotch_of_a_healthy_fork_is_no_lesion(seed, resave):
+    flow = evaluate(resave(make_varied_phantom(seed).mask)).flow.prediction
+    assert (flow.decision, *flow.lesions, *flow.mild_lesions) == ("negative",)
