@@ -4,19 +4,17 @@ import numpy as np
 
 from ..settings import ARTERIES
 from ..volumes.grid import as_position
-from .aorta import AT_THE_WALL, feeding_radius_mm, thin_start, where_the_rca_would_be
+from .aorta import where_the_rca_would_be
 from .ends import SAME_PLACE_MM, heading
 from .feeding import FARTHEST_MM, SQUARELY
 from .naming import LAD, RCA
-from .necks import neck_stenosis
+from .necks import ostial_stenosis
 from .ostia import SIDES, OstiumSearch
 from .ostium_model import MIRRORS
 from .tree import Tree
 
 WIDEST_CORONARY_MM = 12.0
 MOST_PIECES, MOST_CENTRELINE_MM = 200, 5_000
-OSTIAL_MM = 1.5  # a rounded end is narrow for less than this
-OSTIAL_STENOSIS, WEDGE_STENOSIS = 0.5, 0.65  # a funnel's corner, and an end cut at a slant, read up to this narrow
 MOST_STRAY_MM, GRAVE_STRAY_MM = 20.0, 30.0
 SHORTEST_MAIN_ARTERY_MM = 50.0
 NARROWEST_FEEDER = 0.6  # of the calibre that it would feed
@@ -41,24 +39,9 @@ def odd_shapes(tree: Tree) -> list[str]:
     if tree.parted_at is not None:
         doubts.append(f"the two trees touch, and are parted for flow at {tree.position(tree.parted_at)}")
     for side, ostium in tree.ostia.items():
-        feeding_mm = feeding_radius_mm(vessels, tree.forest, ostium)
-        narrowing = max(_narrow_start(tree, ostium, feeding_mm), neck_stenosis(tree, ostium, feeding_mm))
-        if narrowing >= OSTIAL_STENOSIS:
+        if narrowing := ostial_stenosis(tree, ostium):
             doubts.append(f"the mask narrows by {narrowing:.0%} right at the {side} ostium, which FFR leaves out")
     return doubts
-
-
-def _narrow_start(tree: Tree, ostium: int, feeding_mm: float) -> float:
-    """The stenosis of a tree's first nodes, unless they are only a rim or a slanted cut."""
-    vessels = tree.vessels
-    # Not against the radius just beyond, which a funnel widens.
-    healthy_mm = min(vessels.radius_mm[ostium], feeding_mm or np.inf)
-    first_mm = vessels.measured_radius_mm[(tree.root == ostium) & (tree.depth_mm <= OSTIAL_MM)].mean()
-    if (narrowing := 1 - first_mm / healthy_mm) < OSTIAL_STENOSIS:
-        return 0.0
-    on_axis = thin_start(vessels, tree.forest, ostium, healthy_mm)[1] < AT_THE_WALL / 2
-    # Taking the aorta off shaves a vessel that runs along it.
-    return narrowing if narrowing >= WEDGE_STENOSIS or (on_axis and ostium not in vessels.on_aorta) else 0.0
 
 
 def unsure_ostia(search: OstiumSearch) -> list[str]:

@@ -36,3 +36,8 @@ def test_neither_the_other_tree_behind_an_ostium_nor_a_funnels_corner_is_a_neck(
     variant = replace(Variant.random(np.random.default_rng(seed)), aorta=aorta)
     doubts = evaluate(make_varied_phantom(seed, variant=variant).mask).flow.prediction.doubts
     assert not [each for each in doubts if "right at the" in each]
+
+
+@pytest.mark.parametrize("seed", [12004, 12089, 12124])
+def test_an_ostium_on_one_of_a_rims_corners_is_no_narrowing(seed):
+    assert evaluate(make_varied_phantom(seed).mask).flow.prediction.decision == "negative"
