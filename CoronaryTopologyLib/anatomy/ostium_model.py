@@ -58,10 +58,16 @@ def costs(starts: Starts, placed: dict[str, int]) -> np.ndarray:
         sides[side] = np.concatenate([own - explained, none], axis=1)
 
     total = UNREACHED + sides["left"] + sides["right"].swapaxes(1, 2)
-    pairs = _pair_costs(starts, mirrors).clip(max=ODD_PLACING if placed else np.inf)
+    pairs = _pair_costs(starts, mirrors).clip(max=ODD_PLACING if placed and _has_two_trees(starts) else np.inf)
     total[:, :count, :count] += pairs + _touching(starts)
     total[:, count, count] = np.inf
     return total
+
+
+def _has_two_trees(starts: Starts) -> bool:
+    """Placing the ostium of a lone tree must not make a second one of a piece beyond a gap."""
+    unplaced = costs(starts, {})[0]
+    return bool(unplaced[:-1, :-1].min() == unplaced.min())
 
 
 def _pair_costs(starts: Starts, mirrors: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from CoronaryTopologyLib.phantom.variants import Variant
 from CoronaryTopologyLib.phantom.varied import Stenosis, make_varied_phantom
 from CoronaryTopologyLib.volumes.reading import read_label_map
 from Testing.anatomy.answers import ostium_error_mm, score, traced
-from Testing.cuts import distance_to
+from Testing.cuts import distance_to, erase_ball
 from Testing.shapes import line, tube
 from Testing.shapes import mask as mask_of
 from Testing.shared_data import THICK_HEARTS, THIN_HEARTS, anatomy_fault, imagecas, real_heart
@@ -158,3 +158,11 @@ def test_a_healthy_heart_with_no_left_main_has_no_lesion_wherever_its_waist_lies
     variant = replace(make_varied_phantom(seed).variant, no_left_main=True, ramus=False)
     flow = evaluate(make_varied_phantom(seed, variant=variant).mask).flow.prediction
     assert (flow.decision, flow.lesions, flow.mild_lesions) == ("negative", (), ())
+
+
+def test_placing_a_lone_trees_ostium_makes_no_second_tree_of_what_lies_beyond_a_gap(data):
+    mask, ostia = real_heart("vmr-0066-left")
+    cut = erase_ball(mask, (-55.5, 162, -146), 6.5)
+    result = evaluate(cut, settings=Settings(left_ostium_ras_mm=tuple(ostia["left"])))
+    assert [each.territory for each in result.breaks] == ["LCx"]
+    assert result.flow.prediction.decision == "indeterminate"
