@@ -17,6 +17,8 @@ from ..volumes.image import Image
 from .comparison import Comparison
 from .stumps import Stumps, sections_of
 
+SURELY_ARTERY_MM = 30.0  # a shorter piece may be a wide vein, which would set the level of blood
+
 
 def read_on_ct(comparison: Comparison, cta: Image) -> tuple[tuple[Break, ...], list[str]]:
     """The breaks, each gap with what the CT suggests is in it; and sentences on why the CT cannot be trusted."""
@@ -50,7 +52,7 @@ def calibrated_on(cta: Image, vessels: Vessels) -> tuple[Calibration | None, lis
         return None, doubts
     if doubt := misplacement(cta, sections, mask.name):
         return None, [doubt, *doubts]
-    return calibrate(cta, sections), doubts
+    return calibrate(cta, sections_of(vessels, least_piece_mm=SURELY_ARTERY_MM)) or calibrate(cta, sections), doubts
 
 
 def _between(tree: Tree, first: int, last: int) -> np.ndarray:

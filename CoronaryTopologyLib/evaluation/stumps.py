@@ -14,13 +14,14 @@ MOST_SECTIONS = 300
 HEADING_NODES = 2
 
 
-def sections_of(vessels: Vessels, among: np.ndarray | None = None) -> Sections:
+def sections_of(vessels: Vessels, among: np.ndarray | None = None, least_piece_mm: float = 0) -> Sections:
     """Places spread over the centreline, clear of its tips and forks; or over all the nodes marked in `among`."""
     forest = Forest.grown(vessels.edges, len(vessels))
     chain = [np.arange(len(vessels))]
     for _ in range(2 * HEADING_NODES):
         chain.append(forest.upstream[chain[-1]])
     plain = (vessels.degree[np.array(chain)] == 2).all(axis=0) & (chain[-1] != chain[-2])
+    plain &= vessels.piece_length_mm[vessels.piece] >= least_piece_mm
     chosen = np.flatnonzero(plain if among is None else among)
     chosen = chosen[:: len(chosen) // MOST_SECTIONS + 1]
     points, middle = vessels.points_ras_mm, chain[HEADING_NODES][chosen]

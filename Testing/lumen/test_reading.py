@@ -74,7 +74,7 @@ def test_a_speck_of_calcium_inside_the_lumen_is_never_open(from_axis_mm):
 
 
 @pytest.mark.parametrize(("length_mm", "hu"), [(8, 330), (4, 330), (4, 400)])
-@pytest.mark.parametrize("aside_mm", [2.0, 2.5, 3.0])
+@pytest.mark.parametrize("aside_mm", [1.7, 2.0, 2.5, 3.0])
 def test_a_vein_beside_an_occlusion_is_not_borrowed(aside_mm, length_mm, hu):
     vein = rod([0, aside_mm, -20], [0, aside_mm, 20], 1.3), hu
     assert gap_on(scan(narrowed(1, length_mm), vein)).ct in ("no lumen", "unclear")
@@ -114,3 +114,10 @@ def test_a_scan_that_stops_short_of_the_gap_or_is_too_blurred_reads_unclear():
 def test_the_wrong_image_is_refused(spoil, message):
     with pytest.raises(InputError, match=message):
         evaluate(CUT, cta=spoil(scan()), settings=SETTINGS)
+
+
+def test_wide_veins_in_the_mask_do_not_set_the_level_of_blood():
+    veins = np.any([rod([x, y, s], [x, y, s + 20], 1.9) for x, y in ((8, 3), (8, -3)) for s in (-25, 3)], axis=0)
+    cut = mask_of(gaps=((-16, -10),), extra=veins)
+    found = evaluate(cut, cta=scan(artery.RADIUS_MM, (veins, 200)), settings=SETTINGS).breaks
+    assert [each.ct for each in found if abs(each.position_ras_mm[0]) < 2.5] == ["open"]
