@@ -9,8 +9,8 @@ from .lines import evenly, frames, unit
 from .measuring import Measurement
 from .sampling import sample
 
-SWERVE = 150.0  # degrees of turning, more than the expected course
-WALL_MM = 0.25
+SWERVE = 120.0  # degrees of turning, more than the expected course
+AT_THE_WALL = 0.9  # healthy radii
 STUMP_SECTIONS = 8
 FAN = np.exp(1j * np.radians([-40, -20, 0, 20, 40]))  # a vein winds round its artery
 RUNS_ON = 0.7  # of the contrast where the course is farthest out
@@ -20,7 +20,7 @@ def borrows(cta: Image, found: Measurement, expected: Course) -> bool:
     """Whether the course swerves out of the vessel, into something that runs on beside a stump."""
     aside_mm, nearest = KDTree(expected.points).query(found.course.points[found.course.gap])
     farthest, at = found.course.gap.start + aside_mm.argmax(), nearest[aside_mm.argmax()]
-    if aside_mm.max() < found.lumen.healthy_mm[farthest] + WALL_MM:
+    if aside_mm.max() < AT_THE_WALL * found.lumen.healthy_mm[farthest]:
         return False
     if _turning(found.course) < _turning(expected) + SWERVE:
         return False

@@ -11,7 +11,7 @@ from ..evaluation.ct import calibrated_on
 from ..evaluation.stumps import sections_of
 from ..lumen.course import STEP_MM, Course, Stump, curve_between
 from ..lumen.findings import Reading, Verdict
-from ..lumen.following import measure_gap
+from ..lumen.following import SURE_ODDS, measure_gap
 from ..lumen.lines import evenly
 from ..lumen.measuring import Measurement
 from ..lumen.reading import OPEN_ODDS, PATENT_ODDS, read_gap
@@ -141,7 +141,8 @@ class ByCt:
 def _too_faint(found: Measurement, reading: Reading, candidate: Candidate) -> str | None:
     if found.closed_odds > PATENT_ODDS:
         return "the lumen is too faint to tell from an occlusion"
-    if candidate.doubtful and (found.closed_odds > OPEN_ODDS or (reading.min_diameter_mm or 0) < SURE_DIAMETER_MM):
+    is_thread = (reading.min_diameter_mm or 0) < SURE_DIAMETER_MM
+    if candidate.doubtful and found.closed_odds > (SURE_ODDS if is_thread else OPEN_ODDS):
         return "the piece may not belong there, and only a faint lumen leads to it"
     return None
 

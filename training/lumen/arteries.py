@@ -9,6 +9,7 @@ from CoronaryTopologyLib.lumen.course import STEP_MM
 
 FINE = 2  # slices drawn for each section
 SLICE_MM = STEP_MM / FINE
+THREAD_MM, SHORT_MM = 0.55, 5.5  # a lumen's radius, and an occlusion's length
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,11 @@ class Artery:
     @property
     def radii_mm(self) -> np.ndarray:
         return self.walls_mm * (1 - self.lost)
+
+    @property
+    def is_plain(self) -> bool:
+        """Clearly open, or clearly closed."""
+        return bool(self.radii_mm.min() > THREAD_MM or (self.lost == 1).sum() * SLICE_MM > SHORT_MM)
 
 
 def direction(rng: np.random.Generator) -> complex:

@@ -16,9 +16,12 @@ Example = tuple[np.ndarray, np.ndarray]
 """The network's inputs; and for each section the lumen's two offsets, its radius, and the healthy radius."""
 
 
-def examples(sections: int, scans: int, rng: np.random.Generator) -> list[Example]:
+def examples(sections: int, scans: int, rng: np.random.Generator, plain_share: float = 1) -> list[Example]:
     """One artery, scanned and turned in several ways, since drawing it costs the most."""
-    artery, blood_hu = random_artery(sections, rng), rng.uniform(230, 700)
+    artery = random_artery(sections, rng)
+    while plain_share < 1 and artery.is_plain and rng.random() > plain_share:
+        artery = random_artery(sections, rng)
+    blood_hu = rng.uniform(230, 700)
     tissues, found = draw_tissues(artery, blood_hu, rng), []
     for _ in range(scans):
         blur_mm = rng.uniform(0.22, 0.72) if rng.random() < 0.9 else rng.uniform(0.7, 1.05)

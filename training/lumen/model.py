@@ -42,7 +42,9 @@ def _convolved(values: torch.Tensor, layer: Layer, linear: nn.Linear) -> torch.T
     return functional.conv3d(values.movedim(4, 1), kernel.movedim(4, 1), linear.bias, *steps).movedim(1, 4)
 
 
-def losses(outputs: torch.Tensor, answers: torch.Tensor, in_gap: torch.Tensor) -> dict[str, torch.Tensor]:
+def losses(
+    outputs: torch.Tensor, answers: torch.Tensor, in_gap: torch.Tensor, closed_weight: float
+) -> dict[str, torch.Tensor]:
     radii_mm, log_errors, log_healthy, closed_odds = outputs[..., 2:].unbind(-1)
     true_mm, healthy_mm = answers[..., 2], answers[..., 3]
     stenosis, misses_mm = 1 - true_mm / healthy_mm, (radii_mm - true_mm).abs()
@@ -55,8 +57,8 @@ def losses(outputs: torch.Tensor, answers: torch.Tensor, in_gap: torch.Tensor) -
         "radius": 2 * (weights * misses_mm / healthy_mm.sqrt()).mean(),
         "healthy": (weights * (log_healthy - healthy_mm.log()).abs()).mean(),
         "error": 0.05 * (weights * (misses_mm.detach() / log_errors.exp() + log_errors)).mean(),
-        "closed": (weights * _surprise(closed_odds, true_mm)).mean(),
-        "any closed": 0.3 * _surprise((closed_odds - outside).amax(1), thinnest_mm).mean(),
+        "closed": closed_weight * (weights * _surprise(closed_odds, true_mm)).mean(),
+        "any closed": 0.3 * closed_weight * _surprise((closed_odds - outside).amax(1), thinnest_mm).mean(),
         "stenosis": 0.5 * worst.mean(),
     }
 
