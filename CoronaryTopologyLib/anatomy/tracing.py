@@ -11,16 +11,18 @@ from scipy.spatial import KDTree
 from ..topology.components import label_pieces
 from ..topology.forest import best_of_each
 from ..topology.shape import Shape
-from ..volumes.voxels import VoxelSet
+from ..volumes.voxels import FACE_STEPS, VoxelSet
 from .aorta import scrap_at, scrap_between_trees, waist_between_trees, wide_parts, with_shavings
 from .ends import PARALLEL, heading
 from .links import suspected_gaps
 from .ostia import OstiumSearch, Side
 from .ostium_model import ON_THE_AORTA, SHORTEST_TREE_MM
+from .smoothing import Blur
 from .vessels import NO_VOXELS, Vessels, trace_vessels
 
 CRUMB_MM = 8.0  # a piece that stays this near to what was taken off is part of it
 TOUCHES_MM = 2.0
+CUT_SHARE, CUT_SIGMA_MM = 0.3, 0.7
 SIDE_BY_SIDE_MM = 10.0
 SHORTEST_TWIN_MM = 30.0
 ABREAST = 0.5  # the cosine between two ends' mean heading and the line from one to the other
@@ -94,7 +96,15 @@ def _beside(aorta: VoxelSet, vessels: Vessels) -> Vessels:
     tips = touching[vessels.degree[touching] <= 1]
     others = touching[~np.isin(vessels.piece[touching], vessels.piece[tips])]
     nodes = np.append(tips, others[best_of_each(vessels.piece[others], -from_wall_mm[others])])
-    return replace(vessels, on_aorta=tuple(nodes.tolist()), aorta=aorta)
+    return replace(vessels, on_aorta=tuple(nodes.tolist()), aorta=aorta, radius_mm=_uncut_radii_mm(aorta, vessels))
+
+
+def _uncut_radii_mm(aorta: VoxelSet, vessels: Vessels) -> np.ndarray:
+    """Where the cut made much of the wall, a narrowing is our own doing, so the vessel keeps its calibre."""
+    is_cut = aorta.contains(vessels.shape.mask.voxels.border.keys[:, None] + FACE_STEPS).any(axis=1)
+    counts = [np.bincount(vessels.wall.node_of_border, weights, len(vessels)) for weights in (is_cut, None)]
+    cut, whole = Blur(vessels.points_mm, vessels.edges, CUT_SIGMA_MM)(np.column_stack(counts)).T
+    return np.maximum(vessels.radius_mm, vessels.wide_calibre_mm * (cut > CUT_SHARE * whole))
 
 
 def _twins(vessels: Vessels, ostia: dict[Side, int]) -> Iterator[tuple[int, int]]:

@@ -41,3 +41,9 @@ def test_neither_the_other_tree_behind_an_ostium_nor_a_funnels_corner_is_a_neck(
 @pytest.mark.parametrize("seed", [12004, 12089, 12124])
 def test_an_ostium_on_one_of_a_rims_corners_is_no_narrowing(seed):
     assert evaluate(make_varied_phantom(seed).mask).flow.prediction.decision == "negative"
+
+
+@pytest.mark.parametrize("seed", [11193, 12291])
+def test_a_neck_that_taking_a_scrap_off_left_is_no_lesion(seed):
+    flow = evaluate(make_varied_phantom(seed).mask).flow.prediction
+    assert (flow.decision, flow.lesions) == ("negative", ())

@@ -13,8 +13,8 @@ from Testing.resaving import resampled, roughened
 from Testing.shared_data import THICK_HEARTS, THIN_HEARTS, real_heart
 from Testing.stenoses import main_line, planted, with_vein
 
-FIRST_SEED, PHANTOMS = 11000, 200
-"""The model was developed on seeds under 11000."""
+FIRST_SEED, PHANTOMS = 15000, 200
+"""The model was developed on seeds under 15000."""
 MAIN_ARTERIES = ("LAD", "LCx", "RCA")
 OSTIAL_MM, PROXIMAL_MM = (1, 5), (15, 35)
 HAS_A_LESION = ("imagecasx-814",)
