@@ -11,7 +11,7 @@ from .measuring import Measurement
 
 NARROWED = 0.4
 """Halfway between a stenosis that is surely mild, 30%, and one that is surely not, 50%."""
-PATENT_ODDS, OPEN_ODDS = -2.3, -4.0
+PATENT_ODDS, OPEN_ODDS = -2.7, -4.0
 """Log odds of an occlusion: over the first it is not ruled out, and over the second no lumen is called open."""
 COARSEST_BLUR_MM = 1.0
 ON_THE_AXIS, IN_THE_LUMEN = 0.5, 1.05  # where the middle of calcium lies, in healthy radii
