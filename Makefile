@@ -41,7 +41,7 @@ checkpoint: .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/python -m training.fit --data phantom:24 --backbone small --loss baseline --epochs 8 --out build/phantom-checkpoint
 	cp build/phantom-checkpoint/best.safetensors CoronaryTopologyLib/segmentation/phantom-small.safetensors
 
-# The shipped lumen network, from drawn arteries alone: about 50 minutes on one core that has bfloat16.
+# The shipped lumen network, from drawn arteries alone: about two hours on one core that has bfloat16.
 lumen-network: .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/python -m training.lumen --out CoronaryTopologyLib/lumen/network.npz
 
