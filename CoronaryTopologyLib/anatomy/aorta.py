@@ -89,11 +89,10 @@ def scrap_between_trees(vessels: Vessels, left_ostium: int) -> np.ndarray:
     """Marks the voxels of a scrap through which a lone left tree runs into an RCA that rises beside it."""
     forest = Forest.grown(vessels.edges, len(vessels), [left_ostium])
     own, step_mm = forest.below(left_ostium), step_lengths(vessels.points_mm, forest)
-    nodes, nothing = np.flatnonzero(own), np.zeros(len(vessels.shape.mask.voxels), bool)
+    nothing = np.zeros(len(vessels.shape.mask.voxels), bool)
     if step_mm[own & where_the_rca_would_be(vessels, left_ostium)].sum() < SHORTEST_TREE_MM:
         return nothing
-    rightward_mm = vessels.points_ras_mm[nodes, 0]
-    way = forest.path_between(nodes[rightward_mm.argmin()], nodes[rightward_mm.argmax()])
+    way = _way_across(vessels, forest, own)
     away_mm = np.linalg.norm(vessels.points_mm - vessels.points_mm[left_ostium], axis=1)
     radius_mm = vessels.measured_radius_mm[way]
     artery_mm = np.median(radius_mm[away_mm[way] <= max(HEALTHY_BETWEEN_MM[1], away_mm[way].min())])
@@ -113,9 +112,7 @@ def scrap_between_trees(vessels: Vessels, left_ostium: int) -> np.ndarray:
 def waist_between_trees(vessels: Vessels, ostium: int) -> np.ndarray:
     """Marks the voxels at which a lone tree would part, if it were two whose funnels or scraps only just touch."""
     forest = Forest.grown(vessels.edges, len(vessels), [ostium])
-    nodes = np.flatnonzero(forest.below(ostium))
-    rightward_mm = vessels.points_ras_mm[nodes, 0]
-    way = forest.path_between(nodes[rightward_mm.argmin()], nodes[rightward_mm.argmax()])
+    way = _way_across(vessels, forest, forest.below(ostium))
     way = way[np.linalg.norm(vessels.points_mm[way] - vessels.points_mm[ostium], axis=1) <= SHARED_SCRAP_MM]
     radius_mm, waist = vessels.measured_radius_mm[way], np.zeros(len(vessels), bool)
     shoulders_mm = np.minimum(np.maximum.accumulate(radius_mm), np.maximum.accumulate(radius_mm[::-1])[::-1])
@@ -123,6 +120,13 @@ def waist_between_trees(vessels: Vessels, ostium: int) -> np.ndarray:
         points = vessels.points_mm[way]
         waist[way] = np.linalg.norm(points - points[settled(shares).argmin()], axis=1) <= WAIST_MM
     return waist[vessels.node_of_voxel]
+
+
+def _way_across(vessels: Vessels, forest: Forest, own: np.ndarray) -> np.ndarray:
+    """From the leftmost node of a tree to its rightmost. If it is really two, they touch on this way."""
+    nodes = np.flatnonzero(own)
+    rightward_mm = vessels.points_ras_mm[nodes, 0]
+    return forest.path_between(nodes[rightward_mm.argmin()], nodes[rightward_mm.argmax()])
 
 
 def with_shavings(shape: Shape, scrap: np.ndarray) -> np.ndarray:
