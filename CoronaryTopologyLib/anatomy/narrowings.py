@@ -12,7 +12,7 @@ MILD_STENOSIS = 0.25
 LEAST_MILD_VOXELS = 1.5
 """A mild narrowing that takes less than this off the diameter cannot be told from a rough surface."""
 NEIGHBOURS_MM = (1.0, 8.0)
-FUNNEL_MM = 3.0
+FUNNEL_MM = 6.0
 """An ostium flares, so a narrowing that starts this near to it is graded against what lies beyond."""
 
 
