@@ -31,6 +31,22 @@ def test_a_tight_neck_is_not_negative_and_a_mild_one_is(seed, at_mm, length_mm):
     assert "right at the right ostium" in tight.flow.prediction.decision_reason
 
 
+@pytest.mark.parametrize(
+    ("seed", "artery", "at_mm", "length_mm"),
+    [
+        pytest.param(35, "LM", 2.85, 4, id="short, and at a slant to the root"),
+        pytest.param(66, "RCA", 4.1, 10, id="in a bend"),
+        pytest.param(41, "LM", 2.8, 6, id="behind a rim that passes for a pointed end"),
+        pytest.param(319, "RCA", 1.8, 6, id="parted from the root"),
+    ],
+)
+def test_a_neck_needs_no_straight_way_in(seed, artery, at_mm, length_mm):
+    vessel = next(each for each in make_varied_phantom(seed).vessels if each.name == artery)
+    stenosis = Stenosis(artery, 0.8, at=at_mm / arc_mm(vessel.points_ras_mm)[-1], length_mm=length_mm)
+    flow = evaluate(make_varied_phantom(seed, stenoses=[stenosis]).mask).flow.prediction
+    assert "right at the" in flow.decision_reason
+
+
 @pytest.mark.parametrize(("seed", "aorta"), [(845, "scraps"), (946, "flared"), (830, "flared")])
 def test_neither_the_other_tree_behind_an_ostium_nor_a_funnels_corner_is_a_neck(seed, aorta):
     variant = replace(Variant.random(np.random.default_rng(seed)), aorta=aorta)
