@@ -15,6 +15,7 @@ from .sampling import sample
 
 MOST_MOVES, CENTRED_MM = 3, 0.4
 FROM_AXIS_MM = np.hypot(OFFSETS_MM[:, None], OFFSETS_MM)
+OCCLUSION_SECTIONS = 7
 SURROUND_MM = (1.0, 2.0)  # beyond the healthy lumen
 
 
@@ -33,6 +34,11 @@ class Measurement:
     def closed_odds(self) -> float:
         """The log odds that the lumen is closed somewhere in the gap."""
         return float(self.lumen.closed_odds[self.course.gap].max())
+
+    @property
+    def occluded_odds(self) -> float:
+        """The log odds that it is closed for 3 mm. Over a shorter way, a tight throat or calcium looks the same."""
+        return float(ndimage.uniform_filter1d(self.lumen.closed_odds, OCCLUSION_SECTIONS)[self.course.gap].max())
 
     @cached_property
     def axis_hu(self) -> np.ndarray:

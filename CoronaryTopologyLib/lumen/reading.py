@@ -25,7 +25,7 @@ def read_gap(found: Measurement | None) -> tuple[Verdict, Reading]:
     radii_mm, no_lumen_mm = lumen.radii_mm * ~closed, STEP_MM * int(closed.sum())
     stenosis = (1 - radii_mm / lumen.healthy_mm).clip(min=0)
     throat = int(np.median(np.flatnonzero(closed))) if no_lumen_mm else gap.start + int(stenosis[gap].argmax())
-    verdict, reason = _verdict(found, float(stenosis[throat]), no_lumen_mm)
+    verdict, reason = obstacle(found) or _grade(found, float(stenosis[throat]))
     return verdict, Reading(
         reason=reason,
         path_ras_mm=tuple(map(as_position, points[gap])),
@@ -52,25 +52,29 @@ def _closed(found: Measurement) -> np.ndarray:
     return np.maximum.accumulate(closed) & np.maximum.accumulate(closed[::-1])[::-1]
 
 
-def _verdict(found: Measurement, stenosis: float, no_lumen_mm: float) -> tuple[Verdict, str]:
+def obstacle(found: Measurement) -> tuple[Verdict, str] | None:
+    """Why no lumen can be followed across the gap, if none can."""
     gap, contrast_hu = found.course.gap, found.axis_hu - found.background_hu
     sides = slice(gap.start + 1), slice(gap.stop - 1, None)
     if min(np.quantile(contrast_hu[side], 0.8) for side in sides) < LEAST_CONTRAST_HU:
         return "unclear", "the CT shows no enhanced vessel on one side of the gap"
     if found.calibration.blur_mm > COARSEST_BLUR_MM:
         return "unclear", "the CT is too blurred to show a narrow lumen"
-    if no_lumen_mm:
+    if no_lumen_mm := STEP_MM * _closed(found).sum():
         return "no lumen", f"no contrast is seen over about {max(no_lumen_mm, 1):.0f} mm, as in an occlusion"
     if found.borrowed:
         return "unclear", "the way across lies in something that runs on beside the artery, as a vein does"
-    from_axis = calcium_from_axis(found)
-    if from_axis < ON_THE_AXIS or hidden(found)[gap].any():
+    if calcium_from_axis(found) < ON_THE_AXIS or hidden(found)[gap].any():
         return "unclear", "calcium or a stent hides the lumen"
-    if stenosis >= NARROWED and found.closed_odds > PATENT_ODDS:
+    return None
+
+
+def _grade(found: Measurement, stenosis: float) -> tuple[Verdict, str]:
+    if stenosis >= NARROWED and found.occluded_odds > PATENT_ODDS:
         return "narrowed", "a thread of lumen may run through the gap, but an occlusion cannot be ruled out"
     if stenosis >= NARROWED:
         return "narrowed", f"a lumen runs through the gap, narrowed by about {5 * round(20 * min(stenosis, 0.95))}%"
-    if from_axis < IN_THE_LUMEN:
+    if calcium_from_axis(found) < IN_THE_LUMEN:
         return "narrowed", "a lumen runs through the gap, narrowed beside calcium that may hide how much"
     if found.closed_odds > OPEN_ODDS:
         return "unclear", "what runs through the gap may not be this artery's lumen"

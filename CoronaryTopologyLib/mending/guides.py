@@ -14,7 +14,7 @@ from ..lumen.findings import Reading, Verdict
 from ..lumen.following import SURE_ODDS, measure_gap
 from ..lumen.lines import evenly
 from ..lumen.measuring import Measurement
-from ..lumen.reading import OPEN_ODDS, PATENT_ODDS, read_gap
+from ..lumen.reading import NARROWED, OPEN_ODDS, PATENT_ODDS, obstacle, read_gap
 from ..lumen.sampling import sample
 from ..lumen.tissue import unlike_artery
 from ..lumen.wayfinding import cheapest_way, like_blood
@@ -121,7 +121,7 @@ class ByCt:
             way = cheapest_way(self.cta, way[0], way[-1], like_blood(self.calibration))
         found = measure_gap(self.cta, self.calibration, before, after, None if candidate else way)
         verdict, reading = read_gap(found)
-        if found is None or verdict == "unclear":
+        if found is None or (verdict == "unclear" and obstacle(found)):
             return replace(_guessed(before, way, after, reading.reason), accepted=False, ct=verdict, reading=reading)
         span = _span(found.course)
         radii_mm = _as_masked(found, verdict, before, after)
@@ -129,19 +129,20 @@ class ByCt:
         drawable = (
             verdict == "open" or radii_mm[found.course.gap].min() >= self.vessels.shape.mask.grid.spacing_mm.min()
         )
-        sure = not reading.calcium and (verdict != "open" or (reading.diameter_stenosis or 0) < MAY_BE_NARROWED)
+        sure = verdict == "narrowed" or (verdict == "open" and (reading.diameter_stenosis or 0) < MAY_BE_NARROWED)
         accepted, reason = verdict != "no lumen", reading.reason
-        if verdict == "narrowed" and candidate and (doubt := _too_faint(found, reading, candidate)):
+        if verdict == "unclear":
+            reason = "a lumen runs through the gap, but its width is unsure"
+        if accepted and candidate and (doubt := _too_faint(found, reading, candidate)):
             accepted, reason = False, doubt
-        return Crossing(
-            found.course.points[span], radii_mm[span], accepted, reason, drawable and sure, verdict, reading
-        )
+        measured = drawable and sure and not reading.calcium
+        return Crossing(found.course.points[span], radii_mm[span], accepted, reason, measured, verdict, reading)
 
 
 def _too_faint(found: Measurement, reading: Reading, candidate: Candidate) -> str | None:
-    if found.closed_odds > PATENT_ODDS:
+    if found.occluded_odds > PATENT_ODDS:
         return "the lumen is too faint to tell from an occlusion"
-    is_thread = (reading.min_diameter_mm or 0) < SURE_DIAMETER_MM
+    is_thread = (reading.min_diameter_mm or 0) < SURE_DIAMETER_MM and (reading.diameter_stenosis or 0) >= NARROWED
     if candidate.doubtful and found.closed_odds > (SURE_ODDS if is_thread else OPEN_ODDS):
         return "the piece may not belong there, and only a faint lumen leads to it"
     return None
