@@ -11,9 +11,9 @@ from .tree import Tree
 MILD_STENOSIS = 0.25
 LEAST_MILD_VOXELS = 1.5
 """A mild narrowing that takes less than this off the diameter cannot be told from a rough surface."""
-NEIGHBOURS_MM = (1.0, 8.0)
-FUNNEL_MM = 6.0
-"""An ostium flares, so a narrowing that starts this near to it is graded against what lies beyond."""
+NEIGHBOURS_MM = (2.0, 5.0)
+FROM_OSTIUM_MM, OVER_OUTFLOW = (3.0, 15.0), (1.0, 1.12)
+"""An ostium flares, so a narrowing that starts this near to it is graded against at most this times its outflow."""
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,9 @@ def find_narrowings(tree: Tree, taper: Taper, radius_mm: np.ndarray) -> list[Nar
                 continue
             start, end = int(path[max(first - 1, 0)]), int(path[after])
             reference_mm = healthy_mm[throat] * _local_share(tree, path[taper.own[path]], start, end, stenosis)
-            if tree.depth_mm[start] <= FUNNEL_MM:
-                reference_mm = min(reference_mm, _outflow_radius_mm(tree, healthy_mm, path[first:after]))
+            if (zone := np.searchsorted(FROM_OSTIUM_MM, tree.depth_mm[start])) < len(OVER_OUTFLOW):
+                outflow_mm = _outflow_radius_mm(tree, healthy_mm, path[first:after])
+                reference_mm = min(reference_mm, OVER_OUTFLOW[zone] * outflow_mm)
             taken_mm = reference_mm - radius_mm[throat]
             share = float(taken_mm / reference_mm)
             if share >= LESION_STENOSIS or (share >= MILD_STENOSIS and 2 * taken_mm >= LEAST_MILD_VOXELS * voxel_mm):
