@@ -13,6 +13,7 @@ RESOLVED_VOXELS = 3.0
 """A throat narrower than this reads too wide, and FFR is steep in its width."""
 THREAD_VOXELS = 2.0
 """A mask holds nothing much thinner, so such a throat may be any tighter."""
+MAY_BE_SEVERE = SEVERE_STENOSIS - 0.1  # such a throat reads up to 10 points too mild
 CLEARLY_NEGATIVE_FFR = {"mild": 0.85, "worse": 0.88}
 """By grade. Above it the range, which narrows the whole tree at once, overstates what one throat can hide."""
 
@@ -38,7 +39,7 @@ def unresolved_throats(solution: Solution) -> list[Uncertainty]:
     could_be_positive = solution.read & (np.min([solution.ffr, *solution.varied_ffr], axis=0) <= POSITIVE_FFR)
 
     def is_unresolved(lesion: Narrowing) -> bool:
-        if lesion.stenosis >= SEVERE_STENOSIS and width_voxels[lesion.throat] < THREAD_VOXELS:
+        if lesion.stenosis >= MAY_BE_SEVERE and width_voxels[lesion.throat] < THREAD_VOXELS:
             return True
         least_ffr = solution.ffr[could_be_positive & tree.forest.below(lesion.throat)].min(initial=1)
         return (

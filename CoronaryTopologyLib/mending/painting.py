@@ -70,7 +70,7 @@ def paint(
 
 
 def _true_to_area(radii_mm: np.ndarray, nearest: np.ndarray, distance_mm: np.ndarray, voxel_mm3: float) -> np.ndarray:
-    """The radii that take in as many voxels as the lumen has room for. In a throat, rounding is worth several points."""
+    """The radii that take in as many voxels as the lumen has room for. Rounding costs a throat several points."""
     drawn_mm, sigma = radii_mm, AREA_SIGMA_MM / FINE_MM
     wanted_mm2 = ndimage.gaussian_filter1d(np.pi * radii_mm**2, sigma)
     for _ in range(AREA_STEPS):
