@@ -12,9 +12,10 @@ from Testing.benchmarks.tables import markdown
 from Testing.resaving import resampled, roughened
 from Testing.shared_data import THICK_HEARTS, THIN_HEARTS, real_heart
 from Testing.stenoses import main_line, planted, with_vein
+from Testing.throats import drawn_stenosis
 
-FIRST_SEED, PHANTOMS = 15000, 200
-"""The model was developed on seeds under 15000."""
+FIRST_SEED, PHANTOMS = 16000, 200
+"""The model was developed on seeds under 16000."""
 MAIN_ARTERIES = ("LAD", "LCx", "RCA")
 OSTIAL_MM, PROXIMAL_MM = (1, 5), (15, 35)
 HAS_A_LESION = ("imagecasx-814",)
@@ -32,6 +33,14 @@ def proximal_site(tree, artery, random):
     forks = np.array(tree.points_ras_mm)[np.bincount(np.add(tree.parent, 1), minlength=len(tree.parent) + 1)[1:] > 1]
     clear = np.linalg.norm(axis[:, None] - forks, axis=2).min(axis=1) >= 3
     return PROXIMAL_MM[0] + random.choice(np.flatnonzero(clear)) / 10
+
+
+def proximal_share(seed, artery, stenosis, length_mm, random):
+    """Of a phantom's artery. It may be in a fork, but not where the branch's root holds the throat open."""
+    while True:
+        lesion = Stenosis(artery, stenosis, at=random.uniform(0.08, 0.25), length_mm=length_mm)
+        if drawn_stenosis(make_varied_phantom(seed, stenoses=[lesion])) > 0.74:
+            return lesion.at
 
 
 def check_real_heart(name, random):
@@ -75,8 +84,8 @@ def check_ostial(mild, tight, case):
 def check_phantom(seed, random):
     heart, artery = make_varied_phantom(seed), MAIN_ARTERIES[seed % 3]
     yield "no lesion: negative", evaluate(heart.mask).flow.prediction.decision == "negative", f"phantom {seed}"
-    at, length_mm = random.uniform(0.08, 0.25), random.choice([6, 10, 14])
-    tight = 0.75 if seed % 2 else random.uniform(0.75, 1)
+    length_mm, tight = random.choice([4, 6, 10, 14]), 0.75 if seed % 2 else random.uniform(0.75, 1)
+    at = proximal_share(seed, artery, tight, length_mm, random)
     for stenosis in (0.3, tight):
         mask = make_varied_phantom(seed, stenoses=[Stenosis(artery, stenosis, at=at, length_mm=length_mm)]).mask
         result, case = evaluate(mask), f"phantom {seed}: {stenosis:.0%} in the {artery} at {at:.2f}, {length_mm} mm"

@@ -12,16 +12,28 @@ from CoronaryTopologyLib.anatomy.ostia import OstiumSearch
 from CoronaryTopologyLib.evaluation.perfusion import solve_physiological
 from CoronaryTopologyLib.evaluation.traced import TracedMask
 from CoronaryTopologyLib.phantom.varied import Stenosis, make_varied_phantom
+from Testing.benchmarks.decisions import proximal_site
 from Testing.benchmarks.tables import markdown
 from Testing.shapes import grid_of
-from Testing.stenoses import FIRST_LESION_MM, ffr_of_tube, narrowed_tube, navier_stokes_cases, width_left
+from Testing.shared_data import THICK_HEARTS, THIN_HEARTS, real_heart
+from Testing.stenoses import (
+    FIRST_LESION_MM,
+    ffr_of_tube,
+    main_line,
+    narrowed_tube,
+    navier_stokes_cases,
+    planted,
+    width_left,
+)
+from Testing.throats import drawn_stenosis
 
 DEMAND_ML_S = 3
 FROM_THE_ORIGIN = Settings(right_ostium_ras_mm=(0, 0, 0), demand_ml_s=DEMAND_ML_S)
 DOWN = np.array([0.3, 0.2, -1]) / np.linalg.norm([0.3, 0.2, -1])
 SPACINGS = ((0.35, 0.35, 0.5), (0.3, 0.3, 0.3), (0.5, 0.5, 0.5), (0.4, 0.4, 0.625))
-SEED, STENT_SEED = 6000, 7000
-"""The method was developed on seeds under 1000."""
+SEED, STENT_SEED, PHANTOM_SEED = 6000, 7000, 17000
+"""The method was developed on other seeds."""
+LESION = 0.4
 
 
 @cache
@@ -81,9 +93,9 @@ def size_errors_in_tubes(count):
     return np.array(errors)
 
 
-def size_errors_in_phantoms(count, first_seed=SEED):
-    """In points, by how far the throat is from a fork. Every other lesion is placed by one."""
-    errors = defaultdict(list)
+def sizes_in_phantoms(count, first_seed=PHANTOM_SEED):
+    """Each stenosis as planted, drawn and read, by how far it is from a fork. Every other one is placed by one."""
+    sizes = defaultdict(list)
     for seed in range(first_seed, first_seed + count):
         random, artery = np.random.default_rng(seed), ("LAD", "LCx", "RCA")[seed % 3]
         healthy = make_varied_phantom(seed)
@@ -104,10 +116,25 @@ def size_errors_in_phantoms(count, first_seed=SEED):
             where = (
                 "in a fork" if to_fork_mm[sample] < 2 else "beside a fork" if to_fork_mm[sample] < 5 else "elsewhere"
             )
-            errors[where].append(
-                100 * (read_at(evaluate(heart.mask), heart.stenoses_ras_mm[0]) - stenosis.diameter_stenosis)
-            )
-    return {what: np.array(each) for what, each in errors.items()}
+            read = read_at(evaluate(heart.mask), heart.stenoses_ras_mm[0])
+            sizes[where].append((stenosis.diameter_stenosis, drawn_stenosis(heart), read))
+    return {what: np.array(each) for what, each in sizes.items()}
+
+
+def size_errors_in_real_hearts(per_artery):
+    """In points, against the share that was taken off the vessel's own width."""
+    random, errors = np.random.default_rng(SEED), []
+    for name in THICK_HEARTS + THIN_HEARTS:
+        mask = real_heart(name)[0]
+        tree = evaluate(mask).centrelines.prediction
+        for artery in list(tree.main_paths) * per_artery:
+            at_mm = proximal_site(tree, artery, random)
+            tightest = 1 - 3 * np.cbrt(mask.grid.voxel_mm3) / (2 * main_line(tree, artery)[1][round(10 * at_mm)])
+            if tightest > 0.42:
+                stenosis = random.uniform(0.42, tightest)
+                narrowed, site = planted(mask, tree, artery, at_mm, stenosis, random.choice([4, 6, 10]))
+                errors.append(100 * (read_at(evaluate(narrowed), site) - stenosis))
+    return np.array(errors)
 
 
 def stent_errors(count):
@@ -133,13 +160,22 @@ def tables():
             for what, errors in sorted(ffr_errors(4).items())
         ),
     )
-    in_phantoms = {f"phantoms, {where}": errors for where, errors in sorted(size_errors_in_phantoms(100).items())}
+    sizes, groups = sizes_in_phantoms(200), {"tubes": size_errors_in_tubes(100)}
+    for where, rows in sorted(sizes.items()):
+        _, drawn, read = rows[rows[:, 1] >= LESION].T
+        groups[f"phantoms, {where}"] = 100 * (read - drawn)
+    groups["real hearts"] = size_errors_in_real_hearts(3)
     yield markdown(
         ("In", "Lesions", "Within 7 points", "Bias", "Worst"),
         *(
             (what, len(errors), np.count_nonzero(abs(errors) <= 7), f"{errors.mean():+.1f}", f"{abs(errors).max():.1f}")
-            for what, errors in ({"tubes": size_errors_in_tubes(100)} | in_phantoms).items()
+            for what, errors in groups.items()
         ),
+    )
+    wanted, drawn, read = np.vstack(list(sizes.values())).T
+    yield (
+        f"Of all {len(read)} in phantoms, {np.count_nonzero(abs(read - wanted) <= 0.07)} read within 7 points of "
+        f"what was planted, and {np.count_nonzero(drawn < LESION)} are held open to under 40%."
     )
     errors = stent_errors(30)
     yield markdown(("Stents", "Bias", "Worst"), (len(errors), f"{errors.mean():+.3f}", f"{abs(errors).max():.3f}"))
