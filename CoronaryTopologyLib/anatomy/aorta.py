@@ -63,7 +63,7 @@ def scrap_at(vessels: Vessels, ostium: int, gaps: list[Link]) -> np.ndarray:
         healthy_mm = max(healthy_mm, USUAL_LEFT_MAIN_MM)
     wide = own & (vessels.measured_radius_mm > TOO_WIDE * healthy_mm) & (depth_mm < 2 * SCRAP_MM)
     scrap = _lump(vessels, forest, ostium, wide, healthy_mm) if wide.any() else wide
-    thin, off_axis = thin_start(vessels, forest, ostium, healthy_mm)
+    thin, off_axis = _thin_start(vessels, forest, ostium, healthy_mm)
     unbranched = np.bincount(forest.upstream[leads_on & (forest.parent >= 0)], minlength=len(vessels)) <= 1
     # Where the width comes only with a fork, what is thin is the left main.
     if thin.size and off_axis > AT_THE_WALL and depth_mm[thin[-1]] <= healthy_mm + WIDEST_RIM_MM:
@@ -167,7 +167,7 @@ def feeding_radius_mm(vessels: Vessels, forest: Forest, ostium: int) -> float:
     return float(np.quantile(at_each_depth, CLEAR_OF_LESIONS) ** (1 / MURRAY))
 
 
-def thin_start(vessels: Vessels, forest: Forest, ostium: int, healthy_mm: float) -> tuple[np.ndarray, float]:
+def _thin_start(vessels: Vessels, forest: Forest, ostium: int, healthy_mm: float) -> tuple[np.ndarray, float]:
     """The nodes before the vessel has its width, and how many radii the first of them lies off the vessel's axis.
 
     A rim runs off to the wall, whereas an ostial stenosis keeps to the axis.

@@ -15,7 +15,6 @@ STEP_MM, SIGMA_MM = 0.1, 0.3
 TIGHT, TIGHT_WITHIN_MM = 0.55, 6.0  # of the healthy radius; and from the ostium
 SHOULDER_MM = 1.0
 PARTED_MM = 2.5  # a throat that is thinner than the voxels leaves a gap up to this long
-STUMP = 0.35  # of the healthy radius: what lies behind such a gap is a speck if it is thinner
 
 
 def radii_on_the_way_in(tree: Tree, path: np.ndarray, healthy_mm: float) -> np.ndarray:
@@ -27,17 +26,19 @@ def radii_on_the_way_in(tree: Tree, path: np.ndarray, healthy_mm: float) -> np.n
     tight = (vessels.measured_radius_mm[path] < TIGHT * healthy_mm) & (depth_mm <= TIGHT_WITHIN_MM)
     centre_mm = depth_mm[tight].max(initial=0) + SHOULDER_MM + healthy_mm
     centre, reach_mm = at_arc(vessels.points_mm[path], np.array([centre_mm]))[0], centre_mm + REACH_MM
-    away_mm = _distances_upstream(tree, path[depth_mm <= centre_mm], centre, reach_mm)
+    away_mm = _distances_upstream(tree, path[depth_mm <= centre_mm], centre, reach_mm, healthy_mm**3)
     area_mm2 = np.histogram(away_mm, np.arange(0, reach_mm, STEP_MM))[0] * grid.voxel_mm3 / STEP_MM
     radius_mm = np.sqrt(ndimage.gaussian_filter1d(area_mm2, SIGMA_MM / STEP_MM) / np.pi)
     radius_mm = radius_mm[round(healthy_mm / STEP_MM) :][::-1]  # the smallest shells do not reach the wall
-    before_the_mask = (radius_mm < grid.spacing_mm.min() / 4) & (np.maximum.accumulate(radius_mm) < STUMP * healthy_mm)
+    before_the_mask = np.maximum.accumulate(radius_mm) < grid.spacing_mm.min() / 4
     outside = before_the_mask | (radius_mm > FAR_TOO_WIDE * healthy_mm)
     return radius_mm[np.flatnonzero(outside).max(initial=-1) + 1 :]
 
 
-def _distances_upstream(tree: Tree, way: np.ndarray, centre: np.ndarray, reach_mm: float) -> np.ndarray:
-    """From `centre` to the voxels of `way`, and of the stubs, specks and aorta that touch it or nearly do."""
+def _distances_upstream(
+    tree: Tree, way: np.ndarray, centre: np.ndarray, reach_mm: float, speck_mm3: float
+) -> np.ndarray:
+    """From `centre` to the voxels of `way`, and of the stubs, stumps and aorta that touch it or nearly do."""
     vessels, forest, shape = tree.vessels, tree.forest, tree.vessels.shape
     on_the_way = tree.marks(way)
     farthest_mm = forest.from_tips(tree.depth_mm, np.maximum)[forest.heads(on_the_way[forest.upstream])]
@@ -54,7 +55,8 @@ def _distances_upstream(tree: Tree, way: np.ndarray, centre: np.ndarray, reach_m
     own = pieces == pieces[away_mm.argmin()]
     if not own.all():
         from_own_mm = KDTree(points[own]).query(points[~own], distance_upper_bound=PARTED_MM)[0]
-        own |= np.isin(pieces, pieces[~own][np.isfinite(from_own_mm)])
+        sizeable = np.bincount(pieces)[pieces] * shape.mask.grid.voxel_mm3 > speck_mm3
+        own |= sizeable & np.isin(pieces, pieces[~own][np.isfinite(from_own_mm)])
     return away_mm[own]
 
 

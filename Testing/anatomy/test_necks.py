@@ -9,6 +9,8 @@ from CoronaryTopologyLib import evaluate
 from CoronaryTopologyLib.lumen.lines import arc_mm
 from CoronaryTopologyLib.phantom.variants import Variant
 from CoronaryTopologyLib.phantom.varied import Stenosis, make_varied_phantom
+from Testing.benchmarks.stenoses import DOWN, FROM_THE_ORIGIN
+from Testing.shapes import ball, line, mask, tube
 
 
 @pytest.mark.parametrize(
@@ -38,9 +40,10 @@ def test_a_tight_neck_is_not_negative_and_a_mild_one_is(seed, at_mm, length_mm):
         pytest.param(66, "RCA", 4.1, 10, id="in a bend"),
         pytest.param(41, "LM", 2.8, 6, id="behind a rim that passes for a pointed end"),
         pytest.param(319, "RCA", 1.8, 6, id="parted from the root"),
+        pytest.param(608, "LM", 0.8, 10, id="the mask starts in the throat"),
     ],
 )
-def test_a_neck_needs_no_straight_way_in(seed, artery, at_mm, length_mm):
+def test_a_neck_is_found_whatever_the_way_in_is_like(seed, artery, at_mm, length_mm):
     vessel = next(each for each in make_varied_phantom(seed).vessels if each.name == artery)
     stenosis = Stenosis(artery, 0.8, at=at_mm / arc_mm(vessel.points_ras_mm)[-1], length_mm=length_mm)
     flow = evaluate(make_varied_phantom(seed, stenoses=[stenosis]).mask).flow.prediction
@@ -63,3 +66,12 @@ def test_an_ostium_on_one_of_a_rims_corners_is_no_narrowing(seed):
 def test_a_neck_that_taking_a_scrap_off_left_is_no_lesion(seed):
     flow = evaluate(make_varied_phantom(seed).mask).flow.prediction
     assert (flow.decision, flow.lesions) == ("negative", ())
+
+
+@pytest.mark.parametrize(("radius_mm", "is_doubted"), [(0.5, False), (1.4, True)])
+def test_a_stump_just_behind_an_ostium_is_doubted_and_a_speck_is_not(radius_mm, is_doubted):
+    vessel = tube(line((0, 0, 0), 80 * DOWN), 1.5)
+    end_mm = (mask(vessel).grid.to_ras(vessel.indices) @ DOWN).min()
+    behind = ball((end_mm - 1 - radius_mm) * DOWN, radius_mm)
+    doubts = evaluate(mask(vessel | behind), settings=FROM_THE_ORIGIN).flow.prediction.doubts
+    assert any("right at the" in each for each in doubts) == is_doubted
