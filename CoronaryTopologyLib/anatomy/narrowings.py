@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..settings import SMALLEST_READ_MM
-from .taper import BULGE, LESION_STENOSIS, SHOULDER_STENOSIS, Taper, runs_of
+from .taper import BULGE, LESION_STENOSIS, LONGEST_FLANK_MM, SHOULDER_STENOSIS, Taper, runs_of
 from .tree import Tree
 
 MILD_STENOSIS = 0.25
@@ -46,7 +46,9 @@ def find_narrowings(tree: Tree, taper: Taper, radius_mm: np.ndarray) -> list[Nar
             start, end = int(path[max(first - 1, 0)]), int(path[after])
             reference_mm = healthy_mm[throat] * _local_share(tree, path[taper.own[path]], start, end, stenosis)
             if (zone := np.searchsorted(FROM_OSTIUM_MM, tree.depth_mm[start])) < len(OVER_OUTFLOW):
-                outflow_mm = _outflow_radius_mm(tree, healthy_mm, path[first:after])
+                # The taper still slopes down from the funnel along the narrowing's flank.
+                clear = np.searchsorted(tree.depth_mm[path[:-1]], tree.depth_mm[end] + LONGEST_FLANK_MM)
+                outflow_mm = _outflow_radius_mm(tree, healthy_mm, path[first:clear])
                 reference_mm = min(reference_mm, OVER_OUTFLOW[zone] * outflow_mm)
             taken_mm = reference_mm - radius_mm[throat]
             share = float(taken_mm / reference_mm)

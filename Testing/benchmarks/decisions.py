@@ -14,8 +14,8 @@ from Testing.shared_data import THICK_HEARTS, THIN_HEARTS, real_heart
 from Testing.stenoses import main_line, planted, with_vein
 from Testing.throats import drawn_stenosis
 
-FIRST_SEED, PHANTOMS = 16000, 200
-"""The model was developed on seeds under 16000."""
+FIRST_SEED, PHANTOMS = 18000, 200
+"""The model was developed on seeds under 18000."""
 MAIN_ARTERIES = ("LAD", "LCx", "RCA")
 OSTIAL_MM, PROXIMAL_MM = (1, 5), (15, 35)
 HAS_A_LESION = ("imagecasx-814",)
@@ -27,12 +27,12 @@ def is_caught(result, artery):
     return territory.decision == "positive" or any(each.territory in (artery, "LM") for each in result.breaks)
 
 
-def proximal_site(tree, artery, random):
+def proximal_site(tree, artery, random, span_mm=PROXIMAL_MM):
     """In mm from the ostium. Not in a fork, where the branch's root would leave the lumen wider than was planted."""
-    axis = main_line(tree, artery)[0][slice(*(10 * each for each in PROXIMAL_MM))]
+    axis = main_line(tree, artery)[0][slice(*(10 * each for each in span_mm))]
     forks = np.array(tree.points_ras_mm)[np.bincount(np.add(tree.parent, 1), minlength=len(tree.parent) + 1)[1:] > 1]
-    clear = np.linalg.norm(axis[:, None] - forks, axis=2).min(axis=1) >= 3
-    return PROXIMAL_MM[0] + random.choice(np.flatnonzero(clear)) / 10
+    to_fork_mm = np.linalg.norm(axis[:, None] - forks, axis=2).min(axis=1)
+    return span_mm[0] + random.choice(np.flatnonzero(to_fork_mm >= min(3, to_fork_mm.max()))) / 10
 
 
 def proximal_share(seed, artery, stenosis, length_mm, random):
@@ -71,7 +71,7 @@ def check_real_heart(name, random):
         decision = evaluate(fused).flow.prediction.territories[artery].decision
         yield "80% behind a fused vein: not negative", decision != "negative", f"{name}: {artery}"
     for artery in sorted({"LAD", "RCA"} & set(tree.main_paths)) * healthy:
-        at_mm, length_mm = random.uniform(*OSTIAL_MM), random.choice([4, 6, 10])
+        at_mm, length_mm = proximal_site(tree, artery, random, OSTIAL_MM), random.choice([4, 6, 10])
         mild, tight = (planted(mask, tree, artery, at_mm, each, length_mm)[0] for each in (0.3, 0.8))
         yield from check_ostial(mild, tight, f"{name}: {artery}, {at_mm:.1f} mm down and {length_mm} mm long")
 

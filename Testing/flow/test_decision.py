@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from CoronaryTopologyLib import Settings, evaluate
+from CoronaryTopologyLib.phantom.varied import Stenosis, make_varied_phantom
 from CoronaryTopologyLib.volumes.alignment import aligned
 from Testing.benchmarks.stenoses import DOWN, FROM_THE_ORIGIN
 from Testing.cases import damaged, phantom, point_on
@@ -123,3 +124,10 @@ def test_a_severe_lesion_whose_throat_is_one_voxel_wide_is_not_negative_however_
     vessel = narrowed_tube(2, [(0, 6, 0.78)], DOWN, grid_of((0.35,) * 3))
     flow = evaluate(vessel, settings=replace(PHYSIOLOGICAL, demand_ml_s=0.1)).flow.prediction
     assert (flow.min_ffr > 0.9, flow.decision) == (True, "indeterminate")
+
+
+def test_a_severe_lesion_that_reads_moderate_for_want_of_voxels_is_not_negative():
+    heart = make_varied_phantom(13, stenoses=[Stenosis("LCx", 0.75, at=0.219, length_mm=4)])
+    flow = evaluate(heart.mask).flow.prediction
+    assert (flow.lesions[0].diameter_stenosis < 0.7, flow.min_ffr > 0.8) == (True, True)
+    assert flow.territories["LCx"].decision == "indeterminate"
