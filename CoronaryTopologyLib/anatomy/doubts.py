@@ -4,7 +4,7 @@ import numpy as np
 
 from ..settings import ARTERIES
 from ..volumes.grid import as_position
-from .aorta import where_the_rca_would_be
+from .aorta import SCRAP_MM, where_the_rca_would_be
 from .ends import SAME_PLACE_MM, heading
 from .feeding import FARTHEST_MM, SQUARELY
 from .naming import LAD, RCA
@@ -81,10 +81,8 @@ def missing_parts(tree: Tree, names: np.ndarray) -> tuple[list[str], list[str]]:
     if (stray_mm := tree.step_mm[~tree.attached].sum()) > MOST_STRAY_MM:
         doubts = grave if stray_mm > GRAVE_STRAY_MM else mild
         doubts.append(f"{stray_mm:.0f} mm of vessel lies in unperfused pieces that continue no artery")
-    if list(tree.ostia) == ["left"]:
-        across = tree.attached & where_the_rca_would_be(tree.vessels, tree.ostia["left"])
-        if tree.step_mm[across].sum() > SHORTEST_MAIN_ARTERY_MM:
-            grave.append("part of the left tree lies where the RCA would, so the two trees may be joined")
+    if list(tree.ostia) == ["left"] and _mm_across_the_aorta(tree, tree.ostia["left"]) > SHORTEST_MAIN_ARTERY_MM:
+        grave.append("part of the left tree lies where the RCA would, so the two trees may be joined")
     grave += [
         f"the {side} tree may be a part of the other one, beyond a gap at {tree.position(ostium)}"
         for side, ostium in tree.ostia.items()
@@ -97,10 +95,19 @@ def missing_parts(tree: Tree, names: np.ndarray) -> tuple[list[str], list[str]]:
     return grave, mild
 
 
+def _mm_across_the_aorta(tree: Tree, ostium: int) -> float:
+    """How much of this tree lies where the RCA would."""
+    if "left" not in tree.ostia:
+        return 0.0
+    return float(tree.step_mm[(tree.root == ostium) & where_the_rca_would_be(tree.vessels, tree.ostia["left"])].sum())
+
+
 def _continues_the_other_tree(tree: Tree, ostium: int) -> bool:
     """In a mask of one tree, a large loose piece is easily taken for the second. But a wide tip points at it."""
     vessels, points = tree.vessels, tree.vessels.points_mm
-    tips = (vessels.degree == 1) & tree.perfused & (tree.root != ostium) & (tree.depth_mm > SAME_PLACE_MM)
+    # The rim of the left ostium points across the aorta, at any true RCA.
+    rim_mm = SCRAP_MM if _mm_across_the_aorta(tree, ostium) > SHORTEST_MAIN_ARTERY_MM else SAME_PLACE_MM
+    tips = (vessels.degree == 1) & tree.perfused & (tree.root != ostium) & (tree.depth_mm > rim_mm)
     away_mm = np.linalg.norm(points[ostium] - points, axis=1)
     tips &= (away_mm <= FARTHEST_MM) & (vessels.wide_calibre_mm >= NARROWEST_FEEDER * vessels.wide_calibre_mm[ostium])
     return ostium not in vessels.on_aorta and any(

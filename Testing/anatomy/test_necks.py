@@ -62,6 +62,10 @@ def test_an_ostium_on_one_of_a_rims_corners_is_no_narrowing(seed):
     assert evaluate(make_varied_phantom(seed).mask).flow.prediction.decision == "negative"
 
 
+def test_a_rims_corner_that_points_at_the_rca_does_not_make_it_part_of_the_left_tree():
+    assert evaluate(make_varied_phantom(16025).mask).flow.prediction.doubts == ()
+
+
 @pytest.mark.parametrize("seed", [11193, 12291])
 def test_a_neck_that_taking_a_scrap_off_left_is_no_lesion(seed):
     flow = evaluate(make_varied_phantom(seed).mask).flow.prediction
