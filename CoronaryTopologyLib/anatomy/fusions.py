@@ -20,6 +20,9 @@ FLAT_MM, WITHIN_MM = 4.0, 30.0
 """So much of a stretch must be flat. It need not be all in one, since a hidden stenosis leaves the vein round."""
 CLEAR_OF_FORK_MM = 5.0
 """Two branches that part at a sharp angle are one flat vessel for a while."""
+DIP, ROUND_A_DIP_MM, MORE_OVAL = 0.2, 12.0, 0.35
+"""Of a hidden stenosis, only a dip shows. A lumen that is this much more oval than the tree's on either side is two."""
+THINNEST_DIP_MM, ROOT_MM, FUNNEL_MM = 1.7, 3.0, 8.0  # a diameter; and how far a fork and an ostium make a lumen oval
 TUNNEL_RADII, TUNNEL_MM = 3.0, 8.0
 """A loop shorter than this, for its vessel's radius, only goes round a flaw in the surface."""
 NECK_MM = 2.0
@@ -31,7 +34,8 @@ def find_fusions(anatomy: Anatomy) -> tuple[Fusion, ...]:
     """Longest first."""
     tree = anatomy.tree
     kept: list[tuple[float, int]] = []
-    for length_mm, node in sorted(_flat_stretches(anatomy) + _bypasses(anatomy) + _lumps(anatomy), reverse=True):
+    signs = (_flat_stretches, _oval_round_a_dip, _bypasses, _lumps)
+    for length_mm, node in sorted((each for find in signs for each in find(anatomy)), reverse=True):
         away_mm = np.linalg.norm(
             tree.vessels.points_mm[[each for _, each in kept]] - tree.vessels.points_mm[node], axis=1
         )
@@ -73,6 +77,25 @@ def _flat_stretches(anatomy: Anatomy) -> list[tuple[float, int]]:
         if (flat_mm := so_far_mm[last] - so_far_mm[:-1]).max(initial=0) >= FLAT_MM:
             stretch = nodes[flat_mm.argmax() : last[flat_mm.argmax()]]
             found.append((float(np.ptp(tree.depth_mm[stretch])), int(stretch[len(stretch) // 2])))
+    return found
+
+
+def _oval_round_a_dip(anatomy: Anatomy) -> list[tuple[float, int]]:
+    """A vein that lies deep in its artery leaves it only a little oval, but for a long way."""
+    tree, taper = anatomy.tree, anatomy.taper
+    radius_mm, elongation = tree.vessels.radius_mm, tree.vessels.elongation.clip(max=FLAT)
+    wide = tree.flowing & taper.own & (2 * taper.healthy_radius_mm >= THINNEST_DIP_MM)
+    if not (dips := wide & (radius_mm <= (1 - DIP) * taper.healthy_radius_mm)).any():
+        return []
+    least, forks, found = np.median(elongation[wide]) + MORE_OVAL, tree.forest.of_children(tree.carrying) > 1, []
+    for path in (path for path in taper.paths if dips[path].any()):
+        depth_mm = tree.depth_mm[path]
+        clear = (np.abs(depth_mm[:, None] - depth_mm[forks[path]]) > ROOT_MM).all(axis=1) & (depth_mm > FUNNEL_MM)
+        near = np.abs(depth_mm[dips[path], None] - depth_mm) <= ROUND_A_DIP_MM
+        weights_mm = near * (tree.step_mm * tree.flowing * taper.own)[path] * clear
+        seen_mm = weights_mm.sum(axis=1)
+        oval = (seen_mm >= ROUND_A_DIP_MM) & (weights_mm @ elongation[path] >= least * seen_mm)
+        found += [(2 * ROUND_A_DIP_MM, int(node)) for node in path[dips[path]][oval][:1]]
     return found
 
 

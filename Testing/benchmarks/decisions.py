@@ -62,7 +62,7 @@ def check_real_heart(name, random):
     narrowed = planted(mask, tree, "LAD", proximal_site(tree, "LAD", random), 0.72, 10)[0]
     for each in (mask, narrowed):
         yield from check_resaved(each, f"{name}, {'intact' if each is mask else 'narrowed'}", random)
-    for artery in tree.main_paths:
+    for artery in list(tree.main_paths) * 4:
         at_mm = random.uniform(25, 45)
         radius_mm = main_line(tree, artery)[1][round(10 * at_mm)] * random.uniform(0.6, 1)
         hidden = planted(mask, tree, artery, at_mm, 0.8, 10)[0]

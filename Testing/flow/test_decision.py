@@ -131,3 +131,11 @@ def test_a_severe_lesion_that_reads_moderate_for_want_of_voxels_is_not_negative(
     flow = evaluate(heart.mask).flow.prediction
     assert (flow.lesions[0].diameter_stenosis < 0.7, flow.min_ffr > 0.8) == (True, True)
     assert flow.territories["LCx"].decision == "indeterminate"
+
+
+@pytest.mark.parametrize(("stenosis", "decision"), [(0.8, "indeterminate"), (0, "negative")])
+def test_a_thin_lumen_that_is_only_a_little_oval_is_doubted_round_a_dip(stenosis, decision):
+    aside = np.cross(DOWN, (0, 1, 0))
+    vein = tube(line(10 * DOWN + aside, 40 * DOWN + aside), 0.7)
+    fused = mask(narrowed_tube(1.7, [(0, 10, stenosis)], DOWN).voxels | vein)
+    assert evaluate(fused, settings=replace(PHYSIOLOGICAL, demand_ml_s=0.3)).flow.prediction.decision == decision
