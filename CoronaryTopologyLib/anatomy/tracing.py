@@ -25,6 +25,7 @@ TOUCHES_MM = 2.0
 CUT_SHARE, CUT_SIGMA_MM = 0.3, 0.7
 SIDE_BY_SIDE_MM = 10.0
 SHORTEST_TWIN_MM = 30.0
+BLUNT = 0.7  # of the vessel's radius
 ABREAST = 0.5  # the cosine between two ends' mean heading and the line from one to the other
 
 
@@ -111,9 +112,11 @@ def _twins(vessels: Vessels, ostia: dict[Side, int]) -> Iterator[tuple[int, int]
     """Each tip that rises beside an ostium, as the LCx does beside the LAD where there is no left main."""
     points = vessels.points_mm
     loose = ~np.isin(vessels.piece, vessels.piece[list(ostia.values())])
+    # A vessel that starts in a point has been parted at a stenosis, which a common start would draw over.
+    blunt = vessels.measured_radius_mm >= BLUNT * vessels.wide_calibre_mm
     length_mm = vessels.piece_length_mm[vessels.piece]
     for side, ostium in ostia.items():
-        near = loose & (np.linalg.norm(points - points[ostium], axis=1) <= SIDE_BY_SIDE_MM)
+        near = loose & blunt & (np.linalg.norm(points - points[ostium], axis=1) <= SIDE_BY_SIDE_MM)
         if ostium in vessels.on_aorta and near[list(vessels.on_aorta)].any():
             yield from ((ostium, node) for node in vessels.on_aorta if near[node])
         elif side == "left" and length_mm[ostium] >= SHORTEST_TWIN_MM:

@@ -79,3 +79,11 @@ def test_a_stump_just_behind_an_ostium_is_doubted_and_a_speck_is_not(radius_mm, 
     behind = ball((end_mm - 1 - radius_mm) * DOWN, radius_mm)
     doubts = evaluate(mask(vessel | behind), settings=FROM_THE_ORIGIN).flow.prediction.doubts
     assert any("right at the" in each for each in doubts) == is_doubted
+
+
+@pytest.mark.parametrize(("seed", "aorta"), [(36, "none"), (54, "scraps")])
+def test_with_no_left_main_a_vessel_that_is_parted_near_its_mouth_is_not_given_a_new_one(seed, aorta):
+    variant = replace(Variant.random(np.random.default_rng(seed)), no_left_main=True, ramus=False, aorta=aorta)
+    parted = Stenosis("LCx", 0.97, at=0.03 + seed / 1000, length_mm=10)
+    result = evaluate(make_varied_phantom(seed, variant=variant, stenoses=[parted]).mask)
+    assert (result.flow.prediction.decision, result.breaks[0].territory) == ("indeterminate", "LCx")
