@@ -40,10 +40,11 @@ def elongations(wall: Wall) -> np.ndarray:
     moments = sums / np.repeat([2, 3, 4], [1, 3, 6])
     per_mm = Blur(points, wall.edges, SHAPE_SIGMA_MM, length_mm)(moments / length_mm[:, None])
     means = per_mm[:, 1:] / per_mm[:, :1].clip(min=1e-6)
-    covariance = np.zeros((len(points), 3, 3))
-    covariance[:, rows, columns] = means[:, 3:] - means[:, rows] * means[:, columns]
-    _, short, long = np.linalg.eigvalsh(covariance, "U").T  # the least lies along the vessel
-    return np.sqrt(long.clip(min=1e-6) / short.clip(min=1e-6))
+    covariance = means[:, 3:] - means[:, rows] * means[:, columns]
+    # Its trace and norm give both eigenvalues if it is flat. In a bend it is not, and then errs towards round.
+    total = covariance[:, rows == columns].sum(axis=1)
+    difference = np.sqrt((2 * covariance**2 @ np.where(rows == columns, 1, 2) - total**2).clip(min=0))
+    return np.sqrt((total + difference).clip(min=0) / (total - difference).clip(min=1e-6))
 
 
 def _deepened(radius_mm: np.ndarray, edges: np.ndarray) -> np.ndarray:

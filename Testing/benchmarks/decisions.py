@@ -14,8 +14,8 @@ from Testing.shared_data import THICK_HEARTS, THIN_HEARTS, real_heart
 from Testing.stenoses import main_line, planted, with_vein
 from Testing.throats import drawn_stenosis
 
-FIRST_SEED, PHANTOMS = 20000, 200
-"""The model was developed on seeds under 20000."""
+FIRST_SEED, PHANTOMS = 21000, 200
+"""The model was developed on seeds under 21000."""
 MAIN_ARTERIES = ("LAD", "LCx", "RCA")
 OSTIAL_MM, PROXIMAL_MM = (1, 5), (15, 35)
 HAS_A_LESION = ("imagecasx-814",)

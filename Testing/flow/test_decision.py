@@ -139,3 +139,8 @@ def test_a_thin_lumen_that_is_only_a_little_oval_is_doubted_round_a_dip(stenosis
     vein = tube(line(10 * DOWN + aside, 40 * DOWN + aside), 0.7)
     fused = mask(narrowed_tube(1.7, [(0, 10, stenosis)], DOWN).voxels | vein)
     assert evaluate(fused, settings=replace(PHYSIOLOGICAL, demand_ml_s=0.3)).flow.prediction.decision == decision
+
+
+@pytest.mark.parametrize("seed", [20060, 20179])
+def test_a_healthy_vessels_tight_bends_are_not_taken_for_a_fused_vein(seed):
+    assert evaluate(make_varied_phantom(seed).mask).flow.prediction.fusions == ()
