@@ -7,9 +7,9 @@ import numpy as np
 import scipy
 
 from .. import __version__
-from ..flow.findings import Flow, TreeFlow
 from ..flow.solution import Solution
 from ..flow.stents import stented_radii
+from ..flow.values import Flow, TreeFlow
 from ..progress import Progress, silent
 from ..settings import Settings
 from ..volumes.image import Image

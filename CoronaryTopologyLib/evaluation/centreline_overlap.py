@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..anatomy.tree import Tree
 from ..metrics.overlap import share
+from ..tree.rooted import Tree
 
 FORGIVEN_START_MM = 5.0
 WIDE_MM = 1.5

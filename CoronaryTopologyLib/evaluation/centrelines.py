@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from ..anatomy.main_paths import main_paths, main_paths_after
 from ..flow.solution import Solution
 from ..names import BRANCHES
+from ..naming.main_paths import main_paths, main_paths_after
 from ..settings import ARTERIES, Artery
 from .result import Centreline, Centrelines
 

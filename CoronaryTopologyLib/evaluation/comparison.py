@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ..anatomy.breaks import find_breaks, suspect_breaks
-from ..anatomy.coverage import Coverage, perfused_fraction
-from ..anatomy.findings import Break, FalseJoin
-from ..anatomy.heart import Anatomy, anatomy_following
-from ..anatomy.joins import find_false_joins
+from ..findings.breaks import find_breaks, suspect_breaks
+from ..findings.coverage import Coverage, perfused_fraction
+from ..findings.false_joins import find_false_joins
+from ..findings.values import Break, FalseJoin
 from ..metrics.scores import score
 from ..metrics.table import Metrics, why_undefined
+from ..naming.anatomy import Anatomy, anatomy_following
 from ..settings import Settings
 from ..topology.skeleton import JunctionStubs
 from ..volumes.grid import as_position

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..anatomy.findings import Break
-from ..anatomy.tree import Tree
-from ..anatomy.vessels import Vessels
+from ..centreline.graph import Vessels
+from ..findings.values import Break
 from ..lumen.calibration import Calibration, calibrate
 from ..lumen.findings import Reading
 from ..lumen.following import measure_gap
 from ..lumen.placement import check_overlap, misplacement
 from ..lumen.reading import read_gap
+from ..tree.rooted import Tree
 from ..volumes.cta import checked_cta
 from ..volumes.image import Image
 from .comparison import Comparison

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..anatomy.territories import feeding_nodes, mass_g
 from ..errors import InputError
-from ..flow.findings import Region
 from ..flow.regions import compare_regions
 from ..flow.solution import Solution
+from ..flow.values import Region
+from ..naming.territories import feeding_nodes, mass_g
 from ..settings import Alignment, Artery, Settings
 from ..volumes.alignment import aligned, check_same_place, same_grid
 from ..volumes.label_map import LabelMap

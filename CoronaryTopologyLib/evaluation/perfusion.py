@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..anatomy.heart import Anatomy
-from ..anatomy.territories import mass_g
 from ..errors import InputError
 from ..flow import bends, calibrated, demand, physiological
 from ..flow.solution import Solution, solve, unsolved
+from ..naming.anatomy import Anatomy
+from ..naming.territories import mass_g
 from ..settings import SETTINGS, SMALLEST_READ_MM, Settings
 from ..volumes.mask import Mask
 from .myocardium import is_plausible

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..anatomy.findings import Break
-from ..anatomy.heart import Anatomy
+from ..findings.values import Break
 from ..metrics.parts import DIAMETERS_MM, breaks_column, dice_column
 from ..names import BRANCHES, BRANCHES_OF
+from ..naming.anatomy import Anatomy
 from ..settings import ARTERIES
 from ..volumes.label_map import LabelMap
 from ..volumes.mask import Mask

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..anatomy.findings import Break, FalseJoin
-from ..flow.findings import Flow
+from ..findings.values import Break, FalseJoin
+from ..flow.values import Flow
 from ..metrics.table import Metrics
 from ..settings import Artery, Position, Settings
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..anatomy.vessels import Vessels
+from ..centreline.graph import Vessels
+from ..geometry.lines import arc_mm
 from ..lumen.calibration import Sections
 from ..lumen.course import Stump
-from ..lumen.lines import arc_mm
 from ..topology.forest import Forest, graph_of
 
 STUMP_MM = 10.0  # a lesion's shoulders reach well beyond the gap at its throat

@@ -4,14 +4,14 @@ from functools import cached_property
 
 import numpy as np
 
-from ..anatomy.heart import Anatomy, anatomy_alone, trace
-from ..anatomy.ostia import OstiumSearch
-from ..anatomy.territories import feeding_nodes
-from ..anatomy.vessels import Vessels
+from ..centreline.graph import Vessels
 from ..errors import InputError
+from ..naming.anatomy import Anatomy, anatomy_alone, trace
+from ..naming.territories import feeding_nodes
 from ..settings import SETTINGS, Alignment, Settings
 from ..topology.complexity import check_complexity
 from ..topology.shape import Shape
+from ..tree.ostia import OstiumSearch
 from ..volumes.alignment import aligned
 from ..volumes.mask import Mask
 from .sides import Sides

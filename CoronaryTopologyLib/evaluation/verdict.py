@@ -3,15 +3,15 @@
 import math
 from dataclasses import replace
 
-from ..anatomy.breaks import suspect_breaks
-from ..anatomy.findings import Break
-from ..anatomy.ostia import node_at
+from ..findings.breaks import suspect_breaks
+from ..findings.values import Break
 from ..flow.decision import Uncertainty, decided, uncertain_breaks
 from ..flow.doubts import gaps_at_the_left_ostium, unexplained_positives, unresolved_throats
-from ..flow.findings import TreeFlow
 from ..flow.solution import Solution
 from ..flow.summary import summarise
+from ..flow.values import TreeFlow
 from ..settings import POSITIVE_FFR, Settings
+from ..tree.ostia import node_at
 from .comparison import Comparison
 from .sides import Sides
 

@@ -3,7 +3,7 @@
 from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 
-from ..anatomy.findings import Place
+from ..findings.values import Place
 
 OWN_SCHEME = "99CORTOPO"  # DICOM keeps 99 for private schemes
 

@@ -13,10 +13,10 @@ from pydicom.sr.codedict import codes as standard
 from pydicom.sr.coding import Code
 from pydicom.uid import generate_uid
 
-from ..anatomy.findings import Break
 from ..errors import InputError
 from ..evaluation.result import Result
-from ..flow.findings import Lesion, Territory, TreeFlow
+from ..findings.values import Break
+from ..flow.values import Lesion, Territory, TreeFlow
 from ..settings import Position
 from ..volumes.grid import LPS_TO_RAS
 from . import DISCLAIMER, codes

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..anatomy.heart import Anatomy
-from ..anatomy.tree import Tree
+from ..naming.anatomy import Anatomy
+from ..tree.rooted import Tree
 from .network import DENSITY_G_ML, VISCOSITY_POISE, poiseuille_resistance
 
 FRICTION_PER_DEAN = 0.005

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import brentq
 
-from ..anatomy.heart import Anatomy
+from ..naming.anatomy import Anatomy
 from . import kirchhoff
 from .circuit import Circuit, step_resistance
 

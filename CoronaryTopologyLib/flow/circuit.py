@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..anatomy.heart import Anatomy
+from ..naming.anatomy import Anatomy
 from ..topology.forest import Forest
 from . import kirchhoff
 from .network import AORTIC_PRESSURE, Network, poiseuille_resistance

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from ..anatomy.findings import Break
+from ..findings.values import Break
 from ..settings import POSITIVE_FFR, Artery
-from .findings import Decision, Territory, TreeFlow
+from .values import Decision, Territory, TreeFlow
 
 LEAST_CUT_OFF_MM = 10.0
 """A break that loses less vessel than this leaves the decision standing."""

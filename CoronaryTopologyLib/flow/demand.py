@@ -4,9 +4,9 @@ from collections import defaultdict
 
 import numpy as np
 
-from ..anatomy.heart import Anatomy
-from ..anatomy.ostia import Side
+from ..naming.anatomy import Anatomy
 from ..settings import WHOLE_HEART_ML_S
+from ..tree.ostia import Side
 
 HYPERAEMIA_ML_MIN_G = 3.6
 TYPICAL_RADIUS_MM, TYPICAL_ML_S = 1.5, 2.4

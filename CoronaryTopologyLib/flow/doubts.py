@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..anatomy.doubts import SHORTEST_MAIN_ARTERY_MM
-from ..anatomy.narrowings import Narrowing
-from ..anatomy.taper import LESION_STENOSIS
+from ..findings.stenoses import Narrowing
 from ..settings import ARTERIES, POSITIVE_FFR
+from ..tree.doubts import SHORTEST_MAIN_ARTERY_MM
+from ..tree.taper import LESION_STENOSIS
 from .decision import Uncertainty
 from .lesions import MODERATE_STENOSIS, SEVERE_STENOSIS
 from .solution import Solution

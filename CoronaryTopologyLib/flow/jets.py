@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..anatomy.tree import Tree
+from ..tree.rooted import Tree
 from .network import DENSITY_G_ML
 
 # Both constants are fitted to Navier-Stokes solutions; see docs/flow.md.

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..anatomy.narrowings import Narrowing
-from ..anatomy.taper import LESION_STENOSIS
-from .findings import Lesion
+from ..findings.stenoses import Narrowing
+from ..tree.taper import LESION_STENOSIS
 from .solution import Solution
+from .values import Lesion
 
 DOWNSTREAM_MM = 20.0
 MODERATE_STENOSIS, SEVERE_STENOSIS = 0.50, 0.70

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..anatomy.heart import Anatomy
+from ..naming.anatomy import Anatomy
 from .bends import bend_coefficients
 from .circuit import Circuit, step_resistance
 from .jets import jet_coefficients

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..anatomy.territories import mass_g
+from ..naming.territories import mass_g
 from ..settings import ARTERIES, Artery
 from ..volumes.label_map import LabelMap
-from .findings import Region
+from .values import Region
 
 
 def compare_regions(

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..anatomy.heart import Anatomy
-from ..anatomy.narrowings import Narrowing, find_narrowings
+from ..findings.stenoses import Narrowing, find_narrowings
+from ..naming.anatomy import Anatomy
 from ..settings import Solver
 from . import kirchhoff, svzerod
 from .circuit import Circuit

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..anatomy.heart import Anatomy
-from ..anatomy.narrowings import Narrowing, find_narrowings
 from ..errors import InputError
+from ..findings.stenoses import Narrowing, find_narrowings
+from ..naming.anatomy import Anatomy
 from ..settings import Position
 
 REACH_MM = 6.0

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..anatomy.findings import Bridge
-from ..anatomy.fusions import find_fusions
-from ..anatomy.heart import Anatomy
+from ..findings.fusions import find_fusions
+from ..findings.values import Bridge
+from ..naming.anatomy import Anatomy
 from ..settings import ARTERIES, POSITIVE_FFR, Artery
-from .findings import Perfusion, Territory, TreeFlow
 from .lesions import lesions_of
 from .solution import Solution
+from .values import Perfusion, Territory, TreeFlow
 
 UNPERFUSED_SHARE = 0.5
 PARTLY_UNPERFUSED_MM = 10.0

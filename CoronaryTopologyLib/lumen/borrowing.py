@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.spatial import KDTree
 
+from ..geometry.lines import evenly, frames, unit
 from ..volumes.image import Image
 from .course import STEP_MM, Course
-from .lines import evenly, frames, unit
 from .measuring import Measurement
 from .sampling import sample
 

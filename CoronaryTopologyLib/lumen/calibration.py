@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..geometry.lines import unit
 from ..volumes.image import Image
 from .discs import disc
-from .lines import unit
 from .sampling import sample
 
 RINGS_MM = np.arange(0, 4.6, 0.3)

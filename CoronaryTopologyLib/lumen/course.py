@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.interpolate import CubicHermiteSpline
 
-from .lines import arc_mm, at_arc, evenly, unit
+from ..geometry.lines import arc_mm, at_arc, evenly, unit
 
 STEP_MM = 0.5
 BENT_TIP_MM = 1.0  # thinning bends a centreline as it nears a cut face

@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 
+from ..geometry.lines import frames, planes
 from ..volumes.image import Image
 from .calcium import BRIGHTER_THAN_BLOOD, Calcium
 from .calibration import Calibration
 from .course import Course
-from .lines import frames, planes
 from .network import DARKEST_HU, FROM_AXIS_MM, OFFSETS_MM, PIXEL_MM, Lumen, see_lumen
 from .sampling import sample
 

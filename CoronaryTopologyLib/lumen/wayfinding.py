@@ -8,9 +8,9 @@ from scipy import ndimage
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
 
+from ..geometry.lines import evenly, frames, planes
 from ..volumes.image import Image
 from .calibration import Calibration
-from .lines import evenly, frames, planes
 from .sampling import sample
 
 FINEST_MM, MOST_STEPS = 0.5, 60

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..anatomy.links import Link
-from ..anatomy.vessels import Vessels
+from ..centreline.graph import Vessels
 from ..evaluation.stumps import Stumps
-from ..lumen.lines import unit
+from ..geometry.lines import unit
 from ..topology.forest import best_of_each
+from ..tree.links import Link
 
 FARTHEST_MM, FARTHEST_SIDE_MM = 24.0, 19.0
 """Between centrelines, which stop a few mm short of each face of a gap."""

@@ -6,13 +6,13 @@ from typing import Protocol
 import numpy as np
 from scipy import ndimage
 
-from ..anatomy.vessels import Vessels
+from ..centreline.graph import Vessels
 from ..evaluation.ct import calibrated_on
 from ..evaluation.stumps import sections_of
+from ..geometry.lines import evenly
 from ..lumen.course import STEP_MM, Course, Stump, curve_between
 from ..lumen.findings import Reading, Verdict
 from ..lumen.following import SURE_ODDS, measure_gap
-from ..lumen.lines import evenly
 from ..lumen.measuring import Measurement
 from ..lumen.reading import NARROWED, OPEN_ODDS, PATENT_ODDS, obstacle, read_gap
 from ..lumen.sampling import sample

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from ..lumen.lines import arc_mm
+from ..geometry.lines import arc_mm
 from ..topology.components import label_pieces
 from ..volumes.grid import Grid
 from ..volumes.voxels import VoxelSet, keys_of

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..anatomy.narrowings import find_narrowings
-from ..anatomy.taper import fit_taper
-from ..anatomy.tree import root_tree
-from ..anatomy.vessels import trace_vessels
+from ..centreline.graph import trace_vessels
+from ..findings.stenoses import find_narrowings
 from ..topology.shape import Shape
+from ..tree.rooted import root_tree
+from ..tree.taper import fit_taper
 from ..volumes.mask import Mask
 from ..volumes.voxels import VoxelSet
 from .guides import Crossing

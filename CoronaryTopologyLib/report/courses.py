@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..evaluation.result import Result
-from ..lumen.lines import arc_mm
+from ..geometry.lines import arc_mm
 from ..settings import ARTERIES, Artery, Position
 from .findings import Finding
 from .joined_tree import JoinedTree, Profile

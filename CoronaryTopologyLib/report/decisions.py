@@ -2,7 +2,7 @@
 
 from ..evaluation.result import Result
 from ..flow.decision import Uncertainty, decided, uncertain_breaks
-from ..flow.findings import Decision, Territory, TreeFlow
+from ..flow.values import Decision, Territory, TreeFlow
 from ..settings import ARTERIES, GREY_ZONE_FFR, POSITIVE_FFR, Artery
 from .numbers import UNDEFINED, format_ffr
 

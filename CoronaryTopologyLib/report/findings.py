@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
-from ..anatomy.findings import Break, Bridge, Place
 from ..evaluation.result import Result
+from ..findings.values import Break, Bridge, Place
 from ..lumen.findings import Reading, Verdict
 from ..settings import Artery, Position
 

@@ -1,7 +1,7 @@
 """A result in a few sentences. Whatever makes it unsure comes before any number."""
 
 from ..evaluation.result import Result
-from ..flow.findings import TreeFlow
+from ..flow.values import TreeFlow
 from .decisions import THRESHOLD, cut_arteries, tree_flows, verdict
 from .findings import CT_SUGGESTS, is_bridged, site
 from .numbers import format_ffr, format_metric, format_stenosis

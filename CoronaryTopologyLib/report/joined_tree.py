@@ -8,9 +8,9 @@ from itertools import pairwise
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..anatomy.findings import Break
 from ..evaluation.result import Centreline
-from ..flow.findings import TreeFlow
+from ..findings.values import Break
+from ..flow.values import TreeFlow
 from ..settings import Artery, Position
 
 BESIDE_MM = 0.75

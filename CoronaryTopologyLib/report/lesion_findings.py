@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..evaluation.result import Result
-from ..flow.findings import Lesion
+from ..flow.values import Lesion
 from ..settings import POSITIVE_FFR
 from .decisions import verdict
 from .findings import Finding, Rank

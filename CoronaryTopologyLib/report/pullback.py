@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..evaluation.result import Centreline
-from ..lumen.lines import arc_mm
+from ..geometry.lines import arc_mm
 from ..settings import Artery
 
 

@@ -14,7 +14,7 @@ from matplotlib.patches import Patch
 from scipy.spatial import KDTree
 
 from ..evaluation.result import Centreline, Result
-from ..flow.findings import TreeFlow
+from ..flow.values import TreeFlow
 from ..names import BRANCHES
 from ..settings import ARTERIES, POSITIVE_FFR
 from . import palette

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..anatomy.breaks import TIP_EROSION_MM
+from ..findings.breaks import TIP_EROSION_MM
 from ..lumen.straightening import Frames
 from ..settings import GREY_ZONE_FFR, POSITIVE_FFR, FlowModel
 from . import palette

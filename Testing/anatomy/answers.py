@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from CoronaryTopologyLib import Settings
-from CoronaryTopologyLib.anatomy.breaks import suspect_breaks
-from CoronaryTopologyLib.anatomy.heart import anatomy_alone, trace
+from CoronaryTopologyLib.findings.breaks import suspect_breaks
+from CoronaryTopologyLib.naming.anatomy import anatomy_alone, trace
 from CoronaryTopologyLib.topology.shape import Shape
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from CoronaryTopologyLib import InputError, Settings, evaluate, read_mask
-from CoronaryTopologyLib.anatomy.heart import anatomy_alone, trace
+from CoronaryTopologyLib.naming.anatomy import anatomy_alone, trace
 from CoronaryTopologyLib.phantom.heart import make_phantom
 from CoronaryTopologyLib.phantom.varied import make_varied_phantom
 from CoronaryTopologyLib.phantom.vessels import Stenosis

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from CoronaryTopologyLib import evaluate
-from CoronaryTopologyLib.lumen.lines import arc_mm
+from CoronaryTopologyLib.geometry.lines import arc_mm
 from CoronaryTopologyLib.phantom.variants import Variant
 from CoronaryTopologyLib.phantom.varied import Stenosis, make_varied_phantom
 from Testing.benchmarks.stenoses import DOWN, FROM_THE_ORIGIN

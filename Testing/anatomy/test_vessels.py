@@ -5,8 +5,8 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from CoronaryTopologyLib import Settings, evaluate
-from CoronaryTopologyLib.anatomy.heart import anatomy_alone, trace
 from CoronaryTopologyLib.flow.circuit import step_resistance
+from CoronaryTopologyLib.naming.anatomy import anatomy_alone, trace
 from CoronaryTopologyLib.phantom.varied import make_varied_phantom
 from CoronaryTopologyLib.topology.shape import Shape
 from CoronaryTopologyLib.volumes.voxels import VoxelSet

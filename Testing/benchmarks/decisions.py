@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from CoronaryTopologyLib import evaluate
-from CoronaryTopologyLib.lumen.lines import arc_mm
+from CoronaryTopologyLib.geometry.lines import arc_mm
 from CoronaryTopologyLib.phantom.varied import Stenosis, make_varied_phantom
 from Testing.benchmarks.tables import markdown
 from Testing.resaving import resampled, roughened

@@ -7,12 +7,12 @@ from functools import cache
 import numpy as np
 
 from CoronaryTopologyLib import Settings, evaluate
-from CoronaryTopologyLib.anatomy.heart import anatomy_alone
-from CoronaryTopologyLib.anatomy.ostia import OstiumSearch
-from CoronaryTopologyLib.anatomy.taper import LESION_STENOSIS
 from CoronaryTopologyLib.evaluation.perfusion import solve_physiological
 from CoronaryTopologyLib.evaluation.traced import TracedMask
+from CoronaryTopologyLib.naming.anatomy import anatomy_alone
 from CoronaryTopologyLib.phantom.varied import Stenosis, make_varied_phantom
+from CoronaryTopologyLib.tree.ostia import OstiumSearch
+from CoronaryTopologyLib.tree.taper import LESION_STENOSIS
 from Testing.benchmarks.decisions import proximal_site
 from Testing.benchmarks.tables import markdown
 from Testing.shapes import grid_of

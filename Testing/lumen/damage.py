@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from CoronaryTopologyLib import Settings
 from CoronaryTopologyLib.evaluation.traced import TracedMask
-from CoronaryTopologyLib.lumen.lines import arc_mm, evenly
+from CoronaryTopologyLib.geometry.lines import arc_mm, evenly
 from CoronaryTopologyLib.volumes.image import Image
 from CoronaryTopologyLib.volumes.mask import Mask
 from CoronaryTopologyLib.volumes.voxels import VoxelSet, keys_of

@@ -3,7 +3,7 @@ import tracemalloc
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from CoronaryTopologyLib.lumen.lines import frames
+from CoronaryTopologyLib.geometry.lines import frames
 from CoronaryTopologyLib.lumen.sampling import sample
 from CoronaryTopologyLib.volumes.image import Image
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from CoronaryTopologyLib import Settings
-from CoronaryTopologyLib.lumen.lines import arc_mm, evenly
+from CoronaryTopologyLib.geometry.lines import arc_mm, evenly
 from CoronaryTopologyLib.phantom.varied import Stenosis, Variant, make_varied_phantom
 from CoronaryTopologyLib.volumes.voxels import VoxelSet
 from Testing.lumen.damage import STEP_MM, Case, Gap, erased_by, lesion_and_gap

@@ -9,8 +9,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
 from CoronaryTopologyLib import Settings, evaluate
-from CoronaryTopologyLib.anatomy.findings import FalseJoin
-from CoronaryTopologyLib.lumen.lines import arc_mm
+from CoronaryTopologyLib.findings.values import FalseJoin
+from CoronaryTopologyLib.geometry.lines import arc_mm
 from CoronaryTopologyLib.lumen.straightening import Frames
 from CoronaryTopologyLib.phantom.heart import make_phantom
 from CoronaryTopologyLib.report.courses import Courses

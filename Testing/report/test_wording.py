@@ -8,7 +8,7 @@ from typing import get_args
 import pytest
 
 from CoronaryTopologyLib import read_result
-from CoronaryTopologyLib.anatomy.findings import Place
+from CoronaryTopologyLib.findings.values import Place
 from CoronaryTopologyLib.lumen.findings import Reading, Verdict
 from CoronaryTopologyLib.report.headline import sentences
 from CoronaryTopologyLib.report.kinds import KINDS, listed, marked

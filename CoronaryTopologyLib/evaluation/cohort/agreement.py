@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
-from ...flow.findings import Decision
+from ...flow.values import Decision
 from ...settings import POSITIVE_FFR
 from .outcome import Outcome
 

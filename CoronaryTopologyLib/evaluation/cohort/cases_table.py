@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from ...flow.findings import TreeFlow
+from ...flow.values import TreeFlow
 from ...metrics.parts import PART_METRICS
 from ...metrics.table import METRICS
 from ...settings import ARTERIES

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ...anatomy.heart import Anatomy
+from ...naming.anatomy import Anatomy
 from ..comparison import Comparison
 
 EVERY = 4  # nodes

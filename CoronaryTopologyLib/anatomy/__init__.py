@@ -1,1 +1,0 @@
-"""The rooted centreline tree in mm: radii, ostia, names, breaks, lesions and territories."""

@@ -1,0 +1,1 @@
+"""Breaks, false joins, stenoses and fusions."""

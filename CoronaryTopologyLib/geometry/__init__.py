@@ -1,0 +1,1 @@
+"""Curves, frames and lengths, and smoothing along a line."""

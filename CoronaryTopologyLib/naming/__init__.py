@@ -1,0 +1,1 @@
+"""Arteries, their main vessels, branches and SCCT segments."""

@@ -1,0 +1,1 @@
+"""The search for ostia and gaps, and the rooted tree that it gives."""
