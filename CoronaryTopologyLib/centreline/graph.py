@@ -6,22 +6,25 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..geometry.lengths import edge_lengths
+from ..geometry.lengths import edge_lengths, settled
+from ..geometry.lines import unit
+from ..settings import Position
 from ..geometry.smoothing import Blur, smooth_line
 from ..topology.neighbours import links, neighbour_table
 from ..topology.shape import Shape
 from ..topology.thinning import thin
-from ..volumes.voxels import STRIDES, VoxelSet
-from .pruning import open_loops, prune_spurs, tip_runs, trim_tips, without_pointed_ends
+from ..volumes.voxels import FACE_STEPS, STRIDES, VoxelSet
+from .pruning import open_loops, prune_spurs, trim_tips, without_pointed_ends
 from .sections import elongations, radii_mm
 from .wall import Wall
 
 CALIBRE_SIGMA_MM = 5.0
-WIDE_POWER = 4
-LONGEST_POINT_MM, POINT = 15.0, 0.5  # a tip under this share of the vessel's radius is a point
-TIP_OFFSET = 0.75  # how many sigmas a tip lies from the running mean of its line
+HEADING_SIGMA_MM = 2.0
 BALL_VOXELS = 1.8
-WORTH_A_NOTE_ML = 0.05
+OSTIUM_REACH_MM = 6.0
+"""A mask that comes within this distance of a place that a user gives is taken to be meant."""
+SPECK_MM3 = 8.0
+MOST_PIECES, MOST_MM = 150, 5_000  # of a few mm or more; and of centreline
 NO_VOXELS = VoxelSet.of([])
 
 
@@ -38,15 +41,11 @@ class Vessels:
     cut_edges: np.ndarray
     """(L, 2): the links that were cut to open loops."""
     radius_mm: np.ndarray
-    measured_radius_mm: np.ndarray
-    """Before pointed ends were widened."""
+    """Measured once. Only a pointed end, which says nothing of its vessel, has the width that lies behind it."""
     piece: np.ndarray
     wall: Wall
-    on_aorta: tuple[int, ...] = ()
-    """The nodes at which an aorta was taken off the mask."""
     aorta: VoxelSet = NO_VOXELS
-    scraps: VoxelSet = NO_VOXELS
-    """The part of `aorta` that was taken for it only because it lay at a likely ostium."""
+    """What was taken off the mask before it was traced."""
 
     def __len__(self) -> int:
         return len(self.points_mm)
@@ -61,7 +60,7 @@ class Vessels:
             f"{self.shape.mask.name} seems to hold {self.aorta_ml:.2f} mL of aorta or of a chamber. "
             "It is left out of the anatomy and the flow; the metrics score the mask as given."
         )
-        return (note,) if self.aorta_ml >= WORTH_A_NOTE_ML else ()
+        return (note,) if len(self.aorta) else ()
 
     @cached_property
     def points_ras_mm(self) -> np.ndarray:
@@ -81,9 +80,22 @@ class Vessels:
         return self.wall.nodes_of(np.arange(len(self.shape.mask.voxels)))
 
     @cached_property
+    def on_aorta(self) -> np.ndarray:
+        """Marks the nodes whose wall is partly the face that taking off the aorta has left."""
+        if not len(self.aorta):
+            return np.zeros(len(self), bool)
+        is_cut = self.aorta.contains(self.shape.mask.voxels.border.keys[:, None] + FACE_STEPS).any(axis=1)
+        return np.bincount(self.wall.node_of_border, is_cut, len(self)) > 0
+
+    @cached_property
     def _running_means(self) -> np.ndarray:
-        columns = np.column_stack([self.radius_mm, self.radius_mm**WIDE_POWER, self.points_mm])
+        columns = np.column_stack([self.radius_mm, self.radius_mm**4, self.points_mm])
         return Blur(self.points_mm, self.edges, CALIBRE_SIGMA_MM)(columns)
+
+    @cached_property
+    def far_outwards(self) -> np.ndarray:
+        """(N, 3): as `heading` times `endness`, but over more of the vessel, which shows the point of a wide fork."""
+        return (self.points_mm - self._running_means[:, 2:]) / (0.75 * CALIBRE_SIGMA_MM)
 
     @property
     def local_calibre_mm(self) -> np.ndarray:
@@ -93,23 +105,36 @@ class Vessels:
     @cached_property
     def wide_calibre_mm(self) -> np.ndarray:
         """A mean that leans to the widest, so that a stenosis hardly lowers it."""
-        return self._running_means[:, 1].clip(min=1e-9) ** (1 / WIDE_POWER)
+        return self._running_means[:, 1].clip(min=1e-9) ** 0.25
 
     @cached_property
-    def end_calibre_mm(self) -> np.ndarray:
-        """The wide calibre; but a tip that a long lesion has drawn out to a point has that of the vessel behind it."""
-        calibre_mm = self.wide_calibre_mm.copy()
-        for run in tip_runs(self.points_mm, self.edges, LONGEST_POINT_MM):
-            behind_mm = np.quantile(self.radius_mm[run], 0.7)
-            if self.measured_radius_mm[run[0]] < POINT * behind_mm:
-                calibre_mm[run[0]] = max(calibre_mm[run[0]], behind_mm)
-        return calibre_mm
+    def _outwards(self) -> np.ndarray:
+        """From the running mean of the line to each node. A tip lies 0.75 sigmas out, and so has length 1."""
+        mean_mm = Blur(self.points_mm, self.edges, HEADING_SIGMA_MM)(self.points_mm)
+        return (self.points_mm - mean_mm) / (0.75 * HEADING_SIGMA_MM)
+
+    @cached_property
+    def heading(self) -> np.ndarray:
+        """(N, 3): the unit vector in which a tip points, or the outside of a bend."""
+        return unit(self._outwards)
 
     @cached_property
     def endness(self) -> np.ndarray:
         """1 at a tip, less the wider an elbow opens, and 0 on a straight line."""
-        bend = np.linalg.norm(self.points_mm - self._running_means[:, 2:], axis=1) / (TIP_OFFSET * CALIBRE_SIGMA_MM)
-        return np.where(self.degree <= 1, 1, bend.clip(max=1))
+        return np.where(self.degree <= 1, 1, settled(np.linalg.norm(self._outwards, axis=1)).clip(max=1))
+
+    @cached_property
+    def ends(self) -> np.ndarray:
+        """Where a vessel may start or stop: tips, forks and elbows. One that starts at a fork leaves no tip."""
+        sharpest = self.endness >= 0.15
+        for one, other in (self.edges.T, self.edges.T[::-1]):
+            sharpest[one[self.endness[one] < self.endness[other]]] = False
+        return np.flatnonzero(((self.degree != 2) | sharpest) & ~self.is_speck[self.piece])
+
+    @cached_property
+    def is_speck(self) -> np.ndarray:
+        """For each piece."""
+        return self.shape.piece_sizes * self.shape.mask.grid.voxel_mm3 < SPECK_MM3
 
     @cached_property
     def elongation(self) -> np.ndarray:
@@ -119,6 +144,21 @@ class Vessels:
     def piece_length_mm(self) -> np.ndarray:
         lengths = edge_lengths(self.points_mm, self.edges)
         return np.bincount(self.piece[self.edges[:, 0]], lengths, len(self.shape.piece_sizes))
+
+    @property
+    def is_noise(self) -> bool:
+        return np.count_nonzero(self.piece_length_mm >= 4) > MOST_PIECES or self.piece_length_mm.sum() > MOST_MM
+
+    def node_at(self, position_ras_mm: Position | np.ndarray) -> int | None:
+        """The nearest node of the nearest piece, if that is in reach; or on the aorta, of the nearest that left it."""
+        shape, point = self.shape, self.from_ras(np.asarray(position_ras_mm))
+        away_mm = np.linalg.norm(shape.in_mm(shape.mask.voxels) - point, axis=1)
+        if (near := np.flatnonzero(away_mm <= OSTIUM_REACH_MM)).size:
+            among = self.piece == shape.pieces[near[np.lexsort((away_mm[near], self.is_speck[shape.pieces[near]]))[0]]]
+        else:
+            among = self.on_aorta & (np.linalg.norm(self.points_mm - point, axis=1) <= 2.5 * OSTIUM_REACH_MM)
+        nodes = np.flatnonzero(among)
+        return int(nodes[np.linalg.norm(self.points_mm[nodes] - point, axis=1).argmin()]) if nodes.size else None
 
     def to_ras(self, points_mm: np.ndarray) -> np.ndarray:
         grid = self.shape.mask.grid
@@ -148,9 +188,7 @@ def trace_vessels(shape: Shape) -> Vessels:
     spacing_mm = solid.mask.grid.spacing_mm
     fits_mm = (_inscribed_radius(solid, points) - np.linalg.norm(spacing_mm) / 2).clip(min=spacing_mm.min() / 2)
     radius_mm = np.maximum(radii_mm(wall), fits_mm)
-    return Vessels(
-        solid, points, edges, cut_edges, without_pointed_ends(radius_mm, points, edges), radius_mm, piece, wall
-    )
+    return Vessels(solid, points, edges, cut_edges, without_pointed_ends(radius_mm, points, edges), piece, wall)
 
 
 def _inscribed_radius(shape: Shape, points: np.ndarray) -> np.ndarray:

@@ -6,24 +6,17 @@ import numpy as np
 
 from ..flow.solution import Solution
 from ..names import BRANCHES
-from ..naming.main_paths import main_paths, main_paths_after
-from ..settings import ARTERIES, Artery
+from ..settings import ARTERIES
 from .result import Centreline, Centrelines
 
 
 def centrelines_of(prediction: Solution, reference: Solution | None = None) -> Centrelines:
-    if reference is None:
-        return Centrelines(prediction=_centreline(prediction, main_paths(prediction.anatomy)), reference=None)
-    paths = main_paths(reference.anatomy)
-    return Centrelines(
-        prediction=_centreline(prediction, main_paths_after(prediction.anatomy, reference.anatomy, paths)),
-        reference=_centreline(reference, paths),
-    )
+    return Centrelines(prediction=_centreline(prediction), reference=_centreline(reference) if reference else None)
 
 
-def _centreline(solution: Solution, paths: dict[Artery, np.ndarray]) -> Centreline:
+def _centreline(solution: Solution) -> Centreline:
     anatomy, tree = solution.anatomy, solution.anatomy.tree
-    order = tree.forest.order
+    order, vessels = tree.forest.order, anatomy.branches.main_vessels
     rank = np.append(np.argsort(order), -1)
     return Centreline(
         points_ras_mm=list(zip(*tree.vessels.points_ras_mm[order].T.round(2).tolist(), strict=True)),
@@ -32,7 +25,13 @@ def _centreline(solution: Solution, paths: dict[Artery, np.ndarray]) -> Centreli
         flow_ml_s=_rounded(solution.flow_ml_s[order]),
         ffr=_rounded(solution.ffr[order]),
         artery=[(*ARTERIES, None)[name] for name in anatomy.names[order].tolist()],
-        main_paths={artery: rank[path].tolist() for artery, path in paths.items()},
+        main_paths={
+            artery: rank[path[tree.perfused[path]]].tolist()
+            for artery, path in vessels.items()
+            if (anatomy.names[path[tree.perfused[path]]] == ARTERIES.index(artery)).any()
+        },
+        main_vessels={artery: rank[path].tolist() for artery, path in vessels.items()},
+        links=[(int(rank[link.source]), int(rank[link.target])) for link in tree.links if link.kind == "gap"],
         branch=[(None, *BRANCHES)[each] for each in anatomy.branches.classes[order].tolist()],
         drained_ml_s=_rounded(solution.drained_ml_s[order]),
         read=solution.read[order].tolist(),

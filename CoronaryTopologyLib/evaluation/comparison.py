@@ -58,7 +58,7 @@ def _alone(prediction: TracedMask, settings: Settings) -> Comparison:
 def _against(prediction: TracedMask, reference: TracedMask, settings: Settings) -> Comparison:
     scores = score(prediction.shape, reference.shape, settings)
     wanted = reference.anatomy(settings)
-    anatomy = anatomy_following(prediction.vessels, wanted, settings)
+    anatomy = anatomy_following(prediction.search, wanted, settings)
     coverage = Coverage.of(anatomy.tree.vessels.shape, wanted)
     along_the_tree: dict[str, Any] = {"perfused_fraction": perfused_fraction(coverage, anatomy)}
     along_the_tree |= centreline_overlap(anatomy.tree, wanted.tree)

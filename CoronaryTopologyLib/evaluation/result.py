@@ -33,7 +33,11 @@ class Centreline:
     ffr: list[float | None]
     artery: list[Artery | None]
     main_paths: dict[Artery, list[int]]
-    """For LAD, LCx and RCA, the points from the ostium to the end of the main vessel."""
+    """For LAD, LCx and RCA, the points from the ostium along the main vessel, as far as flow reaches."""
+    main_vessels: dict[Artery, list[int]] | None = None
+    """The same to the vessel's end, across any gap."""
+    links: list[tuple[int, int]] | None = None
+    """For each gap that flow does not cross, the point before it and the first point beyond it."""
     read: list[bool] | None = None
     """Whether the point's FFR counts towards a minimum."""
     drained_ml_s: list[float | None] | None = None

@@ -6,12 +6,13 @@ import numpy as np
 
 from ..centreline.graph import Vessels
 from ..errors import InputError
-from ..naming.anatomy import Anatomy, anatomy_alone, trace
+from ..naming.anatomy import Anatomy, anatomy_alone
 from ..naming.territories import feeding_nodes
 from ..settings import SETTINGS, Alignment, Settings
 from ..topology.complexity import check_complexity
 from ..topology.shape import Shape
-from ..tree.ostia import OstiumSearch
+from ..centreline.tracing import trace
+from ..tree.search import Search
 from ..volumes.alignment import aligned
 from ..volumes.mask import Mask
 from .sides import Sides
@@ -32,8 +33,8 @@ class TracedMask:
         return shape
 
     @cached_property
-    def search(self) -> OstiumSearch:
-        return trace(self.shape)
+    def search(self) -> Search:
+        return Search.of(trace(self.shape))
 
     @property
     def vessels(self) -> Vessels:

@@ -1,42 +1,26 @@
 """From solved trees to what is reported of their flow: decisions, and the warnings that go with them."""
 
-import math
-from dataclasses import replace
+from collections.abc import Iterable
 
-from ..findings.breaks import suspect_breaks
+from ..decision.doubts import DOUBTS
+from ..decision.rule import decide, doubted, doubts_of_breaks
+from ..decision.signs import doubts_of_arteries, doubts_of_ostia
 from ..findings.values import Break
-from ..flow.decision import Uncertainty, decided, uncertain_breaks
-from ..flow.doubts import gaps_at_the_left_ostium, unexplained_positives, unresolved_throats
 from ..flow.solution import Solution
 from ..flow.summary import summarise
 from ..flow.values import TreeFlow
-from ..settings import POSITIVE_FFR, Settings
-from ..tree.ostia import node_at
+from ..settings import Position, Settings
 from .comparison import Comparison
 from .sides import Sides
 
-SAME_GAP_MM = 6.0
-
 
 def flow_of_prediction(solution: Solution, comparison: Comparison, settings: Settings) -> TreeFlow:
-    breaks, reference = comparison.breaks, comparison.anatomies.reference
-    if reference:  # a gap that the reference has too is no fault of the prediction's, but hides as much
-        theirs = [each.position_ras_mm for each in suspect_breaks(reference)]
-        ours = suspect_breaks(solution.anatomy)
-        breaks += tuple(
-            each for each in ours if any(math.dist(each.position_ras_mm, at) <= SAME_GAP_MM for at in theirs)
-        )
     flow = summarise(solution, comparison.anatomies.basis, comparison.lost)
-    # A prediction takes its reference's ostia, and so the doubts about them.
-    inherited = [
-        Uncertainty(None, f"in the reference {each}") for each in (reference.grave_doubts if reference else ())
-    ]
-    return _judged(flow, solution, breaks, _guesses(solution, settings) + inherited, settings)
+    return _judged(flow, solution, comparison.breaks, settings.guessed_ras_mm, settings)
 
 
 def flow_of_reference(solution: Solution, settings: Settings) -> TreeFlow:
-    anatomy = solution.anatomy
-    return _judged(summarise(solution, anatomy, anatomy.tree.cut_off), solution, suspect_breaks(anatomy), [], settings)
+    return _judged(summarise(solution, solution.anatomy, solution.anatomy.tree.cut_off), solution, (), (), settings)
 
 
 def agreement(flows: Sides[TreeFlow]) -> bool | None:
@@ -49,7 +33,11 @@ def agreement(flows: Sides[TreeFlow]) -> bool | None:
 def flow_warnings(flow: TreeFlow, solution: Solution) -> list[str]:
     tree = solution.anatomy.tree
     name = tree.vessels.shape.mask.name
-    warnings = [f"Check the ostia, names and FFR of {name}: {doubt}." for doubt in flow.doubts]
+    warnings = [
+        f"Check the ostia, names and FFR of {name}: {doubt}."
+        for doubt, code in zip(flow.doubts, flow.doubt_codes, strict=True)
+        if DOUBTS[code].scope != "artery"
+    ]
     if flow.min_ffr is None:
         if not tree.outlets.size:
             reason = "no vessel of it starts at an ostium"
@@ -58,41 +46,15 @@ def flow_warnings(flow: TreeFlow, solution: Solution) -> list[str]:
         else:
             reason = "the reference has no vessel to set the outlets by"
         warnings.append(f"{name} has no FFR and no decision, because {reason}.")
-    if flow.min_ffr_range and flow.range_crosses_threshold and flow.decision != "indeterminate":
-        low, high = flow.min_ffr_range
-        warnings.append(
-            f"The decision for {name} is not robust: under small changes of demand and radius its minimum FFR runs "
-            f"from {low:.2f} to {high:.2f}, across {POSITIVE_FFR:.2f}."
-        )
     if flow.loops:
         warnings.append(f"Large loops in {name}: {len(flow.loops)}. For flow, each is cut at its thinnest link.")
     return warnings
 
 
 def _judged(
-    flow: TreeFlow, solution: Solution, breaks: tuple[Break, ...], more: list[Uncertainty], settings: Settings
+    flow: TreeFlow, solution: Solution, breaks: Iterable[Break], guessed: Iterable[Position], settings: Settings
 ) -> TreeFlow:
+    doubts = list(doubts_of_ostia(solution.anatomy))
     if settings.flow_model == "calibrated":
-        return flow
-    anatomy = solution.anatomy
-    grave = (*anatomy.tree.vessels.shape.mask.doubts, *anatomy.grave_doubts)
-    fused = [
-        Uncertainty(each.territory, f"two vessels seem fused along the {each.territory}, which may hide a stenosis")
-        for each in flow.fusions
-    ]
-    doubts = (*flow.doubts, *(each.clause for each in fused), *unexplained_positives(solution))
-    uncertainties = (
-        uncertain_breaks(breaks)
-        + [Uncertainty(None, each) for each in grave]
-        + gaps_at_the_left_ostium(solution)
-        + fused
-        + unresolved_throats(solution)
-        + more
-    )
-    return decided(replace(flow, doubts=tuple(dict.fromkeys(doubts))), uncertainties)
-
-
-def _guesses(solution: Solution, settings: Settings) -> list[Uncertainty]:
-    nodes = (node_at(solution.anatomy.tree.vessels, position) for position in settings.guessed_ras_mm)
-    arteries = (solution.anatomy.artery_or_none(node) for node in nodes if node is not None)
-    return [Uncertainty(each, f"the width of the {each} is a guess where it was mended") for each in arteries if each]
+        return doubted(flow, doubts)
+    return decide(flow, [*doubts, *doubts_of_breaks(breaks), *doubts_of_arteries(solution, flow, guessed)])

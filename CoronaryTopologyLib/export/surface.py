@@ -9,7 +9,6 @@ import numpy as np
 
 from ..errors import InputError
 from ..evaluation.result import Result
-from ..flow.doubts import RESOLVED_VOXELS
 from ..flow.network import AORTIC_PRESSURE, DENSITY_G_ML, VISCOSITY_POISE
 from ..outputs import staged_folder
 from ..volumes.formats import SURFACES
@@ -24,6 +23,7 @@ from .mesh_files import stl_text, vtp_text
 
 VERSION = 1
 SI_RESISTANCE = 1e5  # Pa·s/m³ in one dyn·s/cm⁵
+RESOLVED_VOXELS = 3.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -51,8 +51,10 @@ def find_breaks(coverage: Coverage, prediction: Anatomy) -> tuple[Break, ...]:
 def suspect_breaks(anatomy: Anatomy) -> tuple[Break, ...]:
     """With no reference: each gap across which a loose piece continues the tree, worst first."""
     tree = anatomy.tree
+    if tree.is_noise:
+        return ()
     below_mm = tree.forest.from_tips(tree.step_mm) - tree.step_mm
-    gaps_above = tree.forest.at_or_below(tree.marks([link.target for link in tree.links]))
+    gaps_above = tree.forest.at_or_below(tree.marks([link.target for link in tree.breaks]))
 
     def break_at(link: Link, named: int, cut_off_mm: float, beyond_another: bool) -> Break:
         return Break(
@@ -65,8 +67,8 @@ def suspect_breaks(anatomy: Anatomy) -> tuple[Break, ...]:
             place=anatomy.branches.place(named, link.source),
         )
 
-    breaks = [break_at(link, link.target, below_mm[link.target], bool(gaps_above[link.source])) for link in tree.links]
-    if link := tree.rival:  # its piece is counted, and named, as the other tree's
+    breaks = [break_at(link, link.target, below_mm[link.target], bool(gaps_above[link.source])) for link in tree.breaks]
+    for link in tree.rival_links:  # its piece is counted, and named, as the other tree's
         breaks.append(break_at(link, link.source, tree.vessels.piece_length_mm[tree.vessels.piece[link.target]], True))
     return _worst_first(breaks)
 

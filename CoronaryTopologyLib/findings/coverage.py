@@ -38,16 +38,15 @@ class Coverage:
         fed = np.zeros(len(self.piece), bool)
         for side, ostium in predicted.ostia.items():
             own = tree.perfused & (tree.root == tree.ostia[side])
-            pieces = {predicted.vessels.piece[ostium]}
-            if bridged:
-                pieces.update(predicted.vessels.piece[predicted.perfused & (predicted.root == ostium)])
-            fed |= self.held_by(pieces, own)
+            beyond = predicted.marks([link.target for link in predicted.breaks if link.kind == "gap" or not bridged])
+            reached = (predicted.root == ostium) & ~predicted.forest.at_or_below(beyond)
+            fed |= self.held_by(set(predicted.vessels.piece[reached].tolist()), own)
         return fed
 
     def held_by(self, pieces: set[int], among: np.ndarray) -> np.ndarray:
         """Marks the nodes in these pieces. A gap that the reference has too is not the prediction's fault."""
         pieces = pieces - {-1}
-        for link in self.reference.tree.links:
+        for link in self.reference.tree.breaks:
             if among[link.target] and self.piece[link.source] in pieces:
                 pieces |= {self.piece[link.target]} - {-1}
         return among & np.isin(self.piece, list(pieces))

@@ -8,7 +8,6 @@ from scipy.sparse.csgraph import dijkstra
 from ..geometry.lengths import edge_lengths
 from ..naming.anatomy import Anatomy
 from ..topology.forest import graph_of
-from ..tree.links import edges_with
 from ..tree.rooted import Tree
 from ..volumes.voxels import keys_of
 from .values import FalseJoin
@@ -56,7 +55,7 @@ def shortcuts(tree: Tree, edges: np.ndarray, other: Tree) -> list[Shortcut]:
     # Nearly all edges follow one vessel from a node to one close below it, and need no search.
     vessel = other.forest.heads(other.forest.child_count[other.forest.upstream] > 1)
     doubtful = (np.ptp(vessel[ends], axis=1) != 0) | (np.ptp(other.depth_mm[ends], axis=1) > limits_mm)
-    ways = np.concatenate([edges_with(theirs, list(other.links)), theirs.cut_edges])
+    ways = np.vstack([theirs.edges, theirs.cut_edges, *((each.source, each.target) for each in other.links)])
     their_graph = graph_of(ways, len(theirs), edge_lengths(theirs.points_mm, ways))
     their_graph = their_graph + their_graph.T
     found: list[Shortcut] = []

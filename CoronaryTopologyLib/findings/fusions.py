@@ -37,7 +37,7 @@ def find_fusions(anatomy: Anatomy) -> tuple[Fusion, ...]:
     """Longest first."""
     tree = anatomy.tree
     kept: list[tuple[float, int]] = []
-    signs = (_flat_stretches, _oval_round_a_dip, _bypasses, detours, _lumps)
+    signs = (_flat_stretches, _oval_round_a_dip, _bypasses, detours)
     for length_mm, node in sorted((each for find in signs for each in find(anatomy)), reverse=True):
         away_mm = np.linalg.norm(
             tree.vessels.points_mm[[each for _, each in kept]] - tree.vessels.points_mm[node], axis=1
@@ -115,17 +115,3 @@ def _bypasses(anatomy: Anatomy) -> list[tuple[float, int]]:
     wide = 2 * vessels.local_calibre_mm[ends].max(axis=1, initial=0) >= SMALLEST_READ_MM["physiological"]
     chosen = wide & ~at_wall.all(axis=1) & (length_mm >= TUNNEL_MM + TUNNEL_RADII * vessels.radius_mm[top])
     return list(zip((length_mm[chosen] / 2).tolist(), ends[chosen, 0].tolist(), strict=True))
-
-
-def _lumps(anatomy: Anatomy) -> list[tuple[float, int]]:
-    """What was taken off as a scrap of aorta, but lies at none of the ostia in use: it may be a second vessel."""
-    tree, vessels = anatomy.tree, anatomy.tree.vessels
-    if not len(vessels.scraps) or not tree.ostia:
-        return []
-    points = vessels.shape.in_mm(vessels.scraps)
-    at_ostium = KDTree(vessels.points_mm[list(tree.ostia.values())]).query(points)[0] <= SCRAP_MM
-    astray = points[KDTree(points[at_ostium]).query(points)[0] > 2 * SCRAP_MM]
-    nodes = vessels.node_tree.query(astray)[1]
-    nodes = nodes[tree.flowing[nodes]]
-    on_paths = [path[np.isin(path, nodes) & anatomy.taper.own[path]] for path in anatomy.taper.paths]
-    return [(float(np.ptp(tree.depth_mm[each])), int(each[len(each) // 2])) for each in on_paths if each.size]

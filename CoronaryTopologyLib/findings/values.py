@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..lumen.findings import Reading, Verdict
+from ..naming.place import Place
 from ..settings import Artery, Position
 
 
@@ -13,19 +14,6 @@ class Ostia:
 
     left: Position | None = None
     right: Position | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Place:
-    """Where a finding lies, as a cardiologist would say it."""
-
-    branch: str
-    """One of ImageCAS-X's classes."""
-    segment: str
-    """The SCCT segment, such as "mid RCA"; for a branch that has none, the branch in words."""
-    segment_number: int | None
-    from_ostium_mm: float
-    unsure: bool
 
 
 @dataclass(frozen=True, kw_only=True)

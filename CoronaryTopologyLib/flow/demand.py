@@ -6,7 +6,7 @@ import numpy as np
 
 from ..naming.anatomy import Anatomy
 from ..settings import WHOLE_HEART_ML_S
-from ..tree.ostia import Side
+from ..names import Side
 
 HYPERAEMIA_ML_MIN_G = 3.6
 TYPICAL_RADIUS_MM, TYPICAL_ML_S = 1.5, 2.4

@@ -3,7 +3,9 @@
 import numpy as np
 
 from ..findings.fusions import find_fusions
-from ..findings.values import Bridge
+from ..findings.values import Bridge, Loop, Ostia
+from ..tree.rooted import Tree
+from ..volumes.grid import as_position
 from ..naming.anatomy import Anatomy
 from ..settings import ARTERIES, POSITIVE_FFR, Artery
 from .lesions import lesions_of
@@ -12,6 +14,7 @@ from .values import Perfusion, Territory, TreeFlow
 
 UNPERFUSED_SHARE = 0.5
 PARTLY_UNPERFUSED_MM = 10.0
+LARGE_LOOP_MM = 20.0
 
 
 def summarise(solution: Solution, extent: Anatomy, lost: np.ndarray) -> TreeFlow:
@@ -30,7 +33,7 @@ def summarise(solution: Solution, extent: Anatomy, lost: np.ndarray) -> TreeFlow
         min_ffr_range=spread,
         range_crosses_threshold=None if spread is None else spread[0] <= POSITIVE_FFR < spread[1],
         total_flow_ml_s=float(np.nansum(solution.flow_ml_s[list(tree.ostia.values())])),
-        ostia_ras_mm=tree.ostia_ras_mm,
+        ostia_ras_mm=Ostia(**{side: tree.position(node) for side, node in tree.ostia.items()}),
         territories=territories,
         lesions=lesions,
         mild_lesions=mild_lesions,
@@ -45,11 +48,19 @@ def summarise(solution: Solution, extent: Anatomy, lost: np.ndarray) -> TreeFlow
                 width_mm=link.width_mm,
             )
             for link in tree.links
-            if link.bridged
+            if link.kind == "bridge"
         ),
-        loops=tree.large_loops(),
-        doubts=(*tree.vessels.shape.mask.doubts, *anatomy.doubts),
+        loops=_large_loops(tree),
+        doubts=(),
     )
+
+
+def _large_loops(tree: Tree) -> tuple[Loop, ...]:
+    ends, _, length_mm = tree.loops
+    large = length_mm >= LARGE_LOOP_MM
+    places = map(as_position, tree.vessels.points_ras_mm[ends[large]].mean(axis=1))
+    lengths = dict(zip(places, length_mm[large].round(1).tolist(), strict=True))
+    return tuple(Loop(position_ras_mm=place, length_mm=length) for place, length in lengths.items())
 
 
 def _territory(solution: Solution, extent: Anatomy, lost: np.ndarray, artery: Artery) -> Territory:

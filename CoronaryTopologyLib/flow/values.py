@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ..findings.values import Bridge, Fusion, Loop, Ostia, Place
+from ..findings.values import Bridge, Fusion, Loop, Ostia
+from ..naming.place import Place
 from ..names import Branch, Dominance
 from ..settings import Artery, FlowModel, Position, Solver
 
@@ -44,6 +45,7 @@ class Territory:
     decision: Decision | None = None
     """None under `calibrated`, and for an artery that is absent or too thin to read."""
     decision_reason: str | None = None
+    probability_positive: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +78,8 @@ class TreeFlow:
     """None where the mask does not show it."""
     dominance_unsure: bool = False
     unsure_names: tuple[Branch, ...] = ()
+    doubt_codes: tuple[str, ...] = ()
+    """One for each of `doubts`."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,8 @@ from ..evaluation.traced import TracedMask
 from ..progress import Progress
 from ..settings import Settings
 from ..volumes.image import Image
-from .candidates import LONG_PIECE_MM, Candidate, find_candidates, sizeable, suspected
+from ..tree.gaps import LONG_PIECE_MM, SHORTEST_PIECE_MM
+from .candidates import Candidate, find_candidates
 from .findings import GuideName, Join
 from .joining import NOTHING, Joiner
 
@@ -51,22 +52,20 @@ class _Sweep:
 
     def __init__(self, joiner: Joiner) -> None:
         self.joiner, self.piece, tree = joiner, joiner.vessels.piece, joiner.anatomy.tree
-        ostia = list(tree.ostia.values())
-        self.reached = np.isin(np.arange(len(joiner.vessels.piece_length_mm)), self.piece[ostia])
-        by_shape = [each for each in find_candidates(joiner.vessels, joiner.stumps) if each.source not in ostia]
-        # A long piece is first tried where the anatomy feeds it, which knows how far each end is from its ostium.
-        is_long = joiner.vessels.piece_length_mm >= LONG_PIECE_MM
-        fed_by = {self.piece[link.target]: self.piece[link.source] for link in tree.links}
-        self.waiting = sorted(
-            by_shape + suspected(joiner.vessels, tree.links),
-            key=lambda each: (
-                is_long[loose := self.piece[each.target]] and fed_by.get(loose) != self.piece[each.source],
-                each.cost,
-            ),
-        )
+        mouths = [*tree.ostia.values(), *(link.target for link in tree.links if link.kind == "mouth")]
+        self.reached = np.isin(np.arange(len(joiner.vessels.piece_length_mm)), self.piece[mouths])
+        reported = {(link.source, link.target) for link in tree.breaks}
+        self.waiting = [
+            each
+            for each in find_candidates(tree.gaps, tree.breaks)
+            if not tree.is_noise and (each.source not in mouths or (each.source, each.target) in reported)
+        ]
         beyond_mm = tree.forest.from_tips(tree.step_mm)
-        onward = [link for link in tree.links if beyond_mm[link.target] >= LONG_PIECE_MM]
-        self.leading_on = suspected(joiner.vessels, onward)
+        self.leading_on = [
+            each
+            for each in self.waiting
+            if (each.source, each.target) in reported and beyond_mm[each.target] >= LONG_PIECE_MM
+        ]
         self.added, self.made, self.used_tips = NOTHING, list[Join](), set[int]()
         self.refused: dict[int, tuple[Candidate, Join]] = {}
         self.failed, self.occluded = list[Candidate](), list[Candidate]()
@@ -79,7 +78,7 @@ class _Sweep:
                     return replace(each, doubtful=each.doubtful or self._is_second_best(each))
             if not (beyond := self._beyond_open_gaps()):
                 return None
-            self._reach(min(beyond, key=lambda each: each.cost))
+            self._reach(max(beyond, key=lambda each: each.log_odds))
 
     def _beyond_open_gaps(self) -> list[Candidate]:
         """What lies squarely beyond an occlusion is still the artery, and so is much vessel beyond a suspected gap.
@@ -106,14 +105,15 @@ class _Sweep:
         self.failed.append(candidate)
         if proposal.join.ct == "no lumen" and not candidate.doubtful:
             self.occluded.append(candidate)
-        if loose not in self.refused or candidate.cost < self.refused[loose][0].cost:
+        if loose not in self.refused or candidate.log_odds > self.refused[loose][0].log_odds:
             self.refused[loose] = candidate, proposal.join
 
     def refusals(self) -> list[Join]:
         """One for each piece that stays loose, specks aside; the longest first."""
         vessels, tree = self.joiner.vessels, self.joiner.anatomy.tree
         joins = [join for _, join in self.refused.values()]
-        for loose in np.setdiff1d(np.flatnonzero(sizeable(vessels) & ~self.reached), list(self.refused)):
+        unreached = (vessels.piece_length_mm >= SHORTEST_PIECE_MM) & ~self.reached
+        for loose in np.setdiff1d(np.flatnonzero(unreached), list(self.refused)):
             nodes = np.flatnonzero(self.piece == loose)
             reason = self.joiner.objection(loose) or "no artery leads to the piece"
             place, length_mm = tree.position(nodes[len(nodes) // 2]), round(float(vessels.piece_length_mm[loose]), 1)
@@ -130,7 +130,7 @@ class _Sweep:
 
     def _is_second_best(self, candidate: Candidate) -> bool:
         return any(
-            (each.cost < candidate.cost and self._near(each.source, candidate.source))
+            (each.log_odds > candidate.log_odds and self._near(each.source, candidate.source))
             or self.piece[each.target] == self.piece[candidate.target]
             for each in self.occluded
         )

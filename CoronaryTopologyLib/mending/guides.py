@@ -29,7 +29,8 @@ MAY_BE_NARROWED = 0.28  # calcium that is no brighter than blood can make a tigh
 SURE_DIAMETER_MM = 1.0  # the blur of two things that lie side by side can pass for a thinner lumen
 PEER_PIECE_MM = 25.0  # a piece this long is most likely artery
 LEAST_PROBABILITY = 0.05
-SHAPE_ALIGNMENT, SHAPE_COST, SHAPE_PIECE_MM = 0.75, 2.6, 8.0
+SURE_LOG_ODDS = 1.0
+"""With no image to check it, only a gap that is this likely by its shape is joined."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,13 +74,9 @@ class ByShape:
 
     def cross(self, before: Stump, after: Stump, candidate: Candidate | None) -> Crossing:
         crossing = _guessed(before, curve_between(before, after), after, "the two ends point at each other")
-        if candidate is None:
+        if candidate is None or candidate.log_odds >= SURE_LOG_ODDS:
             return crossing
-        if self.vessels.piece_length_mm[self.vessels.piece[candidate.target]] < SHAPE_PIECE_MM:
-            return replace(crossing, accepted=False, reason="the piece is too short to place by its shape")
-        if candidate.alignment < SHAPE_ALIGNMENT or candidate.cost > SHAPE_COST:
-            return replace(crossing, accepted=False, reason="the ends do not line up well enough to join by shape")
-        return crossing
+        return replace(crossing, accepted=False, reason="the ends do not fit well enough to join by shape alone")
 
 
 class ByProbability(ByShape):

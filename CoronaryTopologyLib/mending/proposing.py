@@ -32,11 +32,11 @@ def propose_join(
         return refusal
     near = [
         each
-        for each in find_candidates(vessels, joiner.stumps)
+        for each in find_candidates(joiner.anatomy.tree.gaps, joiner.anatomy.tree.breaks)
         if (vessels.piece[[each.source, each.target]] == vessels.piece[[source, target]]).all()
         and np.linalg.norm(vessels.points_ras_mm[each.target] - ends[1]) <= SAME_END_MM
     ]
-    return joiner.attempt(near[0] if near else Candidate(source, target, np.inf))
+    return joiner.attempt(near[0] if near else Candidate(source, target))
 
 
 def propose_path(
@@ -72,7 +72,7 @@ def propose_path(
     crossing = joiner.guide.cross(before, after, None)
     ends = before.points_ras_mm[0], after.points_ras_mm[0]
     join = replace(
-        joiner.refusal(Candidate(source, target, 0.0), crossing.reason if crossing.ct else "a user chose its ends"),
+        joiner.refusal(Candidate(source, target), crossing.reason if crossing.ct else "a user chose its ends"),
         position_ras_mm=as_position(np.mean(ends, axis=0)),
         ends_ras_mm=(as_position(ends[0]), as_position(ends[1])),
         ct=crossing.ct,
@@ -96,4 +96,4 @@ def _forbidden(joiner: Joiner, source: int, target: int) -> Proposal | None:
         reason = "it would join the left tree to the right"
     else:
         return None
-    return Proposal(joiner.refusal(Candidate(source, target, np.inf), reason))
+    return Proposal(joiner.refusal(Candidate(source, target), reason))

@@ -8,7 +8,8 @@ import numpy as np
 from ..centreline.graph import trace_vessels
 from ..findings.stenoses import find_narrowings
 from ..topology.shape import Shape
-from ..tree.rooted import root_tree
+from ..tree.gaps import Gaps
+from ..tree.search import grow_tree
 from ..tree.taper import fit_taper
 from ..volumes.mask import Mask
 from ..volumes.voxels import VoxelSet
@@ -48,6 +49,6 @@ def _stenosis_at(mask: Mask, throat: np.ndarray, upstream: np.ndarray) -> float 
     outside = np.flatnonzero(np.linalg.norm(upstream - throat, axis=1) > AROUND_MM)
     own = np.flatnonzero(vessels.piece == vessels.piece[from_throat_mm.argmin()])
     inlet = own[np.linalg.norm(vessels.points_ras_mm[own] - upstream[outside.max(initial=0)], axis=1).argmin()]
-    tree = root_tree(vessels, {"right": int(inlet)}, [], 0)
+    tree = grow_tree(Gaps.none(vessels), {"right": int(inlet)}, 0)
     found = find_narrowings(tree, fit_taper(tree), tree.vessels.radius_mm)
     return max((each.stenosis for each in found if from_throat_mm[each.throat] <= SAME_THROAT_MM), default=None)

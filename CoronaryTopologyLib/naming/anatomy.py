@@ -1,21 +1,16 @@
 """One mask's anatomy, whole: its rooted tree, its names and its taper."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ..centreline.graph import Vessels
-from ..names import BRANCHES_OF, Branch
+from ..names import BRANCHES_OF, SIDES, Branch, Side
 from ..settings import ARTERIES, Artery, Position, Settings
-from ..tree.doubts import missing_parts, odd_shapes, unsure_ostia
-from ..tree.feeding import last_resorts, own_mouths
-from ..tree.links import continuations
-from ..tree.ostia import OstiumSearch, Side, node_at
-from ..tree.rooted import Tree, root_tree
+from ..tree.rooted import Tree
+from ..tree.search import Search, grow_tree
 from ..tree.taper import Taper, fit_taper
-from ..tree.tracing import trace as trace
-from .arteries import followed_nodes, name_by_rule, node_named, renamed
+from .arteries import LAD, LCX, followed_nodes, name_by_rule, node_named, renamed
 from .branches import Branches, branches_following, name_branches
 
 
@@ -24,13 +19,10 @@ class Anatomy:
     tree: Tree
     names: np.ndarray
     """For each node, an index into ARTERIES, or -1 on a piece that belongs to no tree."""
-    doubts: list[str]
-    """Reasons not to trust the ostia, the names or the flow, each a clause; the gravest first."""
-    grave_doubts: list[str]
-    """Those of `doubts` that leave the ostia or the tree itself in question, so that no FFR can clear the heart."""
+    search: Search
+    """The one that gave its ostia: its own, or its reference's."""
     branch_names: tuple[tuple[Branch, Position], ...] = ()
     """The user's own."""
-    names_in_doubt: bool = False
     reference: "Anatomy | None" = None
     """The one that it takes its ostia and names from."""
 
@@ -38,7 +30,9 @@ class Anatomy:
     def branches(self) -> Branches:
         if self.reference:
             return branches_following(self.tree, self.reference.branches)
-        return name_branches(self.tree, self.names, self.branch_names, np.full(len(self.names), self.names_in_doubt))
+        one_left_artery = (self.names == LAD).any() != (self.names == LCX).any()
+        in_doubt = self.search.is_unsure | (one_left_artery & np.isin(self.names, (LAD, LCX)))
+        return name_branches(self.tree, self.names, self.branch_names, in_doubt)
 
     @cached_property
     def taper(self) -> Taper:
@@ -52,37 +46,28 @@ class Anatomy:
         return self.artery(node) if self.names[node] >= 0 else None
 
 
-def anatomy_alone(search: OstiumSearch, settings: Settings) -> Anatomy:
+def anatomy_alone(search: Search, settings: Settings) -> Anatomy:
     """For a reference, or a prediction that has none."""
-    vessels = search.vessels
-    given: dict[Side, Position | None] = {"left": settings.left_ostium_ras_mm, "right": settings.right_ostium_ras_mm}
-    placed = {side: position for side, position in given.items() if position is not None and len(vessels)}
-    search = replace(search, placed=placed) if placed else search
-    ostia, gaps = search.found
-    gaps = gaps + last_resorts(vessels)
-    if "left" in ostia:
-        gaps += own_mouths(vessels, list(ostia.values()), ostia["left"], gaps)
-    tree = root_tree(vessels, ostia, gaps, settings.bridge_mm)
-    names, unsure = name_by_rule(tree)
-    if len(vessels) and settings.artery_names:
-        names, unsure = renamed(tree, names, settings.artery_names), []
-    for branch, position in settings.branch_names if len(vessels) else ():
+    if not len(search.vessels):
+        return Anatomy(search.tree(settings.bridge_mm), np.empty(0, int), search)
+    given = zip(SIDES, (settings.left_ostium_ras_mm, settings.right_ostium_ras_mm), strict=True)
+    search = search.from_places({side: position for side, position in given if position is not None})
+    tree = search.tree(settings.bridge_mm)
+    names = renamed(tree, name_by_rule(tree), settings.artery_names)
+    for branch, position in settings.branch_names:
         named = names[node_named(tree, branch, position)]
         moved = [each for each in ARTERIES if branch in BRANCHES_OF[each] and ARTERIES.index(each) != named]
         names = renamed(tree, names, [(artery, position) for artery in moved])
-    lacking, mild = missing_parts(tree, names)
-    misplaced = unsure_ostia(search)
-    grave = odd_shapes(tree) + misplaced + lacking
-    return Anatomy(tree, names, grave + mild + unsure, grave, settings.branch_names, bool(misplaced or unsure))
+    return Anatomy(tree, names, search, settings.branch_names)
 
 
-def anatomy_following(vessels: Vessels, reference: Anatomy, settings: Settings) -> Anatomy:
+def anatomy_following(search: Search, reference: Anatomy, settings: Settings) -> Anatomy:
     """For a prediction, which takes its reference's ostia and names."""
     ostia: dict[Side, int] = {}
     for side, ostium in reference.tree.ostia.items():
-        node = node_at(vessels, reference.tree.vessels.points_ras_mm[ostium])
+        node = search.vessels.node_at(reference.tree.vessels.points_ras_mm[ostium])
         if node is not None and node not in ostia.values():
             ostia[side] = node
-    tree = root_tree(vessels, ostia, continuations(vessels), settings.bridge_mm)
-    names, grave = np.append(reference.names, -1)[followed_nodes(tree, reference.tree)], odd_shapes(tree)
-    return Anatomy(tree, names, grave, grave, reference=reference)
+    tree = grow_tree(search.gaps, ostia, settings.bridge_mm)
+    names = np.append(reference.names, -1)[followed_nodes(tree, reference.tree)]
+    return Anatomy(tree, names, reference.search, reference=reference)

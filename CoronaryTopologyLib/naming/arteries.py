@@ -6,7 +6,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..settings import ARTERIES, Artery, Position
-from ..tree.ostia import OSTIUM_REACH_MM
+from ..centreline.graph import OSTIUM_REACH_MM
 from ..tree.rooted import Tree
 
 LM, LAD, LCX, RCA = range(4)
@@ -16,14 +16,13 @@ SAME_VESSEL_MARGIN_MM = 2.0
 NEARBY_MM = 15.0
 
 
-def name_by_rule(tree: Tree) -> tuple[np.ndarray, list[str]]:
-    """The names, and the doubts about them."""
-    names, doubts = np.full(len(tree.vessels), -1), []
+def name_by_rule(tree: Tree) -> np.ndarray:
+    names = np.full(len(tree.vessels), -1)
     if "right" in tree.ostia:
         names[tree.ostia["right"]] = RCA
     if "left" in tree.ostia:
-        doubts += _name_left_tree(tree, tree.ostia["left"], names)
-    return tree.forest.inherited(names), doubts
+        _name_left_tree(tree, tree.ostia["left"], names)
+    return tree.forest.inherited(names)
 
 
 def followed_nodes(tree: Tree, reference: Tree) -> np.ndarray:
@@ -58,7 +57,7 @@ def renamed(tree: Tree, names: np.ndarray, overrides: Iterable[tuple[Artery, Pos
     return names
 
 
-def _name_left_tree(tree: Tree, ostium: int, names: np.ndarray) -> list[str]:
+def _name_left_tree(tree: Tree, ostium: int, names: np.ndarray) -> None:
     """The LAD leads to the tree's most anterior point, the LCx to the most posterior one that leaves it early."""
     forest, depth = tree.forest, tree.depth_mm
     anterior = tree.vessels.points_ras_mm[:, 1]
@@ -73,7 +72,7 @@ def _name_left_tree(tree: Tree, ostium: int, names: np.ndarray) -> list[str]:
     has_lcx = back != ostium and anterior[back] < anterior[fork] + SHORTEST_ARTERY_MM
     if not (has_lad and has_lcx):
         names[ostium] = LAD if anterior[nodes].mean() >= anterior[ostium] else LCX
-        return [f"the left tree has no clear fork into LAD and LCx, so all of it is called {ARTERIES[names[ostium]]}"]
+        return
 
     left_main = forest.path_to(fork)
     names[left_main] = LM
@@ -85,5 +84,3 @@ def _name_left_tree(tree: Tree, ostium: int, names: np.ndarray) -> list[str]:
     names[[lad, lcx]] = LAD, LCX
     reach_mm = forest.from_tips(depth, np.maximum) - depth
     names[np.setdiff1d(branches[reach_mm[branches] < SHORTEST_ARTERY_MM], [lad, lcx])] = LM
-    barely = anterior[back] > anterior[fork] - SHORTEST_ARTERY_MM
-    return ["the branch called LCx barely runs backward, and may be a diagonal"] * bool(barely)

@@ -1,12 +1,14 @@
 """A tree's branches by name, its dominance, and the place of any node in a cardiologist's words."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from ..findings.values import Place
+from .place import Place
 from ..names import BRANCHES, Branch, Dominance
-from ..settings import ARTERIES, Position
+from ..settings import ARTERIES, Artery, Position
+from ..geometry.lengths import settled
 from ..tree.rooted import Tree
 from ..volumes.label_map import LabelMap
 from ..volumes.mask import Mask
@@ -32,6 +34,17 @@ class Branches:
     dominance: Dominance | None
     """None if the mask does not show it."""
     dominance_unsure: bool
+    on_course: np.ndarray
+    """Marks the nodes at which a main vessel may end. A prediction's must lie on its reference's."""
+
+    @cached_property
+    def main_vessels(self) -> dict[Artery, np.ndarray]:
+        """The nodes of each artery from its ostium to the last that has its name, across any gap."""
+        tree, paths = self.tree, {}
+        for artery in ARTERIES[1:]:
+            if (own := np.flatnonzero(self.on_course & (self.classes == BRANCHES.index(artery) + 1))).size:
+                paths[artery] = tree.forest.path_to(own[settled(tree.depth_mm[own]).argmax()])
+        return paths
 
     def place(self, node: int, before: int | None = None) -> Place | None:
         """Named after `node`. With the node `before` a gap, its distance is that of the gap's middle."""
@@ -70,12 +83,12 @@ def name_branches(
     """`given` are the user's names, and `in_doubt` marks the nodes whose very artery is unsure."""
     if not tree.ostia:
         none = np.zeros(len(names), int)
-        return Branches(tree, none, none, in_doubt, None, True)
+        return Branches(tree, none, none, in_doubt, None, True, tree.attached)
     taken = [(name, node) for name, position in given if tree.attached[node := node_named(tree, name, position)]]
     through = {ARTERIES.index(name): node for name, node in taken if name in ARTERIES}
     labelling = Labelling(Courses(tree, names, take_bearings(tree, names), through), taken)
     unsure = labelling.unsure | in_doubt
-    return Branches(tree, labelling.classes, number_segments(labelling), unsure, *_dominance(labelling, unsure))
+    return Branches(tree, labelling.classes, number_segments(labelling), unsure, *_dominance(labelling, unsure), tree.attached)
 
 
 def branches_following(tree: Tree, reference: Branches) -> Branches:
@@ -86,7 +99,11 @@ def branches_following(tree: Tree, reference: Branches) -> Branches:
         for each in (reference.classes, reference.segments, reference.unsure)
     )
     classes, segments, unsure = taken
-    return Branches(tree, classes, segments, unsure, reference.dominance, reference.dominance_unsure)
+    theirs = reference.tree
+    distance_mm, nearest = theirs.vessels.node_tree.query(tree.vessels.points_mm)
+    on_main = theirs.marks(np.concatenate([np.empty(0, int), *reference.main_vessels.values()]))
+    on_course = tree.attached & on_main[nearest] & (distance_mm <= theirs.vessels.radius_mm[nearest])
+    return Branches(tree, classes, segments, unsure, reference.dominance, reference.dominance_unsure, on_course)
 
 
 def _dominance(labelling: Labelling, unsure: np.ndarray) -> tuple[Dominance | None, bool]:

@@ -1,7 +1,7 @@
 """FFR and its decisions in words. The calibrated model gets none, since it says nothing about the patient."""
 
 from ..evaluation.result import Result
-from ..flow.decision import Uncertainty, decided, uncertain_breaks
+from ..decision.rule import decide, doubts_of_breaks
 from ..flow.values import Decision, Territory, TreeFlow
 from ..settings import ARTERIES, GREY_ZONE_FFR, POSITIVE_FFR, Artery
 from .numbers import UNDEFINED, format_ffr
@@ -16,9 +16,7 @@ def tree_flows(result: Result) -> dict[str, TreeFlow]:
     flows = {heading: each for heading, each in given.items() if each}
     for heading, each in flows.items():
         if flow.model == "physiological" and each.decision is None:
-            reasons = [] if each is flow.reference else uncertain_breaks(result.breaks)
-            reasons += [Uncertainty(artery, f"part of the {artery} gets no flow") for artery in cut_arteries(each)]
-            flows[heading] = decided(each, reasons)
+            flows[heading] = decide(each, [] if each is flow.reference else doubts_of_breaks(result.breaks))
     return flows
 
 

@@ -1,27 +1,20 @@
-"""Where the pieces of a mask may belong together: across a small gap, or as one continues another."""
+"""The links by which pieces of a mask are fed, though no voxel joins them."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from ..centreline.graph import Vessels
 from ..geometry.lengths import settled
+from ..geometry.lines import unit
 from ..topology.forest import best_of_each
-from .ends import elbows, heading
+from .gaps import LONG_PIECE_MM, Gaps
 
-# A tip looks ahead 6 mm plus 6 times its radius, up to 18 mm, between centrelines. Those stop a radius short of a cut.
-LOOK_AHEAD_MM, LOOK_AHEAD_RADII, FARTHEST_MM = 6.0, 6.0, 18.0
-TO_A_SIDE = 0.7  # the share of that reach at which it sees the side of a vessel that it does not point straight at
-NARROWEST_TIP, NARROWEST_PARENT = 0.5, 0.75  # of its own calibre: a vessel does not come from a far thinner one
-TOUCHES_TIP_MM, TOUCHES_SIDE_MM = 4.0, 2.0  # so near, a tip's heading is not asked
-SHORTEST_PIECE_MM = 3.0
-SMALLEST_STUMP_MM3 = 20.0
-LONG_GAP_MM, LONG_PIECE_MM = 40.0, 30.0
-BENT_GAP_MM, BENT_ALIGNMENT = 24.0, 0.9  # a shorter gap may span a bend; the sum of its two cosines
-MOST_TIPS = 1000  # more are noise, in which some two tips always face each other
-SHARP_ELBOW = 0.3  # in `endness`: a right angle has 0.7
-MIN_ALIGNMENT = 0.6  # the cosine between a tip's heading and the way across the gap
+SIDE_BY_SIDE_MM, OUT_OF_LEVEL_MM = 10.0, 2.5
+LEAST_LOG_ODDS = (-1.0, -9.0)
+"""To feed the shortest piece, and a long one. Once the ostia are known, a long piece must be fed from somewhere."""
 
 
 @dataclass(frozen=True)
@@ -31,19 +24,37 @@ class Link:
     source: int
     target: int
     width_mm: float
-    bridged: bool = False
+    kind: Literal["gap", "bridge", "mouth"] = "gap"
+    """Flow stops at a gap, and crosses a bridge. A mouth rises from the aorta beside the ostium."""
+
+
+def mouths(vessels: Vessels, ostia: list[int], left_ostium: int | None) -> list[Link]:
+    """To each piece that leaves the aorta beside an ostium; and with no left main, to the LAD's or the LCx's twin."""
+    points, piece, found = vessels.points_mm, vessels.piece, list[Link]()
+    for ostium in ostia:
+        away_mm = settled(np.linalg.norm(points - points[ostium], axis=1))
+        rises = vessels.on_aorta & vessels.on_aorta[ostium]
+        if ostium == left_ostium and vessels.piece_length_mm[piece[ostium]] >= LONG_PIECE_MM:
+            outwards = unit(vessels.heading + vessels.heading[ostium])
+            level = np.abs(np.einsum("nx,nx->n", points - points[ostium], outwards)) <= OUT_OF_LEVEL_MM
+            twins = level & (vessels.degree == 1) & (vessels.heading @ vessels.heading[ostium] > 0)
+            rises |= twins & (vessels.piece_length_mm[piece] >= LONG_PIECE_MM)
+        taken = piece[[*ostia, *(each.target for each in found)]]
+        near = np.flatnonzero(rises & (away_mm <= SIDE_BY_SIDE_MM) & ~np.isin(piece, taken))
+        near = near[best_of_each(piece[near], SIDE_BY_SIDE_MM * vessels.endness[near] - away_mm[near])]
+        found += [Link(ostium, node, float(away_mm[node]), "mouth") for node in near.tolist()]
+    return found
 
 
 def bridges(vessels: Vessels, fed: np.ndarray, limit_mm: float) -> list[Link]:
     """Join each loose piece to a fed one across a gap under `limit_mm`, until none is near.
 
-    `fed` marks the pieces that hold an ostium. A piece is joined once, so left never meets right.
+    `fed` marks pieces. A piece is joined once, so left never meets right.
     """
     shape, spacing = vessels.shape, vessels.shape.mask.grid.spacing_mm
-    border = shape.mask.voxels.border
     if fed.all():
         return []
-    points, node = shape.in_mm(border), vessels.wall.node_of_border
+    points, node = shape.in_mm(shape.mask.voxels.border), vessels.wall.node_of_border
     piece = vessels.piece[node]
     frontier, loose, found = np.flatnonzero(fed[piece]), np.flatnonzero(~fed[piece]), []
     while frontier.size and loose.size:
@@ -57,75 +68,24 @@ def bridges(vessels: Vessels, fed: np.ndarray, limit_mm: float) -> list[Link]:
         spans = np.linalg.norm(vessels.points_mm[node[targets]] - vessels.points_mm[node[sources]], axis=1)
         best = best_of_each(piece[targets], -(widths + 1e-5 * spans))
         best = best[widths[best] < limit_mm]
-        found += [Link(int(node[sources[n]]), int(node[targets[n]]), float(widths[n]), True) for n in best]
+        found += [Link(int(node[sources[n]]), int(node[targets[n]]), float(widths[n]), "bridge") for n in best]
         joined = np.isin(piece[loose], piece[targets[best]])
         frontier, loose = loose[joined], loose[~joined]
     return found
 
 
-def suspected_gaps(vessels: Vessels) -> list[Link]:
-    """With no reference: the likeliest first."""
-    return continuations(vessels) + long_gaps(vessels)
+def likeliest_gaps(gaps: Gaps, fed: np.ndarray) -> list[Link]:
+    """Prim's algorithm, from the pieces marked `fed`: each gap brings one more to the trees."""
+    fed, found = fed.copy(), []
+    least = np.interp(gaps.vessels.piece_length_mm[gaps.pieces[:, 1]], [10, LONG_PIECE_MM], LEAST_LOG_ODDS)
+    order = np.argsort(-gaps.log_odds, kind="stable")
+    order = order[(gaps.log_odds >= least)[order]]
+    while (crossing := order[fed[gaps.pieces[order, 0]] & ~fed[gaps.pieces[order, 1]]]).size:
+        found.append(link_across(gaps, crossing[0]))
+        fed[gaps.pieces[crossing[0], 1]] = True
+    return found
 
 
-def continuations(vessels: Vessels) -> list[Link]:
-    """From each end to the other piece that it points at, shortest first."""
-    points, piece, calibre = vessels.points_mm, vessels.piece, vessels.local_calibre_mm
-    volume_mm3 = vessels.shape.piece_sizes * vessels.shape.mask.grid.voxel_mm3
-    sizeable = ((vessels.piece_length_mm >= SHORTEST_PIECE_MM) | (volume_mm3 >= SMALLEST_STUMP_MM3))[piece]
-    if len(np.unique(piece[sizeable])) < 2:
-        return []
-    found = []
-    for tip in _ends(vessels, sizeable).tolist():
-        reach_mm = min(LOOK_AHEAD_MM + LOOK_AHEAD_RADII * calibre[tip], FARTHEST_MM)
-        near = np.array(vessels.node_tree.query_ball_point(points[tip], reach_mm, return_sorted=True))
-        offsets = points[near] - points[tip]
-        distance = np.linalg.norm(offsets, axis=1)
-        alignment = offsets @ heading(vessels, tip) / distance.clip(min=1e-9)
-        ahead = alignment >= MIN_ALIGNMENT
-        # Thinning bends a line near a blunt end, so the heading of a tip that close says little.
-        to_tip = (vessels.degree[near] <= 1) & (NARROWEST_TIP * calibre[tip] < calibre[near])
-        between_walls_mm = distance - vessels.radius_mm[tip] - vessels.radius_mm[near]
-        touching = between_walls_mm <= np.where(to_tip, TOUCHES_TIP_MM, TOUCHES_SIDE_MM)
-        # As a branch meets its parent: from nearer, unless it points straight at it.
-        to_side = (distance <= reach_mm * np.maximum(TO_A_SIDE, alignment**2)) & (
-            calibre[near] > NARROWEST_PARENT * calibre[tip]
-        )
-        eligible = np.flatnonzero(
-            (piece[near] != piece[tip]) & sizeable[near] & (ahead | touching) & (to_tip | to_side)
-        )
-        if eligible.size:
-            best = eligible[settled(distance[eligible]).argmin()]
-            found.append(Link(int(tip), int(near[best]), float(settled(distance[best]))))
-    return sorted(found, key=lambda link: link.width_mm)
-
-
-def _ends(vessels: Vessels, among: np.ndarray) -> np.ndarray:
-    """The tips, and each piece's widest sharp elbow: a piece that was cut just before a fork starts with one."""
-    sharpness, bends = vessels.endness, elbows(vessels)
-    bends = bends[among[bends] & (sharpness[bends] >= SHARP_ELBOW)]
-    widest = best_of_each(vessels.piece[bends], settled(vessels.wide_calibre_mm * (1 + sharpness))[bends])
-    return np.append(np.flatnonzero((vessels.degree == 1) & among), bends[widest])
-
-
-def long_gaps(vessels: Vessels) -> list[Link]:
-    """Between two tips that face each other, one on a long piece; shortest first."""
-    points, length_mm = vessels.points_mm, vessels.piece_length_mm[vessels.piece]
-    tips = np.flatnonzero((vessels.degree == 1) & (length_mm >= SHORTEST_PIECE_MM))
-    if not 2 <= len(tips) <= MOST_TIPS:
-        return []
-    pairs = KDTree(points[tips]).query_pairs(LONG_GAP_MM, output_type="ndarray")
-    headings, ends = np.array([heading(vessels, tip) for tip in tips.tolist()])[pairs], tips[pairs]
-    across = points[ends[:, 1]] - points[ends[:, 0]]
-    width_mm = np.linalg.norm(across, axis=1)
-    alignment = np.einsum("pex,px->pe", headings, across) * [1, -1] / width_mm[:, None].clip(min=1e-9)
-    round_a_bend = (width_mm <= BENT_GAP_MM) & (alignment.sum(axis=1) >= BENT_ALIGNMENT) & (alignment.min(axis=1) > 0)
-    facing = (alignment.min(axis=1) >= MIN_ALIGNMENT) | round_a_bend
-    chosen = facing & (np.diff(vessels.piece[ends])[:, 0] != 0) & (length_mm[ends].max(axis=1) >= LONG_PIECE_MM)
-    found = sorted(zip(settled(width_mm[chosen]).tolist(), ends[chosen].tolist(), strict=True))
-    return [Link(source, target, width) for width, (source, target) in found]
-
-
-def edges_with(vessels: Vessels, links: list[Link]) -> np.ndarray:
-    extra = np.array([(link.source, link.target) for link in links], int).reshape(-1, 2)
-    return np.concatenate([vessels.edges, extra])
+def link_across(gaps: Gaps, number: int) -> Link:
+    source, target = gaps.ends[number].tolist()
+    return Link(source, target, float(gaps.width_mm[number]))

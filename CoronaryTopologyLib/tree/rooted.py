@@ -6,42 +6,77 @@ from functools import cached_property
 import numpy as np
 
 from ..centreline.graph import Vessels
-from ..findings.values import Loop, Ostia
 from ..geometry.lengths import settled, step_lengths
+from ..names import Side
 from ..settings import Position
-from ..topology.forest import Forest
+from ..topology.forest import Forest, best_of_each
 from ..volumes.grid import as_position
-from .feeding import attach, rival
-from .links import Link, bridges, edges_with
-from .ostia import Side
-from .waists import without_waists
+from .aorta import in_aorta
+from .gaps import SHORTEST_PIECE_MM, Gaps
+from .links import Link, link_across
 
 STUB_MM = 6.0  # beyond the parent's wall
-SPECK_MM = 3.0
-LARGE_LOOP_MM = 20.0
+LONGEST_TREE_MM = 1_000.0
+AS_LIKELY = 1.5  # in log odds
 
 
 @dataclass(frozen=True, eq=False)
 class Tree:
     """All arrays have an entry for each node of `vessels`."""
 
-    vessels: Vessels
+    gaps: Gaps
+    """What `links` were chosen from."""
     forest: Forest
     """Runs through `links` too, so that a loose piece still has a place and a name."""
     ostia: dict[Side, int]
     links: tuple[Link, ...]
     parted_at: int | None
     """If the two trees touch, the node at which they were parted."""
-    candidates: list[Link]
-    """What `links` were chosen from."""
+
+    @property
+    def vessels(self) -> Vessels:
+        return self.gaps.vessels
+
+    @property
+    def breaks(self) -> list[Link]:
+        """The links that lie in a vessel's course, bridged or not."""
+        return [link for link in self.links if link.kind != "mouth"]
 
     @cached_property
-    def rival(self) -> Link | None:
-        return rival(self.vessels, self.candidates, list(self.links), np.where(self.attached, self.root, -1))
+    def rival_links(self) -> list[Link]:
+        """The gaps by which the other tree could as well feed a loose piece, as where two arteries end tip to tip."""
+        gaps, (source, target) = self.gaps, self.gaps.ends.T
+        taken = np.full(len(self.vessels.piece_length_mm), np.inf)
+        chosen = self.after_gap[target] & (self.forest.parent[target] == source)
+        taken[gaps.pieces[chosen, 1]] = gaps.log_odds[chosen]
+        rivals = self.attached[source] & (self.root[source] != self.root[target]) & (self.root[source] != source)
+        rivals = np.flatnonzero(rivals & (gaps.log_odds >= taken[gaps.pieces[:, 1]] - AS_LIKELY))
+        return [link_across(gaps, each) for each in rivals[best_of_each(gaps.pieces[rivals, 1], gaps.log_odds[rivals])]]
+
+    @cached_property
+    def span_mm(self) -> np.ndarray:
+        """From each node's parent; 0 between two mouths."""
+        is_mouth = self.marks([link.target for link in self.links if link.kind == "mouth"])
+        return step_lengths(self.vessels.points_mm, self.forest) * ~is_mouth
+
+    @cached_property
+    def in_aorta(self) -> np.ndarray:
+        inside = self.marks([])
+        for side, ostium in self.ostia.items():
+            inside |= in_aorta(self.vessels, self.forest, self.span_mm, ostium, may_be_twins=side == "left")
+        return inside
 
     @cached_property
     def step_mm(self) -> np.ndarray:
-        return step_lengths(self.vessels.points_mm, self.forest)
+        """The length of artery from each node's parent, which is 0 in the aorta."""
+        return self.span_mm * ~self.in_aorta
+
+    def way_out(self, ostium: int) -> int:
+        """The last node in the aorta that still leads to most of this tree."""
+        fed_mm = self.forest.from_tips(self.step_mm)
+        own = self.in_aorta & (self.vessels.piece == self.vessels.piece[ostium]) & (self.root == ostium)
+        nodes = np.flatnonzero(own & (fed_mm > 0.85 * fed_mm[ostium]))
+        return int(nodes[self.forest.from_root(self.span_mm)[nodes].argmax()]) if nodes.size else ostium
 
     @cached_property
     def depth_mm(self) -> np.ndarray:
@@ -61,9 +96,15 @@ class Tree:
         return np.isin(self.root, list(self.ostia.values()))
 
     @cached_property
+    def is_noise(self) -> bool:
+        """Far more of the mask belongs to no tree than a tree that was missed could explain."""
+        stray_mm = self.step_mm[~self.attached].sum()
+        return self.vessels.is_noise or stray_mm > max(self.step_mm[self.attached].sum(), LONGEST_TREE_MM)
+
+    @cached_property
     def after_gap(self) -> np.ndarray:
         """The first node beyond each gap that stays open."""
-        return self.marks([link.target for link in self.links if not link.bridged])
+        return self.marks([link.target for link in self.links if link.kind == "gap"])
 
     @cached_property
     def perfused(self) -> np.ndarray:
@@ -83,7 +124,7 @@ class Tree:
         reach_mm = forest.from_tips(self.depth_mm, np.maximum) - self.depth_mm
         beside = (forest.parent >= 0) & ~forest.favourites(settled(reach_mm))
         stubs = beside & (reach_mm < self.vessels.radius_mm[forest.upstream] + STUB_MM)
-        dead_end = stubs | (self.marks([link.target for link in self.links]) & (reach_mm < SPECK_MM))
+        dead_end = stubs | (self.marks([link.target for link in self.links]) & (reach_mm < SHORTEST_PIECE_MM))
         return self.attached & ~forest.at_or_below(dead_end)
 
     @cached_property
@@ -95,10 +136,6 @@ class Tree:
     def outlets(self) -> np.ndarray:
         """The flowing nodes that nothing flows on from."""
         return np.setdiff1d(np.flatnonzero(self.flowing), self.forest.parent[self.flowing])
-
-    @property
-    def ostia_ras_mm(self) -> Ostia:
-        return Ostia(**{side: self.position(node) for side, node in self.ostia.items()})
 
     def position(self, *nodes: int) -> Position:
         """In RAS mm; of several nodes, their mean."""
@@ -116,26 +153,3 @@ class Tree:
         ends = ends[self.perfused[ends[:, 0]] & (self.root[ends[:, 0]] == self.root[ends[:, 1]])]
         top = self.forest.common_ancestors(ends)
         return ends, top, self.depth_mm[ends].sum(axis=1) - 2 * self.depth_mm[top]
-
-    def large_loops(self) -> tuple[Loop, ...]:
-        ends, _, length_mm = self.loops
-        large = length_mm >= LARGE_LOOP_MM
-        places = map(as_position, self.vessels.points_ras_mm[ends[large]].mean(axis=1))
-        lengths = dict(zip(places, length_mm[large].round(1).tolist(), strict=True))
-        return tuple(Loop(position_ras_mm=place, length_mm=length) for place, length in lengths.items())
-
-
-def root_tree(vessels: Vessels, ostia: dict[Side, int], gaps: list[Link], bridge_mm: float) -> Tree:
-    fed = np.zeros(len(vessels.shape.piece_sizes), bool)
-    fed[vessels.piece[list(ostia.values())]] = True
-    links = bridges(vessels, fed, bridge_mm)
-    links += attach(vessels, gaps, list(ostia.values()), links)
-    edges, parted_at = edges_with(vessels, links), None
-    if len(ostia) == 2 and vessels.piece[ostia["left"]] == vessels.piece[ostia["right"]]:
-        path = Forest.grown(vessels.edges, len(vessels), [ostia["left"]]).path_to(ostia["right"])
-        margin = len(path) // 10  # an ostium may itself be narrow
-        thinnest = margin + int(settled(vessels.radius_mm[path[margin : len(path) - 1 - margin]]).argmin())
-        parted_at = int(path[thinnest])
-        edges = edges[~np.isin(edges, path[thinnest : thinnest + 2]).all(axis=1)]
-    forest = Forest.grown(edges, len(vessels), list(ostia.values()))
-    return Tree(without_waists(vessels, forest, ostia.get("left")), forest, ostia, tuple(links), parted_at, gaps)

@@ -1,125 +1,158 @@
-"""The places at which a tree might start, and what each would feed. None of this depends on which way is up."""
+"""The places at which a tree may start, and how much each pair of them is like a heart's two ostia."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
+from scipy.special import huber
 
 from ..centreline.graph import Vessels
-from ..centreline.pruning import tip_runs
 from ..geometry.lengths import edge_lengths, settled
+from ..geometry.lines import unit
+from ..names import SIDES
 from ..topology.forest import best_of_each, graph_of
-from .ends import PARALLEL, SAME_PLACE_MM, elbows, heading
-from .links import FARTHEST_MM, Link, edges_with
+from .aorta import FAR_TOO_WIDE_MM
+from .gaps import Gaps
+from .weights import Evidence, weights
 
-MOST_TIPS, MOST_ELBOWS = 32, 14
-MOST_SAMPLES = 600
-TWIG_MM = 15.0
-SHOULDER = 1.3  # how much wider than it looks a narrowed tip may be
-FIRST_STRETCH_MM = 40.0
-BESIDE_AN_OSTIUM_MM = 20.0
-GAP_MM = 1e5  # added for each gap crossed, so that a piece goes to the start that reaches it across the fewest
-
-
-@dataclass(frozen=True, eq=False)
-class Fed:
-    """What each of K starts feeds, in (K, K + 1) arrays: against each other start as its rival, and last alone."""
-
-    length_mm: np.ndarray
-    across_gaps_mm: np.ndarray
-    widest_mm: np.ndarray
-    course: np.ndarray
-    """(K, K + 1, 3): the unit vector in RAS from the start to the centre of all that it feeds."""
-    first_course: np.ndarray
-    """The same, of the first FIRST_STRETCH_MM."""
-    after_gap: np.ndarray
-    """1 if the start is one end of a gap and feeds the other end too; half that if the gap is a long one."""
-    continues_rival: np.ndarray
-    """The start is one end of a short gap, whose other end is well down the rival's tree."""
+MOST_STARTS, MOST_SAMPLES = 48, 400
+STRETCHES_MM = {"first": (0, 15), "next": (15, 45), "later": (45, np.inf)}
+LEFT_TO_RIGHT_MM, SCATTER_MM = np.array([14.0, 25.0, -15.0]), 7.0  # in RAS, between the ostia
+SAME_SINUS_MM = 18.0
 
 
 @dataclass(frozen=True, eq=False)
 class Starts:
-    """K nodes: the widest tips, and the widest elbows, since a very short left main leaves no tip."""
+    """K nodes. Their evidence is (K + 1, K + 1), with a row for each as the left ostium and a column for each as the
+    right one; the last of either stands for a tree that is missing.
+    """
 
-    vessels: Vessels
-    gaps: list[Link]
-    given: tuple[int, ...]
+    gaps: Gaps
+    given: tuple[int, ...] = ()
     """These come first."""
 
-    @cached_property
-    def width_mm(self) -> np.ndarray:
-        """(N,): the radius that the vessel has round each node where it is healthy."""
-        vessels = self.vessels
-        width_mm = vessels.wide_calibre_mm.copy()
-        for run in tip_runs(vessels.points_mm, vessels.edges, TWIG_MM):  # or a twig has its parent's
-            width_mm[run[0]] = min(width_mm[run[0]], SHOULDER * vessels.radius_mm[run[: len(run) // 2 + 1]].max())
-        return width_mm
+    @property
+    def vessels(self) -> Vessels:
+        return self.gaps.vessels
 
     @cached_property
     def nodes(self) -> np.ndarray:
+        """The widest and sharpest ends, after the best of each wide piece, which may be a mere stump."""
         vessels = self.vessels
-        merit = settled(self.width_mm * (1 + vessels.piece_length_mm[vessels.piece]) ** 0.25)
-        tips = np.flatnonzero(vessels.degree <= 1)
-        tips = tips[np.argsort(-merit[tips], kind="stable")]
-        first_of_piece = tips[np.sort(best_of_each(vessels.piece[tips], merit[tips]))]
-        bends = elbows(vessels)
-        bends = bends[np.argsort(-settled(merit * (1 + vessels.endness))[bends], kind="stable")]
-        apart = bends[np.sort(np.unique(vessels.piece[bends], return_index=True)[1])][: MOST_ELBOWS // 2].tolist()
-        while bends.size and len(apart) < MOST_ELBOWS:
-            apart.append(bends[0])
-            bends = bends[
-                np.linalg.norm(vessels.points_mm[bends] - vessels.points_mm[bends[0]], axis=1) > SAME_PLACE_MM
-            ]
-        chosen = [
-            *self.given,
-            *vessels.on_aorta[:MOST_TIPS],
-            *first_of_piece[: MOST_TIPS // 3],
-            *tips[:MOST_TIPS],
-            *apart,
-        ]
-        return np.array(list(dict.fromkeys(map(int, chosen))))
+        ends = vessels.ends if vessels.ends.size else np.arange(len(vessels))
+        merit = settled(vessels.wide_calibre_mm[ends] * (0.5 + vessels.endness[ends]))
+        leads = np.isin(vessels.piece[ends], self.gaps.pieces[self.gaps.log_odds > 0, 0])
+        merit *= np.where(leads, 1, np.log(2 + vessels.piece_length_mm[vessels.piece[ends]].clip(max=50)) / 4)
+        best = best_of_each(vessels.piece[ends], merit)
+        first = ends[best[np.argsort(-merit[best], kind="stable")[: MOST_STARTS // 4]]]
+        ranked = [*self.given, *first.tolist(), *ends[np.argsort(-merit, kind="stable")].tolist()]
+        return np.array(list(dict.fromkeys(ranked))[:MOST_STARTS])
+
+    def log_odds(self, mirror: tuple[int, ...] = (1, 1, 1)) -> np.ndarray:
+        """With the heart as it lies, or flipped along the axes of RAS that have -1."""
+        fitted = weights()["ostia"]
+        total = self._unturned_log_odds + sum(fitted[name] * each for name, each in self._placing(mirror).items())
+        return np.where(self.possible, settled(total), -np.inf)
 
     @cached_property
-    def along_mm(self) -> np.ndarray:
-        """(K, N): from each start to each node, with GAP_MM for each gap; infinite if there is no way."""
-        vessels = self.vessels
-        edges = np.unique(np.sort(edges_with(vessels, self.gaps), axis=1), axis=0)
-        crosses = vessels.piece[edges[:, 0]] != vessels.piece[edges[:, 1]]
-        lengths = edge_lengths(vessels.points_mm, edges) + GAP_MM * crosses
-        return dijkstra(graph_of(edges, len(vessels), lengths), False, self.nodes)
+    def _unturned_log_odds(self) -> np.ndarray:
+        return sum(weights()["ostia"][name] * each for name, each in self._shapes.items())
+
+    def evidence(self) -> Evidence:
+        return self._shapes | self._placing((1, 1, 1))
 
     @cached_property
-    def fed(self) -> Fed:
+    def possible(self) -> np.ndarray:
+        """Two ostia close together on one piece must share a scrap of aorta."""
+        vessels, nodes = self.vessels, self.nodes
+        in_a_scrap = vessels.on_aorta[nodes] | (vessels.radius_mm[nodes] > FAR_TOO_WIDE_MM)
+        close = (vessels.piece[nodes, None] == vessels.piece[nodes]) & (self._along_mm[:-1, nodes] < 2 * SAME_SINUS_MM)
+        return ~np.pad(close & ~(in_a_scrap[:, None] | in_a_scrap), (0, 1)) & ~np.eye(len(nodes) + 1, dtype=bool)
+
+    @cached_property
+    def _along_mm(self) -> np.ndarray:
+        """(K + 1, N): from each start, and across likely gaps, since the piece beyond one can be the larger."""
         vessels = self.vessels
-        stride = len(vessels) // MOST_SAMPLES + 1
-        step_mm = vessels.piece_length_mm.sum() / len(vessels) * stride
-        sample = np.union1d(np.arange(0, len(vessels), stride), self.nodes)
-        sample = sample[np.argsort(-self.width_mm[sample])]  # so that the first that a start feeds is the widest
-        rivals = np.vstack([self.along_mm, np.full(len(vessels), np.inf)])
-        along_mm, points = self.along_mm[:, None, sample], vessels.points_ras_mm
-        from_start_mm = (points[sample] - points[self.nodes, None]).astype(np.float32)
-        own = along_mm < rivals[None, :, sample]
+        likeliest = best_of_each(self.gaps.pieces[:, 1], self.gaps.log_odds)
+        across = self.gaps.ends[likeliest[self.gaps.log_odds[likeliest] > -2]]
+        edges = np.vstack([vessels.edges, np.unique(np.sort(across, axis=1), axis=0)])
+        along_mm = dijkstra(graph_of(edges, len(vessels), edge_lengths(vessels.points_mm, edges)), False, self.nodes)
+        return np.vstack([settled(along_mm), np.full(len(vessels), np.inf)])
 
-        def course(marked: np.ndarray) -> np.ndarray:
-            offsets = marked.astype(np.float32) @ from_start_mm
-            return offsets / np.linalg.norm(offsets, axis=2, keepdims=True).clip(min=1e-6)
+    @cached_property
+    def _samples(self) -> tuple[np.ndarray, np.ndarray]:
+        """M nodes, widest first; and (K, K + 1, M), whether each start feeds each sooner than each other start."""
+        vessels = self.vessels
+        nodes = np.flatnonzero(np.isfinite(self._along_mm).any(axis=0))
+        nodes = nodes[:: len(nodes) // MOST_SAMPLES + 1]
+        nodes = nodes[np.argsort(-settled(vessels.wide_calibre_mm[nodes]), kind="stable")]
+        along_mm = self._along_mm[:, nodes]
+        return nodes, along_mm[:-1, None] < along_mm
 
-        # Two ends that rise side by side are both starts.
-        gaps = [gap for gap in self.gaps if heading(vessels, gap.source) @ heading(vessels, gap.target) < PARALLEL]
-        ends = np.array([(gap.source, gap.target) for gap in gaps], int).reshape(-1, 2)
-        near, far = np.vstack([ends, ends[:, ::-1]]).T
-        is_short = np.tile([gap.width_mm <= FARTHEST_MM for gap in gaps], 2).astype(bool)
-        beyond_a_stump = vessels.piece_length_mm[vessels.piece[near]] > 2 * SAME_PLACE_MM
-        at_gap = (self.along_mm[:, None, near] <= SAME_PLACE_MM) & beyond_a_stump
-        feeds_far = self.along_mm[:, None, far] < rivals[None, :, far]
-        return Fed(
-            length_mm=np.count_nonzero(own, axis=2) * step_mm,
-            across_gaps_mm=np.count_nonzero(own & (along_mm >= GAP_MM), axis=2) * step_mm,
-            widest_mm=self.width_mm[sample][own.argmax(axis=2)] * own.any(axis=2),
-            course=course(own),
-            first_course=course(own & (np.nan_to_num(along_mm, posinf=0) % GAP_MM <= FIRST_STRETCH_MM)),
-            after_gap=(at_gap * feeds_far * np.where(is_short, 1, 0.5)).max(axis=2, initial=0),
-            continues_rival=(at_gap & ~feeds_far & is_short & (rivals[:, far] > BESIDE_AN_OSTIUM_MM)).sum(axis=2) > 0,
-        )
+    @cached_property
+    def _courses(self) -> dict[str, np.ndarray]:
+        """(K, K + 1, 3): the unit vector in RAS from a start to the bulk of each stretch of what it feeds."""
+        (samples, fed), points = self._samples, self.vessels.points_ras_mm
+        offsets = (points[samples] - points[self.nodes, None]) * self.vessels.radius_mm[samples, None] ** 2
+        along_mm, shares = self._along_mm[:-1, samples, None], fed.astype(np.float32)
+        return {
+            name: unit(shares @ (offsets * ((along_mm >= near) & (along_mm < far))).astype(np.float32))
+            for name, (near, far) in STRETCHES_MM.items()
+        }
+
+    @cached_property
+    def _shapes(self) -> Evidence:
+        """What does not depend on which way is up."""
+        vessels, nodes, gaps, (samples, fed) = self.vessels, self.nodes, self.gaps, self._samples
+        share, calibre_mm = fed.mean(axis=2), vessels.wide_calibre_mm
+        length_mm = share * vessels.piece_length_mm[np.unique(vessels.piece[samples])].sum()
+        widest_mm = calibre_mm[samples][fed.argmax(axis=2)]
+        # A start gives up the best gap that would have fed its piece, unless that comes out of the other ostium.
+        likely = np.flatnonzero((gaps.log_odds > -3) & np.isin(gaps.pieces[:, 1], vessels.piece[nodes]))
+        into = (gaps.pieces[likely, 1] == vessels.piece[nodes, None]) * np.logaddexp(0, gaps.log_odds[likely])
+        has_rival = np.append(vessels.piece[nodes], -1)[:, None] == gaps.pieces[likely, 0]
+        from_a_mouth = has_rival & (self._along_mm[:, gaps.ends[likely, 0]] < SAME_SINUS_MM / 2)
+        from_a_mouth &= vessels.piece_length_mm[gaps.pieces[likely, 0]] > SAME_SINUS_MM
+        of_starts = {
+            "is thinner than its tree": np.log(widest_mm / calibre_mm[nodes, None]).clip(min=0),
+            "is thinner than its vessel": np.log(calibre_mm / vessels.radius_mm)[nodes, None].clip(0, 1),
+            "is a tip": vessels.degree[nodes, None] <= 1,
+            "is no end": (1 - vessels.endness[nodes, None]) ** 2,
+            "is on the aorta": vessels.on_aorta[nodes, None],
+            "is on a stump": -np.log((1 + vessels.piece_length_mm[vessels.piece[nodes], None]).clip(max=15) / 15),
+            "feeds little": -np.log(length_mm.clip(1, 70) / 70),
+            "share fed": share,
+            "follows a gap": (into[:, None] * ~from_a_mouth).max(axis=2, initial=0),
+        }
+        evidence = {name: _by_left(each, len(nodes)) for name, each in of_starts.items()}
+        evidence = {name: each + each.T for name, each in evidence.items()}
+        one_piece = vessels.piece[nodes, None] == vessels.piece[nodes]
+        is_far = self._along_mm[:-1, nodes] > 4 * np.linalg.norm(LEFT_TO_RIGHT_MM)
+        has_left = _by_left(np.ones((1, 1)), len(nodes))
+        return evidence | {
+            "left tree": has_left,
+            "right tree": has_left.T,
+            "both on one piece": np.pad(one_piece, (0, 1)),
+            "joined a long way round": np.pad(one_piece & is_far, (0, 1)),
+        }
+
+    def _placing(self, mirror: tuple[int, ...]) -> Evidence:
+        points = self.vessels.points_ras_mm[self.nodes] * mirror
+        offsets = points[None] - points[:, None]
+        off_usual = huber(2, np.linalg.norm(offsets - LEFT_TO_RIGHT_MM, axis=2) / SCATTER_MM)
+        same_sinus = (np.linalg.norm(offsets, axis=2) <= SAME_SINUS_MM) & (off_usual > 3)
+        evidence = {
+            "ostia lie oddly": np.pad(np.where(same_sinus, 3, off_usual), (0, 1)),
+        }
+        for stretch, course in self._courses.items():
+            for axis, way in enumerate(("rightward", "forward", "upward")):
+                along = _by_left(course[:, :, axis] * mirror[axis], len(points))
+                for side, each in zip(SIDES, (along, along.T), strict=True):
+                    evidence[f"{side} tree's {stretch} stretch runs {way}"] = each
+        return evidence
+
+
+def _by_left(values: np.ndarray, count: int) -> np.ndarray:
+    """From a value for each start beside each other start or none, to the evidence of the left ostium."""
+    return np.vstack([np.broadcast_to(values, (count, count + 1)), np.zeros(count + 1)])

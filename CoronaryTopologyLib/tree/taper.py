@@ -40,7 +40,7 @@ def fit_taper(tree: Tree) -> Taper:
     vessels, depth, parent = tree.vessels, tree.depth_mm, tree.forest.parent
     radius, may_be_vein = vessels.radius_mm, tree.cut_off & (vessels.piece_length_mm[vessels.piece] < SURELY_ARTERY_MM)
     if may_be_vein.any():  # if it counted as wider than the artery before it, that would look narrowed
-        before_the_gap_mm = vessels.end_calibre_mm[tree.forest.heads(~may_be_vein)]
+        before_the_gap_mm = vessels.wide_calibre_mm[tree.forest.heads(~may_be_vein)]
         radius = np.where(may_be_vein, np.minimum(radius, before_the_gap_mm), radius)
     paths, own, branch_mm3 = _vessel_paths(tree, ~may_be_vein), np.ones(len(radius), bool), np.zeros(len(radius))
     for path in paths:

@@ -6,8 +6,7 @@ import numpy as np
 
 from CoronaryTopologyLib import Settings
 from CoronaryTopologyLib.findings.breaks import suspect_breaks
-from CoronaryTopologyLib.naming.anatomy import anatomy_alone, trace
-from CoronaryTopologyLib.topology.shape import Shape
+from CoronaryTopologyLib.evaluation.traced import TracedMask
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class Score:
 
 
 def traced(mask, **settings):
-    return anatomy_alone(trace(Shape(mask)), Settings(**settings))
+    return TracedMask(mask).anatomy(Settings(**settings))
 
 
 def nodes_of(anatomy, mask):

@@ -1,0 +1,1 @@
+"""The doubts, and the decision."""

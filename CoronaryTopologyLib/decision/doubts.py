@@ -1,0 +1,76 @@
+"""Every doubt, declared once. They are listed in the order in which a result gives them."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from ..settings import Artery
+
+Scope = Literal["case", "tree", "artery"]
+"""What it bears on: every artery; all that one ostium feeds; or one artery, with the LAD and the LCx if that is the LM."""
+Gravity = Literal["voids", "hides", "note"]
+"""`voids`: FFR says nothing. `hides`: FFR may be lower than it reads, so nothing is negative. `note`: worth a look."""
+
+
+@dataclass(frozen=True)
+class Kind:
+    scope: Scope
+    gravity: Gravity
+    sentence: str
+    """Can follow "because"."""
+
+
+DOUBTS = {
+    "noise": Kind("case", "voids", "the mask is mostly noise, with {pieces:,} pieces and {length_mm:,.0f} mm of centreline"),
+    "graft": Kind("artery", "voids", "a second way, such as a bypass graft, seems to feed the {artery} from {place}"),
+    "input": Kind("case", "hides", "{cause}"),
+    "mirrored": Kind(
+        "case", "hides", "the header's orientation seems mirrored: the arteries lie as a heart's would if the mask were {how}"
+    ),
+    "unlike_a_heart": Kind("case", "hides", "the vessels do not lie as a heart's do, so the ostia are a guess"),
+    "gap": Kind("artery", "hides", "a gap in the {artery} may hide a tight stenosis or an occlusion"),
+    "truncated": Kind("artery", "hides", "the {artery} ends early, and the missing part cannot be judged"),
+    "guessed_width": Kind("artery", "hides", "the width of the {artery} is a guess where it was mended"),
+    "chamber": Kind("case", "hides", "the mask seems to include the aorta or a chamber, at {place}"),
+    "trees_touch": Kind("case", "hides", "the two trees touch, and are parted for flow at {place}"),
+    "rival_ostium": Kind("tree", "hides", "the {side} ostium could as well be at {place}"),
+    "off_the_aorta": Kind("tree", "hides", "the {side} tree does not reach the aorta that is in the mask"),
+    "ostial_stenosis": Kind(
+        "tree", "hides", "the mask narrows by {stenosis:.0%} right at the {side} ostium, which FFR leaves out"
+    ),
+    "stray_vessel": Kind("case", "hides", "{length_mm:.0f} mm of vessel lies in loose pieces that continue no artery"),
+    "missing_artery": Kind("artery", "hides", "no {artery} was found, so it is occluded or was not segmented"),
+    "short_artery": Kind(
+        "artery", "hides", "the {artery} could be followed for only {length_mm:.0f} mm, so it may be occluded there"
+    ),
+    "no_flow": Kind("artery", "hides", "no flow reaches most of the {artery}"),
+    "fusion": Kind("artery", "hides", "two vessels seem fused along the {artery}, which may hide a stenosis"),
+    "thin_artery": Kind("artery", "hides", "the {artery} is thin all along for what it feeds, as in diffuse disease"),
+    "unread": Kind("artery", "hides", "the {artery} is too thin for its FFR to be read"),
+    "may_be_positive": Kind("artery", "hides", "the {artery}'s FFR has a {chance:.0%} chance of being 0.80 or less"),
+    "no_lesion": Kind(
+        "artery",
+        "note",
+        "the {artery}'s FFR is 0.80 or less with no lesion to explain it: the disease may be diffuse, the mask too thin, "
+        "or the demand too high",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Doubt:
+    code: str
+    artery: Artery | None = None
+    """For a doubt about a tree, its first artery: the LM or the RCA."""
+    details: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def kind(self) -> Kind:
+        return DOUBTS[self.code]
+
+    @property
+    def clause(self) -> str:
+        side = "right" if self.artery == "RCA" else "left"
+        return self.kind.sentence.format(artery=self.artery, side=side, **self.details)
+
+    def bears_on(self, artery: Artery) -> bool:
+        return self.kind.scope == "case" or self.artery == artery or (self.artery == "LM" and artery != "RCA")

@@ -1,0 +1,63 @@
+"""Whether each artery was followed far enough to clear it. An occlusion with nothing beyond it leaves no gap."""
+
+import numpy as np
+
+from ..names import BRANCHES
+from ..naming.anatomy import Anatomy
+from ..naming.arteries import LAD, LM
+from ..settings import ARTERIES, Artery
+
+SHORTEST_MM = {"LAD": 65.0, "LCx": 35.0, "RCA": 65.0}  # from the ostium, or for the LCx from its own origin
+SHORTEST_LESSER_RCA_MM = 20.0
+COURSES_MM = {"LAD": ((0, 1, -1), 53.0), "LCx": ((0, -1, 0), 12.0)}
+"""The way that each runs, in RAS, and how far it gets. A branch that runs on beside an occlusion goes another way."""
+
+
+def short_arteries(anatomy: Anatomy) -> dict[Artery, float]:
+    """With the distance from its ostium at which each was lost."""
+    tree, short = anatomy.tree, {}
+    for artery, path in anatomy.branches.main_vessels.items():
+        own = path[anatomy.names[path] == ARTERIES.index(artery)] if artery == "LCx" else path
+        shortest_mm = SHORTEST_LESSER_RCA_MM if artery == "RCA" and _lcx_dominates(anatomy) else SHORTEST_MM[artery]
+        stump = _wider_dead_end(anatomy, path) if artery == "LAD" else None
+        if stump is not None:
+            short[artery] = float(tree.depth_mm[stump])
+        elif not own.size or np.ptp(tree.depth_mm[own]) < shortest_mm or _is_off_course(anatomy, artery, own):
+            short[artery] = float(tree.depth_mm[path[-1]])
+    return short
+
+
+def _is_off_course(anatomy: Anatomy, artery: Artery, path: np.ndarray) -> bool:
+    if artery not in COURSES_MM:
+        return False
+    points, (way, least_mm) = anatomy.tree.vessels.points_ras_mm[path], COURSES_MM[artery]
+    return bool(((points - points[0]) * way).max(axis=0).sum() < least_mm * np.linalg.norm(way))
+
+
+def _wider_dead_end(anatomy: Anatomy, path: np.ndarray) -> int | None:
+    """The end of a branch that stops early though it is wider than what runs on, and so is the artery itself."""
+    tree = anatomy.tree
+    forest, depth_mm, radius_mm = tree.forest, tree.depth_mm, tree.vessels.radius_mm
+    on_path, farthest_mm = tree.marks(path), forest.from_tips(depth_mm, np.maximum)
+    leaves = ~on_path & on_path[forest.upstream] & np.isin(anatomy.names, (LM, LAD)) & (tree.step_mm > 0)
+    for first in np.flatnonzero(leaves & (farthest_mm <= SHORTEST_MM["LAD"])):
+        fork, end = forest.parent[first], int((depth_mm * forest.below(first)).argmax())
+        branch = forest.path_to(end)
+        last = branch[depth_mm[branch] >= max(depth_mm[end] - 5, min(depth_mm[fork] + radius_mm[fork], depth_mm[end]))]
+        onward = path[np.abs(depth_mm[path] - depth_mm[fork] - 8) < 5]
+        if onward.size and np.median(radius_mm[last]) > np.median(radius_mm[onward]):
+            return end
+    return None
+
+
+def _lcx_dominates(anatomy: Anatomy) -> bool:
+    """With the RCA cut short, any branch of the LCx can pass for the PDA. But a dominant artery is the wider one."""
+    tree, branches = anatomy.tree, anatomy.branches
+    if "LCx" not in branches.main_vessels or BRANCHES.index("L-PDA") + 1 not in branches.classes:
+        return False
+    lcx_mm, rca_mm = (
+        np.median(tree.vessels.radius_mm[path[tree.depth_mm[path] <= tree.depth_mm[path[0]] + 40]])
+        for path in (branches.main_vessels[each] for each in ("LCx", "RCA"))
+    )
+    anatomy.__dict__['dbg']=rca_mm/lcx_mm
+    return bool(rca_mm < 0.9 * lcx_mm)

@@ -1,0 +1,1 @@
+"""Fitting the weights with which the search finds ostia and gaps."""
