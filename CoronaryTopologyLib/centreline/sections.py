@@ -44,11 +44,11 @@ def elongations(wall: Wall) -> np.ndarray:
     moments = sums / np.repeat([2, 3, 4], [1, 3, 6])
     per_mm = Blur(points, wall.edges, SHAPE_SIGMA_MM, length_mm)(moments / length_mm[:, None])
     means = per_mm[:, 1:] / per_mm[:, :1].clip(min=1e-6)
-    covariance = means[:, 3:] - means[:, rows] * means[:, columns]
-    # Its trace and norm give both eigenvalues if it is flat. In a bend it is not, and then errs towards round.
-    total = covariance[:, rows == columns].sum(axis=1)
-    difference = np.sqrt((2 * covariance**2 @ np.where(rows == columns, 1, 2) - total**2).clip(min=0))
-    return np.sqrt((total + difference).clip(min=0) / (total - difference).clip(min=1e-6))
+    covariance = np.zeros((len(points), 3, 3))
+    covariance[:, rows, columns] = means[:, 3:] - means[:, rows] * means[:, columns]
+    least, middle, most = np.linalg.eigvalsh(covariance, "U").T
+    # A bend tilts the sections that are averaged, and so shares one axis of theirs between the two lesser ones.
+    return np.sqrt(most.clip(min=1e-6) / (least + middle).clip(min=1e-6)).clip(min=1)
 
 
 def least_share_held(mask: Mask, line_mm: np.ndarray, radius_mm: float) -> float:

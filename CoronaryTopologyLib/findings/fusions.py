@@ -1,49 +1,35 @@
-"""Where a mask holds two vessels as one. A vein fused along an artery carries the flow past its stenosis."""
+"""Where a mask holds two vessels as one, so that a vein or a branch may carry the flow past a stenosis."""
+
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from ..naming.anatomy import Anatomy
 from ..settings import SMALLEST_READ_MM
-from ..tree.aorta import SCRAP_MM
-from ..tree.rooted import Tree
-from .detours import detours
+from ..tree.taper import CLEAR_OF_FORK_MM, LESION_STENOSIS
+from .stenoses import find_narrowings
 from .values import Fusion
 
-FLAT, OVAL = 1.85, 1.55
-"""Two equal vessels are this elongated if they overlap by a fifth and by two fifths. Real lumens reach 1.5."""
-SLIGHTLY_OVAL, STANDS_OUT, SLIGHT_COUNTS = 1.36, 1.25, 0.7
-"""Where a tree's lumens are round, one that is less oval than that still stands out. It must be longer."""
-THINNEST_PAIR_MM = 2.1
-"""The width of one round vessel with the area of two that are wide enough to read."""
-WIDER = 1.08
-"""A lumen may be oval by nature, but then it is not wider than it was upstream."""
-FLAT_MM, WITHIN_MM = 4.0, 30.0
-"""So much of a stretch must be flat. It need not be all in one, since a hidden stenosis leaves the vein round."""
-CLEAR_OF_FORK_MM = 5.0
-"""Two branches that part at a sharp angle are one flat vessel for a while."""
-DIP, ROUND_A_DIP_MM, MORE_OVAL = 0.2, 12.0, 0.35
-"""Of a hidden stenosis, only a dip shows. A lumen that is this much more oval than the tree's on either side is two."""
-THINNEST_DIP_MM, ROOT_MM, FUNNEL_MM = 1.7, 3.0, 8.0  # a diameter; and how far a fork and an ostium make a lumen oval
-ROUND_VOXELS = 4.0  # across; fewer cannot draw a round lumen
-TUNNEL_RADII, TUNNEL_MM = 3.0, 8.0
-"""A loop shorter than this, for its vessel's radius, only goes round a flaw in the surface."""
-NECK_MM = 2.0
-"""A loop that is cut within this distance of two walls is where two vessels touch, and cutting it parts them again."""
-SAME_FUSION_MM = 30.0
+OVAL, WIDER = 1.25, 1.05
+"""Two lumens in one are more elongated than the tree's others. Unlike a flattened one, they are wider than upstream."""
+DOUBLED_MM, WITHIN_MM = 6.0, 30.0
+"""So much of a stretch must be so. It need not be all in one, since a hidden stenosis leaves the vein round."""
+ROUND_VOXELS = 3.5  # across; fewer cannot draw a round lumen
+SHORTEST_BYPASS_MM = 18.0
+"""A shorter loop is a hole in the crotch of a fork."""
+AT_FORK_MM, SWERVE = 1.5, 0.9
+"""The second is in radii. A healthy fork draws the line towards its branch too, but less."""
 
 
 def find_fusions(anatomy: Anatomy) -> tuple[Fusion, ...]:
-    """Longest first."""
-    tree = anatomy.tree
-    kept: list[tuple[float, int]] = []
-    signs = (_flat_stretches, _oval_round_a_dip, _bypasses, detours, _lumps)
-    for length_mm, node in sorted((each for find in signs for each in find(anatomy)), reverse=True):
-        away_mm = np.linalg.norm(
-            tree.vessels.points_mm[[each for _, each in kept]] - tree.vessels.points_mm[node], axis=1
-        )
-        if not ((away_mm <= SAME_FUSION_MM) & (anatomy.names[[each for _, each in kept]] == anatomy.names[node])).any():
-            kept.append((length_mm, node))
+    """Longest first. Signs that lie near each other in one artery are one fusion."""
+    tree, names, points_mm = anatomy.tree, anatomy.names, anatomy.tree.vessels.points_mm
+    kept: dict[int, float] = {}
+    for length_mm, node in sorted([*_doubled(anatomy), *_bypasses(anatomy), *_detours(anatomy)], reverse=True):
+        others = [each for each in kept if names[each] == names[node]]
+        if (np.linalg.norm(points_mm[others] - points_mm[node], axis=1) > WITHIN_MM).all():
+            kept[node] = length_mm
     return tuple(
         Fusion(
             position_ras_mm=tree.position(node),
@@ -51,81 +37,49 @@ def find_fusions(anatomy: Anatomy) -> tuple[Fusion, ...]:
             length_mm=round(length_mm, 1),
             place=anatomy.branches.place(node),
         )
-        for length_mm, node in kept
+        for node, length_mm in kept.items()
     )
 
 
-def _flat_stretches(anatomy: Anatomy) -> list[tuple[float, int]]:
-    """Each as its length and its middle node."""
-    tree, taper = anatomy.tree, anatomy.taper
-    elongation, calibre_mm = tree.vessels.elongation, tree.vessels.local_calibre_mm
-    wider = tree.vessels.radius_mm >= WIDER * tree.forest.from_root(calibre_mm, np.minimum)
-    wide = tree.flowing & (2 * tree.vessels.radius_mm >= THINNEST_PAIR_MM)
-    if not wide.any():
-        return []
-    slightly = wider & (elongation >= max(SLIGHTLY_OVAL, STANDS_OUT * np.median(elongation[wide])))
-    counts = np.where((elongation >= FLAT) | ((elongation >= OVAL) & wider), 1, SLIGHT_COUNTS * slightly) * wide
-    flat = counts > 0
-    found = []
-    for path in taper.paths:
-        if np.count_nonzero(flat[path]) < 2:
-            continue
-        clear = np.minimum(_from_a_fork_mm(tree, path), tree.depth_mm[path] - tree.depth_mm[path[0]]) > CLEAR_OF_FORK_MM
-        nodes = path[flat[path] & clear & taper.own[path]]
-        so_far_mm = np.append(0, np.cumsum(tree.step_mm[nodes] * counts[nodes]))
+def _doubled(anatomy: Anatomy) -> Iterator[tuple[float, int]]:
+    """Stretches that are oval and wide, clear of forks; each as its length and its middle node."""
+    tree, taper, vessels = anatomy.tree, anatomy.taper, anatomy.tree.vessels
+    thinnest_mm = max(SMALLEST_READ_MM["physiological"], ROUND_VOXELS * np.cbrt(vessels.shape.mask.grid.voxel_mm3))
+    if not (judged := tree.flowing & taper.own & (2 * taper.healthy_radius_mm >= thinnest_mm)).any():
+        return
+    upstream_mm = tree.forest.from_root(np.where(taper.own, vessels.local_calibre_mm, np.inf), np.minimum)
+    oval = vessels.elongation >= OVAL * np.median(vessels.elongation[judged])
+    doubled = judged & oval & (vessels.radius_mm >= WIDER * upstream_mm)
+    forks = KDTree(vessels.points_mm[tree.forest.of_children(tree.carrying) > 1])
+    doubled[doubled] = forks.query(vessels.points_mm[doubled])[0] > CLEAR_OF_FORK_MM
+    for nodes in (path[doubled[path]] for path in taper.paths if doubled[path].any()):
+        so_far_mm = np.append(0, np.cumsum(tree.step_mm[nodes]))
         last = np.searchsorted(tree.depth_mm[nodes], tree.depth_mm[nodes] + WITHIN_MM)
-        if (flat_mm := so_far_mm[last] - so_far_mm[:-1]).max(initial=0) >= FLAT_MM:
-            stretch = nodes[flat_mm.argmax() : last[flat_mm.argmax()]]
-            found.append((float(np.ptp(tree.depth_mm[stretch])), int(stretch[len(stretch) // 2])))
-    return found
+        if (doubled_mm := so_far_mm[last] - so_far_mm[:-1]).max() >= DOUBLED_MM:
+            stretch = nodes[doubled_mm.argmax() : last[doubled_mm.argmax()]]
+            yield float(np.ptp(tree.depth_mm[stretch])), int(stretch[len(stretch) // 2])
 
 
-def _oval_round_a_dip(anatomy: Anatomy) -> list[tuple[float, int]]:
-    """A vein that lies deep in its artery leaves it only a little oval, but for a long way."""
-    tree, taper = anatomy.tree, anatomy.taper
-    radius_mm, elongation = tree.vessels.radius_mm, tree.vessels.elongation.clip(max=FLAT)
-    thinnest_mm = max(THINNEST_DIP_MM, ROUND_VOXELS * np.cbrt(tree.vessels.shape.mask.grid.voxel_mm3))
-    wide = tree.flowing & taper.own & (2 * taper.healthy_radius_mm >= thinnest_mm)
-    if not (dips := wide & (radius_mm <= (1 - DIP) * taper.healthy_radius_mm)).any():
-        return []
-    least, found = np.median(elongation[wide]) + MORE_OVAL, []
-    for path in (path for path in taper.paths if dips[path].any()):
-        depth_mm = tree.depth_mm[path]
-        clear = (_from_a_fork_mm(tree, path) > ROOT_MM) & (depth_mm > FUNNEL_MM)
-        near = np.abs(depth_mm[dips[path], None] - depth_mm) <= ROUND_A_DIP_MM
-        weights_mm = near * (tree.step_mm * tree.flowing * taper.own)[path] * clear
-        seen_mm = weights_mm.sum(axis=1)
-        oval = (seen_mm >= ROUND_A_DIP_MM) & (weights_mm @ elongation[path] >= least * seen_mm)
-        found += [(2 * ROUND_A_DIP_MM, int(node)) for node in path[dips[path]][oval][:1]]
-    return found
+def _bypasses(anatomy: Anatomy) -> Iterator[tuple[float, int]]:
+    """Loops that are thinnest in the middle of one arm, which then ends on both sides of the cut.
+
+    Where two vessels only touch, the loop is cut between them, and they go on.
+    """
+    ends, _, length_mm = anatomy.tree.loops
+    chosen = (anatomy.tree.forest.child_count[ends] == 0).all(axis=1) & (length_mm >= SHORTEST_BYPASS_MM)
+    yield from zip((length_mm[chosen] / 2).tolist(), ends[chosen, 0].tolist(), strict=True)
 
 
-def _from_a_fork_mm(tree: Tree, path: np.ndarray) -> np.ndarray:
-    forks = path[tree.forest.of_children(tree.carrying)[path] > 1]
-    return np.abs(tree.depth_mm[path, None] - tree.depth_mm[forks]).min(axis=1, initial=np.inf)
-
-
-def _bypasses(anatomy: Anatomy) -> list[tuple[float, int]]:
-    """Loops that had to be cut in mid-vessel, which leaves it open which arm is the artery."""
-    tree, vessels = anatomy.tree, anatomy.tree.vessels
-    ends, top, length_mm = tree.loops
-    goes_on = tree.forest.from_tips(tree.depth_mm, np.maximum) - tree.depth_mm > vessels.radius_mm + 2 * NECK_MM
-    fork = tree.forest.heads(goes_on & (tree.forest.child_count > 1))[ends]
-    at_wall = goes_on[ends] | (tree.depth_mm[ends] - tree.depth_mm[fork] <= vessels.radius_mm[fork] + NECK_MM)
-    wide = 2 * vessels.local_calibre_mm[ends].max(axis=1, initial=0) >= SMALLEST_READ_MM["physiological"]
-    chosen = wide & ~at_wall.all(axis=1) & (length_mm >= TUNNEL_MM + TUNNEL_RADII * vessels.radius_mm[top])
-    return list(zip((length_mm[chosen] / 2).tolist(), ends[chosen, 0].tolist(), strict=True))
-
-
-def _lumps(anatomy: Anatomy) -> list[tuple[float, int]]:
-    """What was taken off as a scrap of aorta, but lies at none of the ostia in use: it may be a second vessel."""
-    tree, vessels = anatomy.tree, anatomy.tree.vessels
-    if not len(vessels.scraps) or not tree.ostia:
-        return []
-    points = vessels.shape.in_mm(vessels.scraps)
-    at_ostium = KDTree(vessels.points_mm[list(tree.ostia.values())]).query(points)[0] <= SCRAP_MM
-    astray = points[KDTree(points[at_ostium]).query(points)[0] > 2 * SCRAP_MM]
-    nodes = vessels.node_tree.query(astray)[1]
-    nodes = nodes[tree.flowing[nodes]]
-    on_paths = [path[np.isin(path, nodes) & anatomy.taper.own[path]] for path in anatomy.taper.paths]
-    return [(float(np.ptp(tree.depth_mm[each])), int(each[len(each) // 2])) for each in on_paths if each.size]
+def _detours(anatomy: Anatomy) -> Iterator[tuple[float, int]]:
+    """Lesions at which the line swerves into a branch: the artery may be closed, and only touch that branch beyond."""
+    tree, taper, depth_mm = anatomy.tree, anatomy.taper, anatomy.tree.depth_mm
+    is_fork = tree.flowing & (tree.forest.of_children(tree.carrying) > 1)
+    for lesion in find_narrowings(tree, taper, tree.vessels.radius_mm):
+        near = is_fork[lesion.path] & (abs(depth_mm[lesion.path] - depth_mm[lesion.throat]) <= AT_FORK_MM)
+        for fork in lesion.path[near].tolist() if lesion.stenosis >= LESION_STENOSIS else ():
+            way = tree.forest.path_to(lesion.path[-1])
+            places_mm = depth_mm[fork] + np.array([-CLEAR_OF_FORK_MM, CLEAR_OF_FORK_MM])
+            straight_on = np.mean([np.interp(places_mm, depth_mm[way], x) for x in tree.vessels.points_mm[way].T], 1)
+            aside_mm = np.linalg.norm(tree.vessels.points_mm[fork] - straight_on)
+            if aside_mm > SWERVE * taper.healthy_radius_mm[lesion.throat]:
+                yield 2 * CLEAR_OF_FORK_MM, fork

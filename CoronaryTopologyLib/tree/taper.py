@@ -3,26 +3,24 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import median_filter
 from scipy.optimize import isotonic_regression
 
 from .rooted import Tree
 
-LESION_STENOSIS = 0.40
-"""The least diameter stenosis that is called a lesion."""
-SHOULDER_STENOSIS = 0.15
-"""Where a lesion starts and ends. Anything tighter is left out of the healthy fit."""
-FLANK_SHARE, LONGEST_FLANK_MM = 0.25, 4.0
-"""So are its flanks: this share of its length, on either side."""
-BULGE = 1.1
-"""A fork or an aneurysm counts as no more than this times the fit."""
-OSTIAL_MM = 15.0
-FORK_AS_MM = 100.0
-"""A vessel narrows at a fork with an equal branch as much as along this length, and at a smaller one by its cube."""
-CLEAR_OF_FORK_MM = 3.0
-TRUNK_MM = 5.0
-"""This near before a fork, a healthy vessel holds both of its branches, so it does not narrow."""
+MILD_STENOSIS, LESION_STENOSIS = 0.25, 0.40
+"""By diameter: the least that is called a narrowing, and the least that is called a lesion."""
+SHOULDER_STENOSIS, FLANK_MM = 0.18, 2.0
+"""Where a narrowing starts and ends; and how much further it is left out of the healthy fit."""
+SUSTAINED_MM = 18
+"""A width that a vessel keeps for less than this may be a fork's, an aneurysm's or a lesion's."""
+BULGE = 1.2
+"""A healthy vessel is no wider than this times the width that it sustains."""
 SURELY_ARTERY_MM = 30.0
-REFITS = 5
+"""A loose piece that is shorter may be a vein."""
+FLARE_MM, CLEAR_OF_FORK_MM = 3.0, 3.0
+"""How far an ostium and a fork widen a healthy vessel."""
+FITS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,78 +28,78 @@ class Taper:
     paths: list[np.ndarray]
     """The carrying nodes as unbranched vessels, each going on at a fork with the branch that feeds most."""
     own: np.ndarray
-    """False for a branch's first nodes, which lie inside its parent and say nothing about its own calibre."""
+    """False for nodes inside the aorta or a parent vessel, which say nothing about their own vessel's calibre."""
     healthy_radius_mm: np.ndarray
     calibre_mm: np.ndarray
     """The healthy radius, which just after a fork is taken clear of its bulge."""
 
 
 def fit_taper(tree: Tree) -> Taper:
-    vessels, depth, parent = tree.vessels, tree.depth_mm, tree.forest.parent
-    radius, may_be_vein = vessels.radius_mm, tree.cut_off & (vessels.piece_length_mm[vessels.piece] < SURELY_ARTERY_MM)
-    if may_be_vein.any():  # if it counted as wider than the artery before it, that would look narrowed
-        before_the_gap_mm = vessels.end_calibre_mm[tree.forest.heads(~may_be_vein)]
-        radius = np.where(may_be_vein, np.minimum(radius, before_the_gap_mm), radius)
-    paths, own, branch_mm3 = _vessel_paths(tree, ~may_be_vein), np.ones(len(radius), bool), np.zeros(len(radius))
+    vessels, depth_mm, paths = tree.vessels, tree.depth_mm, _vessel_paths(tree)
+    may_be_vein = tree.cut_off & (vessels.piece_length_mm[vessels.piece] < SURELY_ARTERY_MM)
+    is_fork, own = tree.forest.of_children(tree.carrying) > 1, tree.step_mm > 0
+    wall_mm = depth_mm + vessels.radius_mm * own + 1
+    healthy_mm, calibre_mm = vessels.radius_mm.copy(), vessels.radius_mm.copy()
     for path in paths:
-        if (fork := parent[path[0]]) >= 0:
-            own[path[:-1]] = depth[path[:-1]] - depth[fork] > radius[fork] + 1
-            branch_mm3[fork] += np.median(radius[path[own[path]]][:20]) ** 3
-    healthy, calibre = radius.copy(), radius.copy()
-    for path in paths:
-        healthy[path] = _healthy_radius(radius[path], depth[path], own[path], branch_mm3[path])
-        forks_mm = np.concatenate([[-np.inf], depth[path[branch_mm3[path] > 0]], [np.inf]])
-        ahead = np.searchsorted(forks_mm, depth[path])
-        clear_mm = np.minimum(np.maximum(depth[path], forks_mm[ahead - 1] + CLEAR_OF_FORK_MM), forks_mm[ahead])
-        calibre[path] = np.interp(clear_mm, depth[path], healthy[path])
-    return Taper(paths, own, healthy, calibre)
+        along_mm = depth_mm[path]
+        if (fork := tree.forest.parent[path[0]]) >= 0:
+            own[path] &= along_mm > wall_mm[fork]
+        if not (nodes := path[own[path] & (along_mm > FLARE_MM)]).size:
+            continue
+        radius_mm = _no_wider_beyond_a_gap(vessels.radius_mm[nodes], depth_mm[nodes], may_be_vein[nodes])
+        healthy_mm[path] = np.interp(along_mm, depth_mm[nodes], _healthy_radius_mm(radius_mm, depth_mm[nodes]))
+        calibre_mm[path] = np.interp(_clear_of_forks_mm(along_mm, is_fork[path]), along_mm, healthy_mm[path])
+    return Taper(paths, own, healthy_mm, calibre_mm)
 
 
-def runs_of(marked: np.ndarray) -> list[list[int]]:
-    """The first position of each run of True, and the one after its last."""
-    return np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2).tolist()
+def narrow_runs(stenosis: np.ndarray) -> list[tuple[int, int]]:
+    """Along one vessel, the first position of each narrowing and the one after its last."""
+    if stenosis.max() < MILD_STENOSIS:
+        return []
+    runs = np.flatnonzero(np.diff(stenosis > SHOULDER_STENOSIS, prepend=False, append=False)).reshape(-1, 2)
+    return [(first, after) for first, after in runs.tolist() if stenosis[first:after].max() >= MILD_STENOSIS]
 
 
-def _vessel_paths(tree: Tree, counted: np.ndarray) -> list[np.ndarray]:
+def _vessel_paths(tree: Tree) -> list[np.ndarray]:
     forest = tree.forest
-    head = forest.heads(~forest.favourites(forest.from_tips(tree.volume_mm3 * tree.carrying * counted)))
+    head = forest.heads(~forest.favourites(forest.from_tips(tree.volume_mm3 * tree.carrying)))
     nodes = forest.order[tree.carrying[forest.order]]
     nodes = nodes[np.argsort(head[nodes], kind="stable")]
     return np.split(nodes, np.flatnonzero(np.diff(head[nodes], prepend=-1)))[1:]
 
 
-def _healthy_radius(radius: np.ndarray, depth_mm: np.ndarray, own: np.ndarray, branch_mm3: np.ndarray) -> np.ndarray:
-    """The best fit that never widens, refitted without the narrowings and with the bulges capped."""
-    usable, capped, along_mm = own, radius, depth_mm
-    for _ in range(REFITS):
-        fit = np.interp(along_mm, along_mm[usable], isotonic_regression(capped[usable], increasing=False).x)
-        # Across a lesion at a fork, the fit steps down at the fork, as the healthy vessel did.
-        steps_mm = FORK_AS_MM * (branch_mm3 / fit**3).clip(max=1)
-        along_mm = depth_mm + np.cumsum(steps_mm) - steps_mm
-        usable = _clear_of_narrowings(own, 1 - radius / fit, depth_mm)
-        capped = np.minimum(radius, BULGE * fit)
-    fit = _level_before_forks(fit, depth_mm, np.flatnonzero(branch_mm3))
-    # A vessel that starts mildly thin for a long way is that thin by nature, and sets the reference until it widens.
-    around = (np.interp(depth_mm + shift_mm, depth_mm, radius) for shift_mm in range(-3, 4))
-    widest_yet = np.maximum.accumulate(np.mean(list(around), axis=0))
-    widest_yet = np.interp(depth_mm.clip(min=depth_mm[0] + OSTIAL_MM), depth_mm, widest_yet)
-    return np.where(widest_yet > (1 - LESION_STENOSIS) * fit, np.minimum(fit, widest_yet), fit)
+def _no_wider_beyond_a_gap(radius_mm: np.ndarray, depth_mm: np.ndarray, may_be_vein: np.ndarray) -> np.ndarray:
+    """If a vein counted as wider than the artery before it, that would look narrowed."""
+    if not (gap := may_be_vein.argmax()):
+        return radius_mm
+    artery_mm = radius_mm[np.searchsorted(depth_mm, depth_mm[gap - 1] - SUSTAINED_MM) : gap].max()
+    return np.where(may_be_vein, radius_mm.clip(max=artery_mm), radius_mm)
 
 
-def _level_before_forks(fit: np.ndarray, depth_mm: np.ndarray, forks: np.ndarray) -> np.ndarray:
-    """Otherwise the fit follows a lesion's flank down to the calibre beyond the fork, and hides the lesion."""
-    level = fit.copy()
-    for fork, before in zip(forks, [-1, *forks], strict=False):
-        first = max(before + 1, np.searchsorted(depth_mm, depth_mm[fork] - TRUNK_MM))
-        if depth_mm[first] - depth_mm[0] > OSTIAL_MM:  # nearer to its origin, a vessel may still be a funnel
-            level[first : fork + 1] = fit[first]
-    return level
+def _healthy_radius_mm(radius_mm: np.ndarray, depth_mm: np.ndarray) -> np.ndarray:
+    """The best fit that never widens: first to what is near the sustained width, then to all but the narrowings."""
+    fit_mm = _sustained_radius_mm(radius_mm, depth_mm)
+    no_bulge = radius_mm <= BULGE * fit_mm
+    usable = no_bulge & (radius_mm > (1 - MILD_STENOSIS) * fit_mm)
+    for _ in range(FITS):
+        if usable.any():
+            fit_mm = np.interp(depth_mm, depth_mm[usable], isotonic_regression(radius_mm[usable], increasing=False).x)
+        usable = no_bulge.copy()
+        for first, after in narrow_runs(1 - radius_mm / fit_mm):
+            usable &= (depth_mm < depth_mm[first] - FLANK_MM) | (depth_mm > depth_mm[after - 1] + FLANK_MM)
+    return fit_mm
 
 
-def _clear_of_narrowings(own: np.ndarray, stenosis: np.ndarray, depth_mm: np.ndarray) -> np.ndarray:
-    wide = own & (stenosis <= SHOULDER_STENOSIS)
-    clear = wide.copy()
-    for first, after in runs_of(own & ~wide):
-        flank_mm = min(FLANK_SHARE * (depth_mm[after - 1] - depth_mm[first]) + 0.5, LONGEST_FLANK_MM)
-        clear[slice(*np.searchsorted(depth_mm, [depth_mm[first] - flank_mm, depth_mm[after - 1] + flank_mm]))] = False
-    return next(each for each in (clear, wide, own) if each.any())
+def _sustained_radius_mm(radius_mm: np.ndarray, depth_mm: np.ndarray) -> np.ndarray:
+    """The widest running median at or beyond each place. No aneurysm lifts it, and no narrowing lowers it."""
+    every_mm = np.arange(depth_mm[0], depth_mm[-1] + SUSTAINED_MM)
+    even_mm = np.interp(every_mm, depth_mm, radius_mm, right=radius_mm.min())
+    median_mm = median_filter(even_mm, 2 * SUSTAINED_MM + 1, mode="nearest")
+    return np.interp(depth_mm, every_mm, np.maximum.accumulate(median_mm[::-1])[::-1])
+
+
+def _clear_of_forks_mm(depth_mm: np.ndarray, is_fork: np.ndarray) -> np.ndarray:
+    """Each depth, moved on out of the bulge of the fork before it, but not past the next fork."""
+    forks_mm = np.concatenate([[-np.inf], depth_mm[is_fork], [np.inf]])
+    ahead = np.searchsorted(forks_mm, depth_mm)
+    return np.minimum(np.maximum(depth_mm, forks_mm[ahead - 1] + CLEAR_OF_FORK_MM), forks_mm[ahead])
