@@ -93,3 +93,14 @@ def with_vein(heart, centreline, artery, at_mm, length_mm, radius_mm, overlap_mm
     across /= np.linalg.norm(across, axis=1, keepdims=True)
     offset_mm = np.median(artery_mm[along]) + radius_mm - overlap_mm
     return replace(heart, voxels=heart.voxels | tube(axis[along] + offset_mm * across, radius_mm, heart.grid))
+
+
+def thinned(heart, centreline, width_left):
+    """The mask with its cross-section at each node of a result's centreline shrunk to that share of its width."""
+    points, nodes = heart.grid.to_ras(heart.voxels.indices), np.array(centreline.points_ras_mm)
+    nearest = KDTree(nodes).query(points)[1]
+    before = nodes[nearest] + (points - nodes[nearest]) / width_left[nearest, None]
+    kept = heart.voxels.contains(keys_of(np.rint(heart.grid.to_index(before))))
+    # What lands in a neighbouring vessel was never part of this one's section.
+    kept &= np.linalg.norm(before - nodes[nearest], axis=1) <= 1.5 * np.array(centreline.radius_mm)[nearest] + 0.3
+    return replace(heart, voxels=heart.voxels[kept | (width_left[nearest] == 1)])

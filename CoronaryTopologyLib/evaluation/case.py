@@ -91,14 +91,15 @@ def compared(
 
 def flows_of(case: Compared, settings: Settings) -> Sides[TreeFlow]:
     """Under another flow model, without the rest of a result."""
-    return _solved(case, _resolved(case, settings))[1]
+    return _solved(case, _resolved(case, settings), settings.demand_ml_s is not None)[1]
 
 
 @within_memory("this case")
 def result_of(case: Compared, settings: Settings, progress: Progress = silent) -> Result:
     progress(0.7, "Solving the flow")
+    demand_is_held = settings.demand_ml_s is not None
     settings, masks, comparison = _resolved(case, settings), case.masks, case.comparison
-    solutions, flows = _solved(case, settings)
+    solutions, flows = _solved(case, settings, demand_is_held)
 
     progress(0.8, "Mapping the territories")
     territory_map, regions = territories_and_regions(case.myocardium, solutions, masks.basis, settings)
@@ -126,7 +127,7 @@ def result_of(case: Compared, settings: Settings, progress: Progress = silent) -
             prediction=flows.prediction,
             reference=flows.reference,
             regions=regions,
-            stented=_stented(comparison, settings) if settings.stents_ras_mm else None,
+            stented=_stented(comparison, settings, demand_is_held) if settings.stents_ras_mm else None,
         ),
         warnings=tuple(dict.fromkeys(warnings)),
         centrelines=centrelines_of(solutions.prediction, solutions.reference),
@@ -143,13 +144,15 @@ def _resolved(case: Compared, settings: Settings) -> Settings:
     return with_demand(settings, case.comparison.anatomies.basis, case.myocardium)
 
 
-def _solved(case: Compared, settings: Settings) -> tuple[Sides[Solution], Sides[TreeFlow]]:
-    solutions = solve_trees(case.comparison.anatomies, settings)
+def _solved(case: Compared, settings: Settings, demand_is_held: bool) -> tuple[Sides[Solution], Sides[TreeFlow]]:
+    solutions = solve_trees(case.comparison.anatomies, settings, demand_is_held)
     reference = flow_of_reference(solutions.reference, settings) if solutions.reference else None
     return solutions, Sides(flow_of_prediction(solutions.prediction, case.comparison, settings), reference)
 
 
-def _stented(comparison: Comparison, settings: Settings) -> TreeFlow:
+def _stented(comparison: Comparison, settings: Settings, demand_is_held: bool) -> TreeFlow:
     anatomy, basis = comparison.anatomies.prediction, comparison.anatomies.basis
-    opened = solve_physiological(anatomy, basis, stented_radii(anatomy, settings.stents_ras_mm), settings)
+    opened = solve_physiological(
+        anatomy, basis, stented_radii(anatomy, settings.stents_ras_mm), settings, demand_is_held
+    )
     return flow_of_prediction(opened, comparison, settings)

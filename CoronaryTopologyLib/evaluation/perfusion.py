@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import InputError
-from ..flow import bends, calibrated, demand, physiological
+from ..flow import calibrated, demand, physiological, samples
 from ..flow.solution import Solution, solve, unsolved
 from ..naming.anatomy import Anatomy
 from ..naming.territories import mass_g
@@ -32,26 +32,38 @@ def with_demand(settings: Settings, basis: Anatomy, myocardium: Mask | None) -> 
     if myocardium and is_plausible(myocardium):
         demand_ml_s = demand.demand_of_mass(mass_g(myocardium))
     else:
-        demand_ml_s = demand.demand_of_size(basis, settings.murray_exponent)
+        demand_ml_s = demand.Supply(basis, settings.murray_exponent).demand_ml_s
     return replace(settings, demand_ml_s=max(round(demand_ml_s, 2), SETTINGS["demand_ml_s"].limits[0]))
 
 
-def solve_trees(anatomies: Sides[Anatomy], settings: Settings) -> Sides[Solution]:
-    """The basis sets the outlets for both sides. `settings` must name the model and its demand."""
+def solve_trees(anatomies: Sides[Anatomy], settings: Settings, demand_is_held: bool) -> Sides[Solution]:
+    """The basis sets the outlets for both sides. `settings` must name the model and its demand.
+
+    A demand that the user gave is held; one that `with_demand` estimated is among what is unsure.
+    """
     basis = anatomies.basis
     if not basis.tree.outlets.size:
         return anatomies.map(unsolved)
     if settings.flow_model == "physiological":
-        return anatomies.map(lambda each: solve_physiological(each, basis, each.tree.vessels.radius_mm, settings))
-    resistance, smallest_mm = calibrated.fit_outlet_resistance(basis), SMALLEST_READ_MM["calibrated"]
-    return anatomies.map(lambda each: solve(calibrated.circuit(each, resistance), settings.solver, smallest_mm, []))
+        return anatomies.map(
+            lambda each: solve_physiological(each, basis, each.tree.vessels.radius_mm, settings, demand_is_held)
+        )
+    resistance = calibrated.fit_outlet_resistance(basis)
+    return anatomies.map(lambda each: _solve_calibrated(each, resistance, settings))
 
 
-def solve_physiological(anatomy: Anatomy, basis: Anatomy, radius_mm: np.ndarray, settings: Settings) -> Solution:
+def solve_physiological(
+    anatomy: Anatomy, basis: Anatomy, radius_mm: np.ndarray, settings: Settings, demand_is_held: bool = True
+) -> Solution:
     """The outlets are the same whatever `radius_mm` is."""
     assert settings.demand_ml_s is not None
-    demands = demand.split_demand(basis, settings.demand_ml_s, settings.murray_exponent)
-    flow = demand.healthy_flow(anatomy, demands, settings.murray_exponent)
-    model = physiological.Model(anatomy, flow, anatomy.taper.healthy_radius_mm, radius_mm, bends.curvatures(anatomy))
-    varied = [each.circuit() for each in model.varied()]
-    return solve(model.circuit(), settings.solver, SMALLEST_READ_MM["physiological"], varied)
+    supply = demand.Supply(anatomy, settings.murray_exponent)
+    flow = supply.healthy_flow(settings.demand_ml_s, supply if basis is anatomy else replace(supply, anatomy=basis))
+    model = physiological.Model(anatomy, flow, radius_mm)
+    read = anatomy.tree.flowing & (2 * supply.undiseased_radius_mm >= SMALLEST_READ_MM["physiological"])
+    return solve(model.circuit(), settings.solver, read, samples.sampled_minima(model, read, demand_is_held))
+
+
+def _solve_calibrated(anatomy: Anatomy, outlet_resistance: float, settings: Settings) -> Solution:
+    read = anatomy.tree.flowing & (2 * anatomy.taper.healthy_radius_mm >= SMALLEST_READ_MM["calibrated"])
+    return solve(calibrated.circuit(anatomy, outlet_resistance), settings.solver, read, {})

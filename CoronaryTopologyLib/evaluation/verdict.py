@@ -6,7 +6,7 @@ from dataclasses import replace
 from ..findings.breaks import suspect_breaks
 from ..findings.values import Break
 from ..flow.decision import Uncertainty, decided, uncertain_breaks
-from ..flow.doubts import gaps_at_the_left_ostium, unexplained_positives, unresolved_throats
+from ..flow.doubts import gaps_at_the_left_ostium, may_be_positive, unexplained_positives
 from ..flow.solution import Solution
 from ..flow.summary import summarise
 from ..flow.values import TreeFlow
@@ -86,7 +86,7 @@ def _judged(
         + [Uncertainty(None, each) for each in grave]
         + gaps_at_the_left_ostium(solution)
         + fused
-        + unresolved_throats(solution)
+        + may_be_positive(flow)
         + more
     )
     return decided(replace(flow, doubts=tuple(dict.fromkeys(doubts))), uncertainties)

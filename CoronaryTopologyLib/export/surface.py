@@ -9,8 +9,8 @@ import numpy as np
 
 from ..errors import InputError
 from ..evaluation.result import Result
-from ..flow.doubts import RESOLVED_VOXELS
 from ..flow.network import AORTIC_PRESSURE, DENSITY_G_ML, VISCOSITY_POISE
+from ..flow.samples import RESOLVED_VOXELS
 from ..outputs import staged_folder
 from ..volumes.formats import SURFACES
 from ..volumes.grid import LPS_TO_RAS

@@ -3,7 +3,6 @@
 import numpy as np
 
 from ..naming.anatomy import Anatomy
-from ..tree.rooted import Tree
 from .network import DENSITY_G_ML, VISCOSITY_POISE, poiseuille_resistance
 
 FRICTION_PER_DEAN = 0.005
@@ -11,6 +10,8 @@ FRICTION_PER_DEAN = 0.005
 CHORD_MM = 5.0
 STRAIGHT_RADIUS_MM = 50.0
 """Over such chords, a straight vessel's voxels wobble no more than a curve of this radius."""
+AROUND_MM, BENT_RADIANS = 15.0, 0.2
+"""A vessel that turns this much, within this distance of a jet, leads its wall right across the jet."""
 
 
 def curvatures(anatomy: Anatomy) -> np.ndarray:
@@ -31,7 +32,19 @@ def curvatures(anatomy: Anatomy) -> np.ndarray:
     return np.sqrt((curvature**2 - STRAIGHT_RADIUS_MM**-2).clip(min=0))
 
 
-def bend_coefficients(tree: Tree, curvature: np.ndarray, healthy_mm: np.ndarray) -> np.ndarray:
+def bentness(anatomy: Anatomy, curvature: np.ndarray) -> np.ndarray:
+    """From 0 where the vessel round a node is straight, to 1."""
+    tree, turn = anatomy.tree, np.zeros(len(curvature))
+    turned = tree.forest.from_root(curvature * tree.step_mm)
+    for path in anatomy.taper.paths:
+        along_mm = tree.depth_mm[path]
+        before, after = (np.interp(along_mm + shift, along_mm, turned[path]) for shift in (-AROUND_MM, AROUND_MM))
+        turn[path] = after - before
+    return (turn / BENT_RADIANS).clip(0, 1)
+
+
+def bend_coefficients(anatomy: Anatomy, curvature: np.ndarray) -> np.ndarray:
     """ΔP / Q² on the step to each node. By the healthy radius, since a lesion's own loss is its jet's."""
+    healthy_mm = anatomy.taper.healthy_radius_mm
     dean_per_flow = 2 * DENSITY_G_ML / (np.pi * VISCOSITY_POISE * healthy_mm / 10) * np.sqrt(curvature * healthy_mm)
-    return FRICTION_PER_DEAN * dean_per_flow * poiseuille_resistance(tree.step_mm, healthy_mm)
+    return FRICTION_PER_DEAN * dean_per_flow * poiseuille_resistance(anatomy.tree.step_mm, healthy_mm)

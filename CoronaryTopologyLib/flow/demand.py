@@ -1,93 +1,147 @@
-"""The flow that a tree would carry with no lesion: how much enters, how it splits, and where it drains."""
+"""The flow that a tree would carry with no disease: how much enters, how it splits, and where it drains.
 
-from collections import defaultdict
+Muscle does not shrink with its artery, so flow follows the length of tree downstream. Calibre counts only through a
+vessel's *build*: the flow that suits its width, over what it feeds.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from ..geometry.lengths import settled
 from ..naming.anatomy import Anatomy
-from ..settings import WHOLE_HEART_ML_S
+from ..settings import ARTERIES, WHOLE_HEART_ML_S, Artery
 from ..tree.ostia import Side
 
 HYPERAEMIA_ML_MIN_G = 3.6
 TYPICAL_RADIUS_MM, TYPICAL_ML_S = 1.5, 2.4
 """A 3 mm artery at 34 cm/s."""
-INLET_DEPTHS_MM = (3.0, 8.0, 13.0)
-"""A tree's inlet is the narrowest of its healthy cross-sections at these depths, so that a flare does not count."""
-TRUNK_HEADROOM, BRANCH_HEADROOM = 1.08, 1.2
-"""A vessel may carry this much more than suits its calibre: in the trunk for the radii's noise, and beyond a fork
-because real forks scatter round Murray's law."""
-LEAST_OF_LIMIT, SMALL_BRANCH_SHARE = 0.8 / BRANCH_HEADROOM, 0.125
-"""However little of a branch the mask holds, it claims 80% of what suits it, up to this share of its fork's flow."""
-DRAIN_EVERY_MM = 4.0
+UNSEEN_MM = 15.0
+"""A vessel runs on at least this far beyond where its mask ends."""
+NOISE_PER_MM = 0.001
+"""This much taper is the radii's noise."""
+BUILD_POWER = 0.5
+"""Length and calibre are two rough measures of the muscle that a branch feeds, and have an equal say."""
+DRAIN_EVERY_MM = 6.0  # draining at every node would only make the network larger
+SHORTEST_COMPARED_MM = 30.0
+THIN_WIDTH = 0.73
+"""Healthy arteries are 0.8 or more times as wide, for what they feed, as their heart's others."""
 
 
 def demand_of_mass(mass_g: float) -> float:
     return mass_g * HYPERAEMIA_ML_MIN_G / 60
 
 
-def demand_of_size(anatomy: Anatomy, exponent: float) -> float:
-    """What suits the trees' inlets. Labels thicker than any lumen still draw no more than a whole heart."""
-    return min(TYPICAL_ML_S * sum(inlet_sizes(anatomy, exponent).values()), WHOLE_HEART_ML_S)
+def thin_arteries(anatomy: Anatomy) -> list[Artery]:
+    """Those that are much thinner for what they feed than the same heart's others."""
+    return [artery for artery, width in Supply(anatomy).relative_widths.items() if width < THIN_WIDTH]
 
 
-def split_demand(anatomy: Anatomy, demand_ml_s: float, exponent: float) -> dict[Side, float]:
-    sizes = inlet_sizes(anatomy, exponent)
-    return {side: demand_ml_s * size / sum(sizes.values()) for side, size in sizes.items()}
+@dataclass(frozen=True, eq=False)
+class Supply:
+    """What each node of a heart feeds, beyond gaps too. `exponent` is Murray's."""
 
+    anatomy: Anatomy
+    exponent: float = 3.0
 
-def inlet_sizes(anatomy: Anatomy, exponent: float) -> dict[Side, float]:
-    """As multiples of a typical artery's flow. Zero for an ostium that feeds nothing."""
-    tree = anatomy.tree
-    size = (anatomy.taper.healthy_radius_mm / TYPICAL_RADIUS_MM) ** exponent
-    sizes = {}
-    for side, ostium in tree.ostia.items():
-        own = tree.carrying & (tree.root == ostium)
-        cuts = (own & (tree.depth_mm >= depth) & (tree.depth_mm - tree.step_mm < depth) for depth in INLET_DEPTHS_MM)
-        sizes[side] = float(min((size[cut].sum() for cut in cuts if cut.any()), default=size[ostium] * own.any()))
-    return sizes
+    @property
+    def demand_ml_s(self) -> float:
+        """By the median artery, which one diseased artery leaves alone. Thick labels draw no more than a heart."""
+        if not self._own_mm.any():
+            return 0.0
+        builds = [self._mean_build(own) for own in self._trunks.values()] or [self._mean_build(self._own_mm)]
+        needs = self._need(self._fed_mm[list(self._inlets.values())])
+        return min(float(np.exp(np.median(builds)) * needs.sum()), WHOLE_HEART_ML_S)
 
+    @cached_property
+    def relative_widths(self) -> dict[Artery, float]:
+        """Each artery's width for what it feeds, over that of the others."""
+        widths, arteries = {}, self._trunks
+        for artery in arteries if len(arteries) > 1 else ():
+            others = np.sum([own for name, own in arteries.items() if name != artery], axis=0)
+            excess = self._mean_build(arteries[artery]) - self._mean_build(others)
+            widths[artery] = float(np.exp(excess / self.exponent))
+        return widths
 
-def healthy_flow(anatomy: Anatomy, demands_ml_s: dict[Side, float], exponent: float) -> np.ndarray:
-    """On the step to each node, beyond gaps too.
+    @property
+    def undiseased_radius_mm(self) -> np.ndarray:
+        """The healthy radius, with a thin artery widened to the build of the others."""
+        widths = np.array([*(self.relative_widths.get(artery, 1) for artery in ARTERIES), 1])
+        return self.anatomy.taper.healthy_radius_mm / np.where(widths < THIN_WIDTH, widths, 1)[self.anatomy.names]
 
-    No vessel carries more than suits its healthy calibre: the rest drains by branches that the mask lacks. Within that
-    limit a fork splits its flow by what lies downstream, so a short thick branch cannot starve a long artery.
-    """
-    tree, forest = anatomy.tree, anatomy.tree.forest
-    flow, per_size = np.zeros(len(tree.vessels)), np.zeros(len(tree.vessels))
-    for side, size in inlet_sizes(anatomy, exponent).items():
-        if size:
-            flow[tree.ostia[side]], per_size[tree.ostia[side]] = demands_ml_s[side], demands_ml_s[side] / size
-    nodes = forest.order[tree.carrying[forest.order] & (forest.parent[forest.order] >= 0)]
-    after_fork = (np.bincount(forest.parent[nodes], minlength=len(flow)) > 1)[forest.upstream] & (forest.parent >= 0)
-    size = (anatomy.taper.calibre_mm / TYPICAL_RADIUS_MM) ** exponent
-    limit = per_size[tree.root] * size * np.where(forest.at_or_below(after_fork), BRANCH_HEADROOM, TRUNK_HEADROOM)
-    stage = tree.depth_mm // DRAIN_EVERY_MM  # draining at every node would only make the network larger
-    drains = (stage != stage[forest.upstream]) & (tree.depth_mm > INLET_DEPTHS_MM[-1])
-    downstream = forest.from_tips(size * tree.step_mm * tree.carrying) + 1e-9
+    def healthy_flow(self, demand_ml_s: float, basis: "Supply") -> np.ndarray:
+        """On the step to each node. The demand is that of `basis`, and a tree that holds less of it draws less."""
+        tree, forest = self.anatomy.tree, self.anatomy.tree.forest
+        siblings = forest.of_children(self._claim)[forest.upstream]
+        share = np.divide(
+            self._claim, siblings, out=np.zeros(len(siblings)), where=(siblings > 0) & (forest.parent >= 0)
+        )
+        whole = basis._claim[list(basis._inlets.values())].sum()
+        for side in self._inlets.keys() & basis._inlets.keys():
+            ours, theirs = self._inlets[side], basis._inlets[side]
+            held = basis._need(self._fed_mm[ours]) / basis._need(basis._fed_mm[theirs])
+            share[ours] = basis._claim[theirs] / whole * min(held, 1)
+        kept = forest.from_root(self._need(self._fed_mm - self._step_mm) / self._need(self._fed_mm), np.multiply)
+        stage = tree.depth_mm // DRAIN_EVERY_MM
+        last_drain = forest.heads(stage != stage[forest.upstream])
+        return demand_ml_s * forest.from_root(share, np.multiply) * kept[last_drain]
 
-    children = defaultdict(list)
-    for node, parent in zip(nodes.tolist(), forest.parent[nodes].tolist(), strict=True):
-        children[parent].append(node)
-    for parent, branches in children.items():
-        if len(branches) > 1:
-            limits = limit[branches]
-            if tree.depth_mm[parent] < INLET_DEPTHS_MM[-1]:  # these branches are the inlet, so they take it all
-                limits = limits * max(1, flow[parent] / limits.sum())
-            least = np.minimum(LEAST_OF_LIMIT * limits, SMALL_BRANCH_SHARE * flow[parent])
-            claims = np.maximum(flow[parent] * downstream[branches] / downstream[branches].sum(), least)
-            flow[branches] = _shares(flow[parent], claims + 1e-12, limits)
-        else:
-            (node,) = branches
-            flow[node] = min(flow[parent], limit[node]) if drains[node] else flow[parent]
-    return flow
+    @cached_property
+    def _step_mm(self) -> np.ndarray:
+        return self.anatomy.tree.step_mm * self.anatomy.tree.carrying
 
+    @cached_property
+    def _own_mm(self) -> np.ndarray:
+        """The length over which each node's radius is its vessel's own."""
+        return self._step_mm * self.anatomy.taper.own
 
-def _shares(flow: float, weights: np.ndarray, limits: np.ndarray) -> np.ndarray:
-    """In proportion to the weights; what is over one branch's limit goes to the others."""
-    shares = np.zeros(len(weights))
-    order = np.argsort(limits / weights)
-    for turn, branch in enumerate(order):
-        shares[branch] = min(limits[branch], flow * weights[branch] / weights[order[turn:]].sum())
-        flow -= shares[branch]
-    return shares
+    @cached_property
+    def _fed_mm(self) -> np.ndarray:
+        return self.anatomy.tree.forest.from_tips(self._step_mm)
+
+    @cached_property
+    def _inlets(self) -> dict[Side, int]:
+        return {side: node for side, node in self.anatomy.tree.ostia.items() if self._fed_mm[node] > 0}
+
+    @cached_property
+    def _trunks(self) -> dict[Artery, np.ndarray]:
+        """`_own_mm` along each artery's trunk, which goes on at a fork with the branch that feeds most."""
+        forest, names, trunks = self.anatomy.tree.forest, self.anatomy.names, {}
+        head = forest.heads(~forest.favourites(settled(self._fed_mm)) | (names != names[forest.upstream]))
+        for name, artery in enumerate(ARTERIES):
+            origin = settled(self._fed_mm * (names == name)).argmax()
+            own_mm = self._own_mm * (names == name) * (head == head[origin])
+            if artery != "LM" and own_mm.sum() >= SHORTEST_COMPARED_MM:
+                trunks[artery] = own_mm
+        return trunks
+
+    @cached_property
+    def _suited_ml_s(self) -> np.ndarray:
+        return TYPICAL_ML_S * (self.anatomy.taper.healthy_radius_mm / TYPICAL_RADIUS_MM) ** self.exponent
+
+    @cached_property
+    def _taper_per_mm(self) -> float:
+        """What drains along a mm, by branches that the mask lacks, over what a tip carries. One for the whole heart."""
+        weights = np.sqrt(self._own_mm)
+        design = np.column_stack([weights, weights * self._fed_mm])
+        at_tip, per_mm = np.linalg.lstsq(design, weights * self._suited_ml_s, rcond=None)[0]
+        return max(per_mm / max(at_tip, per_mm * UNSEEN_MM) - NOISE_PER_MM, 0) if per_mm > 0 else 0
+
+    def _need(self, fed_mm: np.ndarray) -> np.ndarray:
+        """The flow that this length of tree needs, as a multiple of a tip's."""
+        return 1 + self._taper_per_mm * fed_mm
+
+    @cached_property
+    def _log_build(self) -> np.ndarray:
+        return np.log(self._suited_ml_s / self._need(self._fed_mm))
+
+    def _mean_build(self, lengths_mm: np.ndarray) -> float:
+        return float(np.average(self._log_build, weights=lengths_mm))
+
+    @cached_property
+    def _claim(self) -> np.ndarray:
+        """On a fork's flow. The build is that of the branch's whole tree, so that no stretch of it sets its flow."""
+        from_tips, weights = self.anatomy.tree.forest.from_tips, self._own_mm + 1e-9
+        build = np.exp(from_tips(self._log_build * weights) / from_tips(weights))
+        return (self._fed_mm + UNSEEN_MM) * build**BUILD_POWER * (self._fed_mm > 0)

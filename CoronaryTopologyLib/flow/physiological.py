@@ -1,17 +1,16 @@
 """A model that needs no reference: outlets at which the healthy tree draws its demand, and losses at jets and bends."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..naming.anatomy import Anatomy
-from .bends import bend_coefficients
+from .bends import bend_coefficients, bentness, curvatures
 from .circuit import Circuit, step_resistance
-from .jets import jet_coefficients
+from .jets import jet_coefficients, speed_up_coefficients
 from .network import AORTIC_PRESSURE
 
-DEMAND_CHANGE = 0.25
-RADIUS_CHANGE_VOXELS = 0.25
 LOWEST_HEALTHY_FFR = 0.2  # a tree too thin to carry its demand would otherwise need a negative outlet resistance
 LEAST_DRAINED_SHARE = 1e-6  # less is rounding
 
@@ -22,36 +21,34 @@ class Model:
 
     anatomy: Anatomy
     healthy_flow_ml_s: np.ndarray
-    healthy_radius_mm: np.ndarray
     radius_mm: np.ndarray
-    curvature: np.ndarray
 
     def circuit(self) -> Circuit:
+        resistance, expansion = self.losses(self.radius_mm[:, None])
+        return Circuit(self.anatomy, self.radius_mm, resistance[:, 0], expansion[:, 0], self.outlet_resistance)
+
+    def losses(self, radius_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """ΔP / Q and ΔP / Q² on the step to each of N nodes, for (N, K) radii."""
+        bent = bentness(self.anatomy, self._curvature)
+        jets = jet_coefficients(self.anatomy.tree, radius_mm, self.anatomy.taper.healthy_radius_mm, bent)
+        return step_resistance(self.anatomy, radius_mm), jets + self._healthy_expansion[:, None]
+
+    @cached_property
+    def outlet_resistance(self) -> np.ndarray:
         """What would cross a gap drains just before it, since the gap may well be open."""
         tree, flow = self.anatomy.tree, self.healthy_flow_ml_s * self.anatomy.tree.flowing
         drained = flow - tree.forest.of_children(flow)
-        drains = drained > LEAST_DRAINED_SHARE * flow
-        bends = bend_coefficients(tree, self.curvature, self.healthy_radius_mm)
-        drop = tree.forest.from_root((step_resistance(self.anatomy, self.healthy_radius_mm) + bends * flow) * flow)
+        resistance = step_resistance(self.anatomy, self.anatomy.taper.healthy_radius_mm)
+        drop = tree.forest.from_root((resistance + self._healthy_expansion * flow) * flow)
         pressure = (AORTIC_PRESSURE - drop).clip(min=LOWEST_HEALTHY_FFR * AORTIC_PRESSURE)
-        return Circuit(
-            self.anatomy,
-            self.radius_mm,
-            step_resistance(self.anatomy, self.radius_mm),
-            jet_coefficients(tree, self.radius_mm, self.healthy_radius_mm) + bends,
-            np.divide(pressure, drained, out=np.zeros_like(flow), where=drains),
-        )
+        return np.divide(pressure, drained, out=np.zeros_like(flow), where=drained > LEAST_DRAINED_SHARE * flow)
 
-    def varied(self) -> list["Model"]:
-        """With demand ±25% and radius ± a quarter voxel, in all four combinations."""
-        change_mm = RADIUS_CHANGE_VOXELS * np.cbrt(self.anatomy.tree.vessels.shape.mask.grid.voxel_mm3)
-        return [
-            replace(
-                self,
-                healthy_flow_ml_s=factor * self.healthy_flow_ml_s,
-                healthy_radius_mm=np.maximum(self.healthy_radius_mm + widen_mm, self.healthy_radius_mm / 2),
-                radius_mm=np.maximum(self.radius_mm + widen_mm, self.radius_mm / 2),
-            )
-            for factor in (1 - DEMAND_CHANGE, 1 + DEMAND_CHANGE)
-            for widen_mm in (-change_mm, change_mm)
-        ]
+    @cached_property
+    def _healthy_expansion(self) -> np.ndarray:
+        tree, healthy_mm = self.anatomy.tree, self.anatomy.taper.healthy_radius_mm
+        speed_ups = speed_up_coefficients(tree, healthy_mm, self.healthy_flow_ml_s)
+        return speed_ups + bend_coefficients(self.anatomy, self._curvature)
+
+    @cached_property
+    def _curvature(self) -> np.ndarray:
+        return curvatures(self.anatomy)

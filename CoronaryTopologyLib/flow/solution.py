@@ -8,7 +8,7 @@ import numpy as np
 
 from ..findings.stenoses import Narrowing, find_narrowings
 from ..naming.anatomy import Anatomy
-from ..settings import Solver
+from ..settings import Artery, Solver
 from . import kirchhoff, svzerod
 from .circuit import Circuit
 from .network import AORTIC_PRESSURE
@@ -27,7 +27,8 @@ class Solution:
     ffr: np.ndarray
     read: np.ndarray
     """Marks the nodes whose FFR counts."""
-    varied_ffr: list[np.ndarray]
+    sampled_minima: dict[Artery, np.ndarray]
+    """Each artery's least FFR in each sample of what is unsure; `physiological` only."""
     model: dict[str, Any] | None = None
     """What svZeroDSolver was given, if it was the solver."""
 
@@ -48,17 +49,16 @@ class Solution:
         return float(values.min()) if values.size else None
 
 
-def solve(circuit: Circuit, solver: Solver, smallest_read_mm: float, varied: list[Circuit]) -> Solution:
-    network, anatomy = circuit.network, circuit.anatomy
+def solve(circuit: Circuit, solver: Solver, read: np.ndarray, sampled_minima: dict[Artery, np.ndarray]) -> Solution:
+    network = circuit.network
     model = svzerod.model_of(network) if solver == "svzerod" and network.names else None
     flows = kirchhoff.solve(network) if model is None else svzerod.solve(model)[: len(network.names)]
-    read = anatomy.tree.flowing & (2 * anatomy.taper.healthy_radius_mm >= smallest_read_mm)
-    varied_ffr = [each.ffr() for each in varied]
+    flow_ml_s, ffr = circuit.at_nodes(flows)
     return Solution(
-        anatomy, circuit.radius_mm, circuit.outlet_resistance, *circuit.at_nodes(flows), read, varied_ffr, model
+        circuit.anatomy, circuit.radius_mm, circuit.outlet_resistance, flow_ml_s, ffr, read, sampled_minima, model
     )
 
 
 def unsolved(anatomy: Anatomy) -> Solution:
     tree, nothing = anatomy.tree, np.full(len(anatomy.names), np.nan)
-    return Solution(anatomy, tree.vessels.radius_mm, np.zeros(len(nothing)), nothing, nothing, tree.marks([]), [])
+    return Solution(anatomy, tree.vessels.radius_mm, np.zeros(len(nothing)), nothing, nothing, tree.marks([]), {})

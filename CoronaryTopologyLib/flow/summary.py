@@ -7,6 +7,7 @@ from ..findings.values import Bridge
 from ..naming.anatomy import Anatomy
 from ..settings import ARTERIES, POSITIVE_FFR, Artery
 from .lesions import lesions_of
+from .samples import INTERVAL
 from .solution import Solution
 from .values import Perfusion, Territory, TreeFlow
 
@@ -18,8 +19,7 @@ def summarise(solution: Solution, extent: Anatomy, lost: np.ndarray) -> TreeFlow
     """`extent` says how far each territory should reach, and `lost` marks its nodes that get no flow."""
     anatomy, tree = solution.anatomy, solution.anatomy.tree
     min_ffr = solution.minimum(solution.ffr)
-    minima = [each for ffr in (solution.ffr, *solution.varied_ffr) if (each := solution.minimum(ffr)) is not None]
-    spread = (min(minima), max(minima)) if len(minima) > 1 else None
+    spread, chance = _interval(min_ffr, list(solution.sampled_minima.values()))
     territories = {artery: _territory(solution, extent, lost, artery) for artery in ARTERIES}
     if territories["LM"].status == "absent":
         del territories["LM"]
@@ -28,6 +28,7 @@ def summarise(solution: Solution, extent: Anatomy, lost: np.ndarray) -> TreeFlow
         min_ffr=min_ffr,
         positive=None if min_ffr is None else min_ffr <= POSITIVE_FFR,
         min_ffr_range=spread,
+        probability_positive=chance,
         range_crosses_threshold=None if spread is None else spread[0] <= POSITIVE_FFR < spread[1],
         total_flow_ml_s=float(np.nansum(solution.flow_ml_s[list(tree.ostia.values())])),
         ostia_ras_mm=tree.ostia_ras_mm,
@@ -65,4 +66,20 @@ def _territory(solution: Solution, extent: Anatomy, lost: np.ndarray, artery: Ar
             min_ffr = None
     elif lost_mm >= PARTLY_UNPERFUSED_MM:
         status = "partly unperfused"
-    return Territory(status=status, min_ffr=min_ffr, unperfused_mm=round(lost_mm, 1))
+    spread, chance = _interval(min_ffr, [each for name, each in solution.sampled_minima.items() if name == artery])
+    return Territory(
+        status=status,
+        min_ffr=min_ffr,
+        unperfused_mm=round(lost_mm, 1),
+        min_ffr_range=spread,
+        probability_positive=chance,
+    )
+
+
+def _interval(ffr: float | None, minima: list[np.ndarray]) -> tuple[tuple[float, float] | None, float | None]:
+    """For the least of these arteries' samples: the interval, and the share that is positive."""
+    if ffr is None or not minima:
+        return None, None
+    samples = np.min(minima, axis=0)
+    low, high = np.quantile(samples, INTERVAL).tolist()
+    return (min(low, ffr), max(high, ffr)), float(np.mean(samples <= POSITIVE_FFR))

@@ -44,6 +44,9 @@ class Territory:
     decision: Decision | None = None
     """None under `calibrated`, and for an artery that is absent or too thin to read."""
     decision_reason: str | None = None
+    min_ffr_range: tuple[float, float] | None = None
+    probability_positive: float | None = None
+    """Both as in `TreeFlow`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +56,7 @@ class TreeFlow:
     min_ffr: float | None
     positive: bool | None
     min_ffr_range: tuple[float, float] | None
-    """Under changes of demand and radius; `physiological` only."""
+    """The 90% interval, from samples of all that is unsure; `physiological` only."""
     range_crosses_threshold: bool | None
     total_flow_ml_s: float
     ostia_ras_mm: Ostia
@@ -76,6 +79,8 @@ class TreeFlow:
     """None where the mask does not show it."""
     dominance_unsure: bool = False
     unsure_names: tuple[Branch, ...] = ()
+    probability_positive: float | None = None
+    """The share of those samples whose minimum is 0.80 or less."""
 
 
 @dataclass(frozen=True, kw_only=True)

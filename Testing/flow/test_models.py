@@ -81,20 +81,6 @@ def test_calibrated_needs_a_reference():
         evaluate(damaged(), settings=Settings(flow_model="calibrated"))
 
 
-@pytest.mark.parametrize("exponent", [7 / 3, 3])
-def test_demand_splits_by_murrays_law(exponent):
-    fork, ends = (1, 1, -30), {2.0: (25, 5, -65), 1.4: (-25, 5, -65)}
-    voxels = tube(line((0, 0, 0), fork), 2.3)
-    for radius, end in ends.items():
-        voxels |= tube(line(fork, end), radius)
-    tree = evaluate(mask(voxels), settings=replace(TOP, murray_exponent=exponent)).centrelines.prediction
-    wide, thin = (
-        tree.flow_ml_s[np.linalg.norm(np.subtract(tree.points_ras_mm, end), axis=1).argmin()] for end in ends.values()
-    )
-    assert wide + thin == pytest.approx(4, rel=0.01)
-    assert wide / thin == pytest.approx((2 / 1.4) ** exponent, rel=0.08)
-
-
 def test_ffr_falls_steadily_as_a_phantoms_stenosis_tightens():
     hearts = [
         make_phantom(1, spacing_mm=0.35, stenoses=[Stenosis("LAD", each / 100, at=0.15)]) for each in range(20, 81, 10)
@@ -107,8 +93,9 @@ def test_ffr_falls_steadily_as_a_phantoms_stenosis_tightens():
 def test_a_twig_does_not_set_the_minimum():
     plain = vessel(narrowed(0))
     twig = tube(line(40 * DOWN, 40 * DOWN + [40, 0, 0]), 0.25, FINE)
-    ffrs = [evaluate(each, settings=TOP).flow.prediction.min_ffr for each in (plain, mask(plain.voxels | twig, FINE))]
-    assert ffrs[1] == pytest.approx(ffrs[0], abs=0.002)
+    result = evaluate(mask(plain.voxels | twig, FINE), settings=TOP)
+    assert min(result.centrelines.prediction.ffr) < 0.8
+    assert result.flow.prediction.min_ffr == pytest.approx(ffr_by_hand(0)[0], abs=0.01)
 
 
 def test_the_myocardium_sets_the_demand_and_shows_what_is_cut_off():

@@ -1,4 +1,4 @@
-"""Where healthy flow goes, what a narrowing costs, and what a stent gives back."""
+"""What a narrowing or a bend costs, and what a stent gives back."""
 
 from dataclasses import replace
 
@@ -7,72 +7,13 @@ import pytest
 
 from CoronaryTopologyLib import InputError, Settings, evaluate
 from CoronaryTopologyLib.evaluation.result_json import from_json, to_json
+from CoronaryTopologyLib.evaluation.traced import TracedMask
+from CoronaryTopologyLib.flow.jets import speed_up_coefficients
 from CoronaryTopologyLib.phantom.varied import Stenosis, make_varied_phantom
 from Testing.benchmarks import stenoses
 from Testing.benchmarks.stenoses import DOWN, FROM_THE_ORIGIN, ffr_on_exact_radii
-from Testing.shapes import line, mask, tube
-from Testing.stenoses import FIRST_LESION_MM, narrowed_tube
-
-
-def flow_near(result, position):
-    tree = result.centrelines.prediction
-    return tree.flow_ml_s[np.linalg.norm(np.subtract(tree.points_ras_mm, position), axis=1).argmin()]
-
-
-@pytest.mark.parametrize("diameter_mm", [2, 3, 4.5])
-def test_a_vessel_of_constant_calibre_leaks_nothing(diameter_mm):
-    tree = evaluate(narrowed_tube(diameter_mm, [], DOWN), settings=FROM_THE_ORIGIN).centrelines.prediction
-    assert np.count_nonzero(tree.drained_ml_s) == 1
-    assert tree.flow_ml_s == pytest.approx([3] * len(tree.flow_ml_s), rel=0.005)
-
-
-@pytest.mark.parametrize("exponent", [7 / 3, 3])
-def test_a_tapering_vessel_drains_as_it_narrows(exponent):
-    along = np.arange(0, 121, 4.0)
-    vessel = mask(tube(along[:, None] * DOWN * 0.8, np.interp(along, [20, 100], [2, 1])))
-    result = evaluate(vessel, settings=replace(FROM_THE_ORIGIN, murray_exponent=exponent))
-    assert result.flow.prediction.total_flow_ml_s == pytest.approx(3, rel=0.005)
-    assert flow_near(result, 96 * DOWN) == pytest.approx(3 * 0.5**exponent * 1.08, rel=0.08)  # with the headroom
-
-
-def test_the_default_demand_suits_the_inlet():
-    demands = [
-        evaluate(
-            narrowed_tube(each, [], DOWN), settings=replace(FROM_THE_ORIGIN, demand_ml_s=None)
-        ).settings.demand_ml_s
-        for each in (2, 3, 6)
-    ]
-    assert demands == pytest.approx([2.4 * (2 / 3) ** 3, 2.4, 12], rel=0.04)
-
-
-def test_short_thick_side_branches_do_not_starve_the_artery():
-    def heart(stenosis):
-        artery = narrowed_tube(4.4, [(28, 10, stenosis)], DOWN).voxels | tube(
-            line(80 * DOWN, (-30, 70, -70), (-30, 70, 0)), 2.2
-        )
-        for depth, aside in ((12, (25, 0, 0)), (21, (-25, 0, -8)), (30, (0, 25, -5))):
-            artery |= tube(line(depth * DOWN, depth * DOWN + aside), 2.1)
-        return evaluate(mask(artery), settings=replace(FROM_THE_ORIGIN, demand_ml_s=6))
-
-    assert flow_near(heart(0), 40 * DOWN) > 0.65 * 6  # by calibre alone, a seventh
-    assert heart(0.75).flow.prediction.decision == "positive"
-
-
-def test_a_long_artery_does_not_starve_a_short_thin_branch():
-    artery = tube(line((0, 0, 0), 80 * DOWN, (-30, 70, -70), (-30, 70, 0)), 2.2)
-    branch = tube(line(20 * DOWN, 20 * DOWN + (30, 0, 0)), 1.0)
-    result = evaluate(mask(artery | branch), settings=replace(FROM_THE_ORIGIN, demand_ml_s=6))
-    suits_ml_s = 6 * (1.0 / 2.2) ** 3  # by what lies downstream alone, it would get a sixth of this
-    assert flow_near(result, 20 * DOWN + (15, 0, 0)) == pytest.approx(0.8 * suits_ml_s, rel=0.15)
-
-
-def test_a_short_wide_piece_beyond_a_tip_does_not_lower_the_arterys_ffr():
-    along = np.arange(0, 81, 4.0)
-    artery = tube(along[:, None] * DOWN, np.interp(along, [20, 60], [1.5, 0.8]))
-    vein = tube(line(86 * DOWN, 104 * DOWN), 1.4)
-    alone, beside = (evaluate(mask(each), settings=FROM_THE_ORIGIN) for each in (artery, artery | vein))
-    assert len(beside.breaks) == 1
-    assert beside.flow.prediction.min_ffr == pytest.approx(alone.flow.prediction.min_ffr, abs=0.01)
+from Testing.shapes import mask, tube
+from Testing.stenoses import FIRST_LESION_MM, narrowed_tube, width_left
 
 
 def test_ffr_has_no_step_as_a_stenosis_tightens():
@@ -156,3 +97,25 @@ def test_a_coil_loses_what_white_measured(coil_mm, demand_ml_s):
     poiseuille = 8 * 0.035 * 15 * np.hypot(1, 0.25) * demand_ml_s / (np.pi * 0.15**4) / (90 * 1333.22)
     assert (1 - flow.min_ffr) / poiseuille == pytest.approx(white, rel=0.07)
     assert flow.total_flow_ml_s == pytest.approx(demand_ml_s, rel=0.005)
+
+
+def test_a_jet_in_a_bend_loses_its_whole_head():
+    """A 50% lesion on an arc of radius 25 mm, against the same arc with none."""
+    along = np.arange(0, 70.1, 0.5)
+    arc = 25 * np.column_stack([np.cos(along / 25) - 1, 0.6 * np.sin(along / 25), -0.8 * np.sin(along / 25)])
+    radii_mm = 1.8 * width_left(along, [(25, 10, 0.5)])
+    healthy, narrowed = (
+        evaluate(mask(tube(arc, each)), settings=FROM_THE_ORIGIN).flow.prediction for each in (1.8, radii_mm)
+    )
+    flow = narrowed.total_flow_ml_s
+    friction = np.sum(8 * 0.035 * 0.05 / np.pi * ((radii_mm / 10) ** -4 - 0.18**-4)) * flow
+    head = 1.06 / 2 * flow**2 * ((np.pi * 0.09**2) ** -2 - (np.pi * 0.18**2) ** -2)
+    lost = (1 - narrowed.min_ffr) - (1 - healthy.min_ffr) * flow / 3
+    assert lost == pytest.approx((friction + head) / (90 * 1333.22), rel=0.1)
+
+
+def test_blood_that_speeds_up_pays_bernoullis_head_once():
+    tree = TracedMask(narrowed_tube(3, [], DOWN)).anatomy(FROM_THE_ORIGIN).tree
+    radius_mm = np.interp(tree.depth_mm, [10, 20, 30, 40, 50, 60], [2, 1, 1, 1.5, 1, 1])
+    lost = speed_up_coefficients(tree, radius_mm, np.full(len(radius_mm), 3.0)).sum() * 3**2
+    assert lost == pytest.approx(1.06 / 2 * ((3 / (np.pi * 0.1**2)) ** 2 - 1.1 * (3 / (np.pi * 0.2**2)) ** 2))

@@ -59,6 +59,16 @@ def test_any_network_keeps_both_of_kirchhoffs_laws(seed, count):
         assert drop[network.forest.path_to(leaf)].sum() == pytest.approx(network.inlet_pressure)
 
 
+@given(st.integers(0, 10**6), st.integers(1, 30))
+def test_samples_that_are_solved_at_once_get_what_each_gets_alone(seed, count):
+    network, names = random_network(seed, count), ("resistance", "expansion", "outlet_resistance")
+    factors = 10 ** np.random.default_rng(seed).uniform(-2, 2, (3, count, 4))
+    columns = {name: getattr(network, name)[:, None] * each for name, each in zip(names, factors, strict=True)}
+    for sample, flow in enumerate(kirchhoff.solve(replace(network, **columns)).T):
+        alone = replace(network, **{name: each[:, sample] for name, each in columns.items()})
+        assert flow == pytest.approx(kirchhoff.solve(alone))
+
+
 @given(st.integers(0, 10**6), st.sampled_from([1, 2, 40]))
 @settings(max_examples=5)
 def test_the_solvers_agree_on_any_network(seed, count):

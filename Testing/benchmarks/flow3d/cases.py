@@ -4,7 +4,8 @@ import json
 import shutil
 from dataclasses import dataclass
 
-from CoronaryTopologyLib import Settings, evaluate
+from CoronaryTopologyLib import Settings, evaluate, read_mask
+from CoronaryTopologyLib.volumes.writing import write_mask
 from Testing.benchmarks.flow3d import foam
 from Testing.benchmarks.flow3d.tree import exported_tree
 from Testing.benchmarks.stenoses import DOWN, FROM_THE_ORIGIN
@@ -21,16 +22,18 @@ class Case:
     stenosis: float = 0
     at_mm: float = 0
 
+    settings, ostium = Settings(), "ostium_left"
+
     @property
     def name(self):
         return f"{self.heart}-{self.artery}-{100 * self.stenosis:.0f}" if self.stenosis else f"{self.heart}-intact"
 
-    def tree(self, surface_path):
+    def mask(self):
         mask, _ = real_heart(self.heart)
         if self.stenosis:
             line = evaluate(mask).centrelines.prediction
             mask, _ = planted(mask, line, self.artery, self.at_mm, self.stenosis, LESION_MM)
-        return exported_tree(mask, Settings(), "ostium_left", surface_path)
+        return mask
 
 
 @dataclass(frozen=True)
@@ -38,38 +41,45 @@ class Tube:
     diameter_mm: float
     stenosis: float = 0
 
+    settings, ostium = FROM_THE_ORIGIN, "ostium_right"
+
     @property
     def name(self):
         return f"tube-{100 * self.stenosis:.0f}"
 
-    def tree(self, surface_path):
-        mask = narrowed_tube(self.diameter_mm, [(0, LESION_MM, self.stenosis)], DOWN)
-        return exported_tree(mask, FROM_THE_ORIGIN, "ostium_right", surface_path)
+    def mask(self):
+        return narrowed_tube(self.diameter_mm, [(0, LESION_MM, self.stenosis)], DOWN)
 
 
 REFINED = Case("vmr-0066-left", "LAD", 0.5, 45)
-CASES = (
-    Case("vmr-0066-left"),
+DEVELOPED_ON = (
     REFINED,
     Case("vmr-0066-left", "LCx", 0.7, 23),
-    Case("imagecasx-905"),
     Case("imagecasx-905", "LCx", 0.5, 23),
-    Case("imagecasx-905", "LCx", 0.7, 23),
-    Case("hubmap-female"),
     Case("hubmap-female", "LCx", 0.5, 22),
-    Case("hubmap-female", "LAD", 0.7, 38),
 )
-UNRESOLVED = Case("imagecasx-905", "LAD", 0.7, 20)
-"""Its throat is under two voxels wide."""
+HELD_OUT = (
+    Case("imagecasx-814"),
+    Case("imagecasx-814", "LAD", 0.55, 25),
+    Case("atlas"),
+    Case("atlas", "LAD", 0.55, 30),
+)
 
 
 def solved(case, out, fineness=1):
-    """The tree and its 3D flow, which is kept in `out` and solved only if it is not there."""
+    """The mask, and its 3D flow with the conditions that it had. Both are kept in `out`, for any later model."""
     folder = out / f"{case.name}-{fineness}"
-    kept = folder / "flow.json"
-    if folder.exists() and not kept.exists():
-        shutil.rmtree(folder)  # an interrupted solve
-    tree = case.tree(folder / "constant/triSurface/lumen.stl")
-    if not kept.exists():
-        kept.write_text(json.dumps(foam.solve(tree, folder, fineness)))
-    return tree, json.loads(kept.read_text())
+    mask_file, flow_file = folder / "mask.nii.gz", folder / "solved.json"
+    if not flow_file.exists():
+        shutil.rmtree(folder, ignore_errors=True)  # an interrupted solve
+        mask = case.mask()
+        tree = exported_tree(mask, case.settings, case.ostium, folder / "constant/triSurface/lumen.stl")
+        write_mask(mask, mask_file)
+        given = {
+            "ostium": tree.ostium,
+            "outlets": list(tree.outlets.values()),
+            "points_ras_mm": (tree.points_lps_mm * [-1, -1, 1]).tolist(),
+            "main_paths": {artery: path.tolist() for artery, path in tree.main_paths.items()},
+        }
+        flow_file.write_text(json.dumps(given | foam.solve(tree, folder, fineness)))
+    return read_mask(mask_file), json.loads(flow_file.read_text())

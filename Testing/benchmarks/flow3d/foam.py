@@ -44,7 +44,7 @@ def _flow(tree, folder, names):
     """Flows are imposed, and corrected until pressure = resistance × flow: imposing that pressure would diverge."""
     aortic_pa, outlets = tree.conditions["aortic_pressure_pa"], list(tree.outlets)
     resistance = np.array([face["resistance_pa_s_m3"] for face in tree.outlets.values()]) * 1e-6 / aortic_pa
-    flows, ffrs = [tree.flow_ml_s[outlets]], []
+    flows, ffrs = [tree.ffr[outlets] / resistance], []
     for stage in range(MOST_STAGES):
         ffrs.append(_stage(tree, folder, dict(zip(names, flows[stage], strict=True)), stage * STAGE))
         ffr, flow = ffrs[stage][outlets], flows[stage]

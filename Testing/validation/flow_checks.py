@@ -1,0 +1,187 @@
+"""Checks of the flow model. Each takes a heart and a random generator, and yields (what, holds, case).
+
+A heart is a phantom's seed, a name for `real_heart`, or "patient-" and the name of a file in patients/.
+"""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from CoronaryTopologyLib import Settings, evaluate, read_mask
+from CoronaryTopologyLib.evaluation.perfusion import solve_physiological
+from CoronaryTopologyLib.evaluation.traced import TracedMask
+from CoronaryTopologyLib.flow.demand import thin_arteries
+from CoronaryTopologyLib.phantom.varied import make_varied_phantom
+from CoronaryTopologyLib.settings import ARTERIES
+from Testing.resaving import halved, repeated, resampled, roughened
+from Testing.shared_data import DATA, THICK_HEARTS, real_heart
+from Testing.stenoses import main_line, planted, thinned, width_left
+
+HAS_A_LESION = ("imagecasx-814",)
+SHORTEST_MM = 60
+"""Of a main vessel that gets a lesion."""
+SAME_FFR = 0.005
+NOT_NEGATIVE = 0.25
+"""The chance of being positive."""
+
+
+def is_thick(heart):
+    return heart in THICK_HEARTS or (str(heart).startswith("patient-") and heart != "patient-with-aorta")
+
+
+@lru_cache(1)
+def intact(heart):
+    """Its traced mask, and its result."""
+    if isinstance(heart, int):
+        mask = make_varied_phantom(heart).mask
+    elif heart.startswith("patient-"):
+        mask = read_mask(DATA / "patients" / f"{heart.removeprefix('patient-')}.nii.gz")
+    else:
+        mask = real_heart(heart)[0]
+    traced = TracedMask(mask)
+    return traced, evaluate(traced)
+
+
+def arteries_of(heart):
+    """All that are long enough; of a phantom, one in turn."""
+    line = intact(heart)[1].centrelines.prediction
+    arteries = [each for each in line.main_paths if len(main_line(line, each)[0]) >= 10 * SHORTEST_MM]
+    return [arteries[heart % len(arteries)]] if isinstance(heart, int) and arteries else arteries
+
+
+def check_healthy(heart, random):
+    if heart not in HAS_A_LESION:
+        traced, result = intact(heart)
+        flow, thin = result.flow.prediction, thin_arteries(traced.anatomy(Settings()))
+        holds = flow.probability_positive <= NOT_NEGATIVE and not flow.positive and not thin
+        yield "no lesion: FFR is clear, and no artery thin", holds, f"{heart}: {_words(flow)}, thin: {thin}"
+
+
+def check_diffuse(heart, random):
+    """Every other time, the artery's side branches keep their width."""
+    traced, before = intact(heart)
+    line = before.centrelines.prediction
+    for artery in arteries_of(heart):
+        nodes = np.array(line.artery) == artery
+        if main_only := random.random() < 0.5:
+            nodes &= np.isin(np.arange(len(nodes)), line.main_paths[artery])
+        narrowed = TracedMask(thinned(traced.mask, line, 1 - 0.45 * nodes))
+        was, now = (each.flow.prediction.territories[artery] for each in (before, evaluate(narrowed)))
+        lower = now.min_ffr is not None and now.min_ffr < was.min_ffr
+        doubted = now.decision != "negative" or artery in thin_arteries(narrowed.anatomy(Settings()))
+        case = f"{heart}: {artery}{' alone' * main_only}, from {_words(was)} to {_words(now)}"
+        yield "45% all along: not negative, or lower on a thick label", doubted or (is_thick(heart) and lower), case
+        if now.status == "perfused":
+            yield "45% all along: a lower FFR", lower, case
+
+
+def check_stretch(heart, random):
+    traced, before = intact(heart)
+    line = before.centrelines.prediction
+    for artery in arteries_of(heart):
+        path = np.array(line.main_paths[artery])
+        points = np.array(line.points_ras_mm)[path]
+        depth_mm = np.r_[0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum()]
+        length_mm, stenosis = random.uniform(10, 0.6 * depth_mm[-1]), random.uniform(0.15, 0.5)
+        start_mm = random.uniform(0, depth_mm[-1] - length_mm - 15)
+        width = np.ones(len(line.parent))
+        width[path] -= stenosis * np.interp(depth_mm - start_mm, [0, 3, length_mm - 3, length_mm], [0, 1, 1, 0])
+        after = evaluate(thinned(traced.mask, line, width)).centrelines.prediction
+        beyond = (depth_mm > start_mm + length_mm + 2) & (depth_mm < depth_mm[-1] - 5)
+        now = np.array(after.ffr, float)[KDTree(after.points_ras_mm).query(points[beyond])[1]]
+        rise = np.nan_to_num(now - np.array(line.ffr, float)[path[beyond]], nan=-1).max()  # a cut leaves no FFR
+        case = f"{heart}: {stenosis:.0%} over {length_mm:.0f} mm from {start_mm:.0f} mm of the {artery}, {rise:+.3f}"
+        yield "a narrowed stretch: FFR is no higher beyond it", rise <= SAME_FFR, case
+
+
+def check_tight(heart, random):
+    for artery in arteries_of(heart):
+        lesion = Lesion(heart, artery, random.uniform(0.75, 0.9), random)
+        result = evaluate(lesion.mask)
+        if lesion.is_connected(result):
+            now = result.flow.prediction.territories[artery]
+            holds = now.min_ffr is None or now.min_ffr <= 0.8 or now.probability_positive > NOT_NEGATIVE
+            yield "75% or more, connected: positive, or may well be", holds, f"{lesion}: {_words(now)}"
+
+
+def check_resolution(heart, random):
+    """A lesion of 30 to 75%, saved again in each way. Where that parts the mask, a gap speaks for it instead."""
+    traced, before = intact(heart)
+    held = Settings(demand_ml_s=before.settings.demand_ml_s)
+    for artery in arteries_of(heart):
+        lesion = Lesion(heart, artery, random.uniform(0.3, 0.75), random)
+        true = lesion.exact_ffr(held)
+        forms = {
+            "resampled": resampled(lesion.mask, random.choice([0.25, 0.5, 0.7])),
+            "upsampled": repeated(resampled(lesion.mask, 0.7), traced.mask.grid.spacing_mm / (1 + is_halved(traced))),
+            "roughened": roughened(lesion.mask, random.integers(1000)),
+        }
+        for form, mask in forms.items():
+            result = evaluate(mask, settings=held)
+            now = result.flow.prediction.territories[artery]
+            case = f"{lesion}, {form}: exactly {true:.3f}, read {_words(now)}"
+            if lesion.is_connected(result) and now.min_ffr is not None:
+                low, high = now.min_ffr_range
+                yield "demand held: the interval holds the exact FFR", low <= true <= high, case
+                if true < 0.7:
+                    yield "exact FFR under 0.70: positive", now.min_ffr <= 0.8, case
+
+
+def check_halved(heart, random):
+    """A mask that is already coarse is left out."""
+    traced, before = intact(heart)
+    if is_halved(traced):
+        return
+    lesions = [Lesion(heart, artery, random.uniform(0.4, 0.8), random) for artery in arteries_of(heart)]
+    for case, mask in {heart: traced.mask, **{each: each.mask for each in lesions}}.items():
+        was, now = (
+            each.flow.prediction for each in (before if case == heart else evaluate(mask), evaluate(halved(mask)))
+        )
+        holds = {was.decision, now.decision} != {"positive", "negative"}
+        yield "halved in-plane: no flip", holds, f"{case}: from {_words(was)} to {_words(now)}"
+
+
+CHECKS = (check_healthy, check_diffuse, check_stretch, check_tight, check_resolution, check_halved)
+
+
+def is_halved(traced):
+    return traced.mask.grid.spacing_mm[0] > 0.6
+
+
+class Lesion:
+    """Planted 15 to 50 mm from the ostium, clear of forks, where a branch's root would hold it open."""
+
+    def __init__(self, heart, artery, stenosis, random):
+        self.heart, self.artery, self.stenosis, self.length_mm = heart, artery, stenosis, random.choice([4, 6, 10, 14])
+        self.traced, result = intact(heart)
+        self.line = result.centrelines.prediction
+        self.axis = main_line(self.line, artery)[0]
+        is_fork = np.bincount(np.add(self.line.parent, 1), minlength=len(self.line.parent) + 1)[1:] > 1
+        to_fork_mm = KDTree(np.array(self.line.points_ras_mm)[is_fork]).query(self.axis[150:500])[0]
+        self.at_mm = 15 + random.choice(np.flatnonzero(to_fork_mm >= min(5, to_fork_mm.max()))) / 10
+        self.mask = planted(self.traced.mask, self.line, artery, self.at_mm, stenosis, self.length_mm)[0]
+
+    def __str__(self):
+        return f"{self.heart}: {self.stenosis:.0%} over {self.length_mm} mm, {self.at_mm:.0f} mm down the {self.artery}"
+
+    def is_connected(self, result):
+        site = self.axis[round(10 * self.at_mm)]
+        return all(math.dist(each.position_ras_mm, site) > self.length_mm / 2 + 3 for each in result.breaks)
+
+    def exact_ffr(self, settings):
+        """The artery's, with the lesion's formula applied to the intact heart's radii and not to its voxels."""
+        anatomy = self.traced.anatomy(settings)
+        away_mm, sample = KDTree(self.axis).query(anatomy.tree.vessels.points_ras_mm)
+        along_mm = np.where(away_mm < 0.6, sample / 10 - self.at_mm, np.inf)
+        along_mm -= along_mm[np.abs(along_mm).argmin()]  # so that a node has the throat
+        left = width_left(along_mm, [(-self.length_mm / 2, self.length_mm, self.stenosis)])
+        solution = solve_physiological(anatomy, anatomy, anatomy.tree.vessels.radius_mm * left, settings)
+        return solution.minimum(solution.ffr, anatomy.names == ARTERIES.index(self.artery))
+
+
+def _words(flow):
+    if flow.min_ffr is None:
+        return "no FFR"
+    return "{:.3f} ({:.3f} to {:.3f}; {:.0%})".format(flow.min_ffr, *flow.min_ffr_range, flow.probability_positive)
