@@ -8,8 +8,8 @@ from scipy.spatial import KDTree
 
 from ..geometry.lengths import edge_lengths, settled
 from ..geometry.lines import unit
-from ..settings import Position
 from ..geometry.smoothing import Blur, smooth_line
+from ..settings import Position
 from ..topology.neighbours import links, neighbour_table
 from ..topology.shape import Shape
 from ..topology.thinning import thin

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import KDTree
 
+from ..geometry.lengths import step_lengths
 from ..topology.components import label_pieces
+from ..topology.forest import Forest
 from ..topology.shape import Shape
 from ..volumes.voxels import VoxelSet, keys_of
-from ..topology.forest import Forest
-from ..geometry.lengths import step_lengths
 from .graph import Vessels, trace_vessels
 
 BALL_MM = 4.5  # the radius of a ball that fits in the aorta, and in no coronary label however thick

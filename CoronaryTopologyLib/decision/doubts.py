@@ -20,11 +20,15 @@ class Kind:
 
 
 DOUBTS = {
-    "noise": Kind("case", "voids", "the mask is mostly noise, with {pieces:,} pieces and {length_mm:,.0f} mm of centreline"),
+    "noise": Kind(
+        "case", "voids", "the mask is mostly noise, with {pieces:,} pieces and {length_mm:,.0f} mm of centreline"
+    ),
     "graft": Kind("artery", "voids", "a second way, such as a bypass graft, seems to feed the {artery} from {place}"),
     "input": Kind("case", "hides", "{cause}"),
     "mirrored": Kind(
-        "case", "hides", "the header's orientation seems mirrored: the arteries lie as a heart's would if the mask were {how}"
+        "case",
+        "hides",
+        "the header's orientation seems mirrored: the arteries lie as a heart's would if the mask were {how}",
     ),
     "unlike_a_heart": Kind("case", "hides", "the vessels do not lie as a heart's do, so the ostia are a guess"),
     "gap": Kind("artery", "hides", "a gap in the {artery} may hide a tight stenosis or an occlusion"),

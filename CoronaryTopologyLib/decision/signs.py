@@ -8,6 +8,7 @@ from ..findings.breaks import suspect_breaks
 from ..findings.extent import short_arteries
 from ..findings.grafts import find_grafts
 from ..findings.ostial import ostial_stenoses
+from ..flow.demand import thin_arteries
 from ..flow.solution import Solution
 from ..flow.values import TreeFlow
 from ..names import Side
@@ -49,7 +50,9 @@ def doubts_of_ostia(anatomy: Anatomy) -> Iterator[Doubt]:
         if vessels.aorta_ml >= WHOLE_ROOT_ML and not vessels.on_aorta[tree.in_aorta & (tree.root == ostium)].any():
             yield from [Doubt("off_the_aorta", FIRST_ARTERY[side])] * (side not in search.placed)
     for node, stenosis in ostial_stenoses(tree):
-        yield Doubt("ostial_stenosis", "RCA" if tree.root[node] == tree.ostia.get("right") else "LM", {"stenosis": stenosis})
+        yield Doubt(
+            "ostial_stenosis", "RCA" if tree.root[node] == tree.ostia.get("right") else "LM", {"stenosis": stenosis}
+        )
     stray_mm = tree.step_mm[~tree.attached & (vessels.piece_length_mm[vessels.piece] > SCRAP_MM)].sum()
     if stray_mm > MOST_STRAY_MM:
         yield Doubt("stray_vessel", None, {"length_mm": stray_mm})
@@ -69,6 +72,7 @@ def doubts_of_arteries(solution: Solution, flow: TreeFlow, guessed_ras_mm: Itera
         yield Doubt("graft", anatomy.artery(node), {"place": tree.position(node)})
     for artery, length_mm in short_arteries(anatomy).items():
         yield Doubt("short_artery", artery, {"length_mm": length_mm})
+    yield from (Doubt("thin_artery", artery) for artery in thin_arteries(anatomy))
     positive = solution.read & (solution.ffr <= POSITIVE_FFR)
     lesions = tree.marks([each.start for each in solution.narrowings if each.stenosis >= LESION_STENOSIS])
     for name in np.setdiff1d(anatomy.names[positive], anatomy.names[positive & tree.forest.at_or_below(lesions)]):

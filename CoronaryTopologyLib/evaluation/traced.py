@@ -5,13 +5,13 @@ from functools import cached_property
 import numpy as np
 
 from ..centreline.graph import Vessels
+from ..centreline.tracing import trace
 from ..errors import InputError
 from ..naming.anatomy import Anatomy, anatomy_alone
 from ..naming.territories import feeding_nodes
 from ..settings import SETTINGS, Alignment, Settings
 from ..topology.complexity import check_complexity
 from ..topology.shape import Shape
-from ..centreline.tracing import trace
 from ..tree.search import Search
 from ..volumes.alignment import aligned
 from ..volumes.mask import Mask

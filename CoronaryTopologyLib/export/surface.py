@@ -10,6 +10,7 @@ import numpy as np
 from ..errors import InputError
 from ..evaluation.result import Result
 from ..flow.network import AORTIC_PRESSURE, DENSITY_G_ML, VISCOSITY_POISE
+from ..flow.samples import RESOLVED_VOXELS
 from ..outputs import staged_folder
 from ..volumes.formats import SURFACES
 from ..volumes.grid import LPS_TO_RAS

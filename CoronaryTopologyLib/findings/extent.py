@@ -59,5 +59,5 @@ def _lcx_dominates(anatomy: Anatomy) -> bool:
         np.median(tree.vessels.radius_mm[path[tree.depth_mm[path] <= tree.depth_mm[path[0]] + 40]])
         for path in (branches.main_vessels[each] for each in ("LCx", "RCA"))
     )
-    anatomy.__dict__['dbg']=rca_mm/lcx_mm
+    anatomy.__dict__["dbg"] = rca_mm / lcx_mm
     return bool(rca_mm < 0.9 * lcx_mm)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..findings.values import Bridge, Fusion, Loop, Ostia
-from ..naming.place import Place
 from ..names import Branch, Dominance
+from ..naming.place import Place
 from ..settings import Artery, FlowModel, Position, Solver
 
 Perfusion = Literal["perfused", "partly unperfused", "unperfused", "absent"]
@@ -45,7 +45,9 @@ class Territory:
     decision: Decision | None = None
     """None under `calibrated`, and for an artery that is absent or too thin to read."""
     decision_reason: str | None = None
+    min_ffr_range: tuple[float, float] | None = None
     probability_positive: float | None = None
+    """Both as in `TreeFlow`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +57,7 @@ class TreeFlow:
     min_ffr: float | None
     positive: bool | None
     min_ffr_range: tuple[float, float] | None
-    """Under changes of demand and radius; `physiological` only."""
+    """The 90% interval, from samples of all that is unsure; `physiological` only."""
     range_crosses_threshold: bool | None
     total_flow_ml_s: float
     ostia_ras_mm: Ostia
@@ -80,6 +82,8 @@ class TreeFlow:
     unsure_names: tuple[Branch, ...] = ()
     doubt_codes: tuple[str, ...] = ()
     """One for each of `doubts`."""
+    probability_positive: float | None = None
+    """The share of those samples whose minimum is 0.80 or less."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,8 +8,8 @@ import numpy as np
 from ..evaluation.traced import TracedMask
 from ..progress import Progress
 from ..settings import Settings
-from ..volumes.image import Image
 from ..tree.gaps import LONG_PIECE_MM, SHORTEST_PIECE_MM
+from ..volumes.image import Image
 from .candidates import Candidate, find_candidates
 from .findings import GuideName, Join
 from .joining import NOTHING, Joiner

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ..centreline.graph import OSTIUM_REACH_MM
 from ..errors import InputError
 from ..settings import ARTERIES, Artery, Position
-from ..centreline.graph import OSTIUM_REACH_MM
 from ..tree.rooted import Tree
 
 LM, LAD, LCX, RCA = range(4)

@@ -5,10 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from .place import Place
+from ..geometry.lengths import settled
 from ..names import BRANCHES, Branch, Dominance
 from ..settings import ARTERIES, Artery, Position
-from ..geometry.lengths import settled
 from ..tree.rooted import Tree
 from ..volumes.label_map import LabelMap
 from ..volumes.mask import Mask
@@ -16,6 +15,7 @@ from .arteries import RCA, followed_nodes, node_named
 from .bearings import take_bearings
 from .branch_rules import Labelling
 from .main_vessels import Courses
+from .place import Place
 from .segments import SEGMENTS, number_segments
 
 OTHER = BRANCHES.index("other") + 1
@@ -88,7 +88,9 @@ def name_branches(
     through = {ARTERIES.index(name): node for name, node in taken if name in ARTERIES}
     labelling = Labelling(Courses(tree, names, take_bearings(tree, names), through), taken)
     unsure = labelling.unsure | in_doubt
-    return Branches(tree, labelling.classes, number_segments(labelling), unsure, *_dominance(labelling, unsure), tree.attached)
+    return Branches(
+        tree, labelling.classes, number_segments(labelling), unsure, *_dominance(labelling, unsure), tree.attached
+    )
 
 
 def branches_following(tree: Tree, reference: Branches) -> Branches:

@@ -1,7 +1,7 @@
 """FFR and its decisions in words. The calibrated model gets none, since it says nothing about the patient."""
 
-from ..evaluation.result import Result
 from ..decision.rule import decide, doubts_of_breaks
+from ..evaluation.result import Result
 from ..flow.values import Decision, Territory, TreeFlow
 from ..settings import ARTERIES, GREY_ZONE_FFR, POSITIVE_FFR, Artery
 from .numbers import UNDEFINED, format_ffr

@@ -36,5 +36,7 @@ def suitable_radius_mm(vessels: Vessels, forest: Forest, step_mm: np.ndarray, os
     leads_on = forest.below(ostium) & (forest.from_tips(depth_mm, np.maximum) - depth_mm > SCRAP_MM)
     proximal = np.flatnonzero(leads_on & (depth_mm >= near) & (depth_mm < far))
     # Murray's law in slabs of 2 mm, at a quantile that is clear of any lesion.
-    in_slabs = np.bincount((depth_mm[proximal] - near).astype(int) // 2, (vessels.radius_mm**2.5 * step_mm)[proximal], 1)
+    in_slabs = np.bincount(
+        (depth_mm[proximal] - near).astype(int) // 2, (vessels.radius_mm**2.5 * step_mm)[proximal], 1
+    )
     return float(np.quantile(in_slabs / 2, 0.7) ** 0.4) or np.inf

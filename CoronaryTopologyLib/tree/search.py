@@ -10,10 +10,10 @@ import numpy as np
 from ..centreline.graph import OSTIUM_REACH_MM, Vessels
 from ..errors import InputError
 from ..geometry.lengths import settled
+from ..geometry.lines import arc_mm
 from ..names import SIDES, Side
 from ..settings import Position
 from ..topology.forest import Forest
-from ..geometry.lines import arc_mm
 from .aorta import SCRAP_MM
 from .gaps import Gaps
 from .links import bridges, likeliest_gaps, mouths
