@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from ..settings import Artery
 
-Scope = Literal["case", "tree", "artery"]
-"""What it bears on: every artery; all that one ostium feeds; or one artery, with the LAD and the LCx if that is the LM."""
+Scope = Literal["case", "artery"]
+"""A doubt about the LM bears on the LAD and the LCx too. One about a whole tree is the LM's or the RCA's."""
 Gravity = Literal["voids", "hides", "note"]
 """`voids`: FFR says nothing. `hides`: FFR may be lower than it reads, so nothing is negative. `note`: worth a look."""
 
@@ -28,7 +28,7 @@ DOUBTS = {
     "mirrored": Kind(
         "case",
         "hides",
-        "the header's orientation seems mirrored: the arteries lie as a heart's would if the mask were {how}",
+        "the header's orientation seems mirrored: the arteries would lie as a heart's if the mask were {how}",
     ),
     "unlike_a_heart": Kind("case", "hides", "the vessels do not lie as a heart's do, so the ostia are a guess"),
     "gap": Kind("artery", "hides", "a gap in the {artery} may hide a tight stenosis or an occlusion"),
@@ -36,10 +36,10 @@ DOUBTS = {
     "guessed_width": Kind("artery", "hides", "the width of the {artery} is a guess where it was mended"),
     "chamber": Kind("case", "hides", "the mask seems to include the aorta or a chamber, at {place}"),
     "trees_touch": Kind("case", "hides", "the two trees touch, and are parted for flow at {place}"),
-    "rival_ostium": Kind("tree", "hides", "the {side} ostium could as well be at {place}"),
-    "off_the_aorta": Kind("tree", "hides", "the {side} tree does not reach the aorta that is in the mask"),
+    "rival_ostium": Kind("artery", "hides", "the {side} ostium could as well be at {place}"),
+    "off_the_aorta": Kind("artery", "hides", "the {side} tree does not reach the aorta that is in the mask"),
     "ostial_stenosis": Kind(
-        "tree", "hides", "the mask narrows by {stenosis:.0%} right at the {side} ostium, which FFR leaves out"
+        "artery", "hides", "the mask narrows by {stenosis:.0%} right at the {side} ostium, which FFR leaves out"
     ),
     "stray_vessel": Kind("case", "hides", "{length_mm:.0f} mm of vessel lies in loose pieces that continue no artery"),
     "missing_artery": Kind("artery", "hides", "no {artery} was found, so it is occluded or was not segmented"),
@@ -54,8 +54,8 @@ DOUBTS = {
     "no_lesion": Kind(
         "artery",
         "note",
-        "the {artery}'s FFR is 0.80 or less with no lesion to explain it: the disease may be diffuse, the mask too thin, "
-        "or the demand too high",
+        "the {artery}'s FFR is 0.80 or less with no lesion to explain it: the disease may be diffuse, the mask "
+        "too thin, or the demand too high",
     ),
 }
 
@@ -64,7 +64,6 @@ DOUBTS = {
 class Doubt:
     code: str
     artery: Artery | None = None
-    """For a doubt about a tree, its first artery: the LM or the RCA."""
     details: dict[str, Any] = field(default_factory=dict)
 
     @property

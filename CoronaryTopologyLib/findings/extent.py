@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from ..names import BRANCHES
 from ..naming.anatomy import Anatomy
 from ..naming.arteries import LAD, LM
 from ..settings import ARTERIES, Artery
 
 SHORTEST_MM = {"LAD": 65.0, "LCx": 35.0, "RCA": 65.0}  # from the ostium, or for the LCx from its own origin
-SHORTEST_LESSER_RCA_MM = 20.0
-COURSES_MM = {"LAD": ((0, 1, -1), 53.0), "LCx": ((0, -1, 0), 12.0)}
-"""The way that each runs, in RAS, and how far it gets. A branch that runs on beside an occlusion goes another way."""
+LESSER_RCA, SHORTEST_LESSER_RCA_MM = 0.85, 20.0  # beside a dominant LCx: of its width; and a length
+COURSES_MM = {"LAD": ((0, 1, -0.5), 50.0), "LCx": ((0, -1, 0), 12.0)}
+"""How much each way of RAS counts, and how far the artery must get. A branch that runs on beside an occlusion goes another way."""
 
 
 def short_arteries(anatomy: Anatomy) -> dict[Artery, float]:
@@ -31,7 +30,7 @@ def _is_off_course(anatomy: Anatomy, artery: Artery, path: np.ndarray) -> bool:
     if artery not in COURSES_MM:
         return False
     points, (way, least_mm) = anatomy.tree.vessels.points_ras_mm[path], COURSES_MM[artery]
-    return bool(((points - points[0]) * way).max(axis=0).sum() < least_mm * np.linalg.norm(way))
+    return bool(((points - points[0]) * way).max(axis=0).sum() < least_mm)
 
 
 def _wider_dead_end(anatomy: Anatomy, path: np.ndarray) -> int | None:
@@ -53,11 +52,10 @@ def _wider_dead_end(anatomy: Anatomy, path: np.ndarray) -> int | None:
 def _lcx_dominates(anatomy: Anatomy) -> bool:
     """With the RCA cut short, any branch of the LCx can pass for the PDA. But a dominant artery is the wider one."""
     tree, branches = anatomy.tree, anatomy.branches
-    if "LCx" not in branches.main_vessels or BRANCHES.index("L-PDA") + 1 not in branches.classes:
+    if "LCx" not in branches.main_vessels or branches.dominance != "left":
         return False
     lcx_mm, rca_mm = (
         np.median(tree.vessels.radius_mm[path[tree.depth_mm[path] <= tree.depth_mm[path[0]] + 40]])
         for path in (branches.main_vessels[each] for each in ("LCx", "RCA"))
     )
-    anatomy.__dict__["dbg"] = rca_mm / lcx_mm
-    return bool(rca_mm < 0.9 * lcx_mm)
+    return bool(rca_mm < LESSER_RCA * lcx_mm)

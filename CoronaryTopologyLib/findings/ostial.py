@@ -13,6 +13,8 @@ OSTIAL_STENOSIS = 0.5
 INSIDE_MM, STEP_MM = 7.0, 0.1  # from the mouth to the centre of the shells; and their thickness
 LEVEL_MM = 0.8
 """An end goes on narrowing. Behind a throat, the mask is no thinner at this distance."""
+SNOUT = 0.35
+"""A mask may start in the throat itself. A round or slanted end has more of its radius at twice that distance."""
 PARTED_MM = 4.0  # a throat that is thinner than the voxels leaves a gap up to this long
 
 
@@ -31,6 +33,11 @@ def ostial_stenoses(tree: Tree) -> list[tuple[int, float]]:
         centre = at_arc(tree.vessels.points_mm[path[tree.depth_mm[path] > 0]], np.array([INSIDE_MM]))[0]
         radius_mm, level = _radii_in_shells(tree, way, centre, healthy_mm), round(LEVEL_MM / STEP_MM)
         least_mm = radius_mm[level:][radius_mm[:-level] >= radius_mm[level:]].min(initial=np.inf)
+        if (
+            0 < (snout_mm := radius_mm[: 2 * level].max(initial=0)) < SNOUT * healthy_mm
+            and not tree.in_aorta[path].any()
+        ):
+            least_mm = min(least_mm, snout_mm)
         if least_mm <= (1 - OSTIAL_STENOSIS) * healthy_mm and least_mm < 0.75 * solved_mm.min():
             found.append((first, float(1 - least_mm / healthy_mm)))
     return found

@@ -102,12 +102,20 @@ class Starts:
         }
 
     @cached_property
+    def _heights_mm(self) -> np.ndarray:
+        """(K, K + 1, 2): how far what a start feeds rises above it on average, and how far it sinks below."""
+        (samples, fed), height_mm = self._samples, self.vessels.points_ras_mm[:, 2]
+        above_mm = ((height_mm[samples] - height_mm[self.nodes, None])[..., None] * [1, -1]).clip(0, 20)
+        return fed.astype(np.float32) @ above_mm.astype(np.float32) / fed.sum(axis=2, keepdims=True).clip(min=1)
+
+    @cached_property
     def _shapes(self) -> Evidence:
         """What does not depend on which way is up."""
         vessels, nodes, gaps, (samples, fed) = self.vessels, self.nodes, self.gaps, self._samples
         share, calibre_mm = fed.mean(axis=2), vessels.wide_calibre_mm
-        length_mm = share * vessels.piece_length_mm[np.unique(vessels.piece[samples])].sum()
+        whole_mm = vessels.piece_length_mm[np.unique(vessels.piece[samples])].sum()
         widest_mm = calibre_mm[samples][fed.argmax(axis=2)]
+        widely_bent = np.linalg.norm(vessels.far_outwards[nodes], axis=1).clip(max=1)
         # A start gives up the best gap that would have fed its piece, unless that comes out of the other ostium.
         likely = np.flatnonzero((gaps.log_odds > -3) & np.isin(gaps.pieces[:, 1], vessels.piece[nodes]))
         into = (gaps.pieces[likely, 1] == vessels.piece[nodes, None]) * np.logaddexp(0, gaps.log_odds[likely])
@@ -118,10 +126,10 @@ class Starts:
             "is thinner than its tree": np.log(widest_mm / calibre_mm[nodes, None]).clip(min=0),
             "is thinner than its vessel": np.log(calibre_mm / vessels.radius_mm)[nodes, None].clip(0, 1),
             "is a tip": vessels.degree[nodes, None] <= 1,
-            "is no end": (1 - vessels.endness[nodes, None]) ** 2,
+            "is no end": (1 - np.maximum(vessels.endness[nodes], widely_bent)[:, None]) ** 2,
             "is on the aorta": vessels.on_aorta[nodes, None],
             "is on a stump": -np.log((1 + vessels.piece_length_mm[vessels.piece[nodes], None]).clip(max=15) / 15),
-            "feeds little": -np.log(length_mm.clip(1, 70) / 70),
+            "feeds little": -np.log((share * whole_mm).clip(1, 70) / 70),
             "share fed": share,
             "follows a gap": (into[:, None] * ~from_a_mouth).max(axis=2, initial=0),
         }
@@ -142,8 +150,10 @@ class Starts:
         offsets = points[None] - points[:, None]
         off_usual = huber(2, np.linalg.norm(offsets - LEFT_TO_RIGHT_MM, axis=2) / SCATTER_MM)
         same_sinus = (np.linalg.norm(offsets, axis=2) <= SAME_SINUS_MM) & (off_usual > 3)
+        below = _by_left(self._heights_mm[:, :, (1 - mirror[2]) // 2] / 10, len(points))
         evidence = {
             "ostia lie oddly": np.pad(np.where(same_sinus, 3, off_usual), (0, 1)),
+            "lies below its tree": below + below.T,
         }
         for stretch, course in self._courses.items():
             for axis, way in enumerate(("rightward", "forward", "upward")):

@@ -87,7 +87,7 @@ class _Spoiler:
 
     def spoilt(self) -> Example:
         truth, random, voxels = self.truth, self.random, self.mask.voxels
-        sides = SIDES if random.random() > 0.15 else (SIDES[random.integers(2)],)
+        sides = SIDES if random.random() > 0.25 else (SIDES[random.integers(2)],)
         self.kept &= np.isin(truth.is_right, [side == "right" for side in sides])
         if random.random() < 0.4:  # a thick label, which stops where its vessels get thin and tapers little
             least_mm = random.uniform(0.6, 0.95)
@@ -102,6 +102,7 @@ class _Spoiler:
             if random.random() < 0.3:
                 self.kept &= np.linalg.norm(truth.points_mm - truth.points_mm[site], axis=1) > truth.radius_mm[site] + 1
         voxels = voxels[self.kept[truth.nearest.query(voxels.indices * self.spacing_mm)[1]]]
+        voxels |= self._conus() if "right" in sides and random.random() < 0.25 else voxels
         voxels |= self._false_join(whole) if len(sides) == 2 and random.random() < 0.08 else voxels
         decoys = self._decoys(whole) - voxels.dilated(2)
         turned = self.mask.grid.affine.copy()
@@ -114,6 +115,13 @@ class _Spoiler:
         depth_mm = self.truth.depth_mm
         chances = (self.kept + 1e-9) * (depth_mm > nearest_mm) * (depth_mm < farthest_mm) * self.truth.radius_mm
         return int(self.random.choice(len(chances), p=chances / chances.sum()))
+
+    def _conus(self) -> VoxelSet:
+        """A wide branch that shares the right ostium, so that the tree starts at an elbow and has no tip there."""
+        random, (ostium,) = self.random, self.truth.ostia_mm("right")
+        first, then = (unit(way + random.normal(0, 0.4, 3)) for way in ([-0.7, 0.5, 0.5], [0.3, 1, 0.2]))  # in LAS
+        knots = ostium + np.cumsum([random.normal(0, 0.5, 3), random.uniform(6, 18) * first, 25 * then], axis=0)
+        return self._tube(evenly(knots, 0.4)[: random.integers(30, 110)], random.uniform(0.8, 1.6))
 
     def _false_join(self, whole: np.ndarray) -> VoxelSet:
         """The two trees touch where they are nearest, or through a ring of the aorta's wall."""
