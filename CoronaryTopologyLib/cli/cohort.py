@@ -50,11 +50,11 @@ def cohort(
     settings: Settings,
 ) -> None:
     """Score many predictions against their references. Exits with 1 if a case failed or is missing."""
-    from ..evaluation.cohort.claim import claimed
     from ..evaluation.cohort.outcome import exit_code
     from ..evaluation.cohort.pairing import pair_with_references
     from ..evaluation.cohort.runner import run_cohort
     from ..evaluation.cohort.scoring import Scoring
+    from ..outputs import claimed
     from ..report.cohort_terminal import logged_progress, print_outcomes
 
     with friendly_errors():

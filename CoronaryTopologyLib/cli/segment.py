@@ -74,7 +74,7 @@ def _segment_one(maker: "MaskMaker", cta: Path, out: Path, probability: Path | N
 
 
 def _segment_folder(maker: "MaskMaker", folder: Path, out: Path, probability: Path | None, progress: Progress) -> None:
-    from ..evaluation.cohort.claim import claimed
+    from ..outputs import claimed
     from ..segmenting import find_ctas
 
     for path in filter(None, (out, probability)):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..outputs import staged_folder
+from ..outputs import FileSet, Signature, writing
 from ..progress import Progress, silent
 from ..settings import Settings
 from ..volumes.formats import format_of
@@ -26,16 +26,20 @@ class Options:
     settings: Settings
 
 
+def mended_files(out: Path, mask: Path, cta: Path | None, *, named_by_user: bool = False) -> FileSet:
+    record, inputs = record_path(out), (mask, record_path(mask), cta)
+    return FileSet(out, others=[record.name], inputs=inputs, signature=Signature(record), named_by_user=named_by_user)
+
+
 def repair_file(
-    mask: Path, cta: Path | None, out: Path, options: Options, progress: Progress = silent
+    mask: Path, cta: Path | None, out: Path, options: Options, progress: Progress = silent, named_by_user: bool = True
 ) -> dict[str, Any]:
     """Returns the record. Nothing is written unless all goes well."""
     format_of(out)
     if out.is_dir():
         raise InputError(f"{out} is a folder. For one mask, give --out a file name.")
-    for given in filter(None, (mask, cta)):
-        if _is_same(out, given):
-            raise InputError(f"{out} would overwrite the input {given}. Choose another --out.")
+    files = mended_files(out, mask, cta, named_by_user=named_by_user)
+    files.check(*files.others)
     progress(0, "Reading")
     chosen = read_label_map(mask, labels=options.labels, segment=options.segment)
     image = read_cta(cta, series=options.series) if cta else None
@@ -46,18 +50,10 @@ def repair_file(
         mended = _among_the_others(mended, chosen, read_label_map(mask))
     record = record_of(done, image.name if image else None)
     progress(1, "Writing")
-    with staged_folder(out.parent) as scratch:
+    with writing(files) as (scratch,):
         write_label_map(mended, scratch / out.name)
         record_path(scratch / out.name).write_text(json.dumps(record, indent=1, allow_nan=False), encoding="utf-8")
     return record
-
-
-def _is_same(out: Path, given: Path) -> bool:
-    """Also through a link, and where two headers would share one data file."""
-    detached = {".mhd", ".nhdr"} >= {out.suffix.lower(), given.suffix.lower()}
-    if detached and out.with_suffix("").resolve() == given.with_suffix("").resolve():
-        return True
-    return out.exists() and given.exists() and out.samefile(given)
 
 
 def _among_the_others(mended: LabelMap, chosen: LabelMap, whole: LabelMap) -> LabelMap:

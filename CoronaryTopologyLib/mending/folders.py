@@ -7,12 +7,12 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..evaluation.cohort import store
-from ..evaluation.cohort.claim import claimed
 from ..evaluation.cohort.executors import Executor
 from ..evaluation.cohort.files import find_images, find_masks, no_masks
 from ..evaluation.cohort.outcome import Outcome
 from ..evaluation.cohort.pairing import Pair
 from ..evaluation.cohort.runner import run_pairs
+from ..outputs import claimed
 from ..progress import Progress
 from .files import Options, repair_file
 from .record import record_path

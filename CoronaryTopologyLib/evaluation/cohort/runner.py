@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 from sys import intern
 
+from ...outputs import claimed
 from ...progress import Progress, silent
 from .cases_table import write_cases
-from .claim import claimed
 from .executors import Executor, in_process
 from .outcome import Outcome
 from .pairing import Pair

@@ -1,0 +1,22 @@
+"""Writing files, so that they appear whole and together, and nothing of the user's is lost.
+
+A command writes through `writing`. The staged writers only make a write atomic: they are for the files inside its
+scratch folder, and for caches.
+"""
+
+from .file_set import FileSet, Signature, checksum
+from .locks import claimed
+from .replacing import SET_ASIDE, withdraw, writing
+from .staging import staged_file, staged_folder
+
+__all__ = [
+    "SET_ASIDE",
+    "FileSet",
+    "Signature",
+    "checksum",
+    "claimed",
+    "staged_file",
+    "staged_folder",
+    "withdraw",
+    "writing",
+]
