@@ -100,7 +100,7 @@ class MaskMaker:
             found = model(image, progress, with_probability=bool(probability))
             write_label_map(found, mask_file)
             if probability_file and found.mask.probability:
-                write_image(found.mask.probability, probability_file)
+                write_image(found.mask.probability, probability_file, found.mask.provenance)
             done = Segmented(len(found.labels) * found.mask.grid.voxel_mm3 / 1000, found.mask.notes)
             if source:  # before the mask moves in, so that a kill leaves no mask without its record
                 digests = {"mask": content_digest(mask_file), "probability": content_digest(probability_file)}

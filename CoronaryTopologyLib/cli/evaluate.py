@@ -1,6 +1,5 @@
 """The evaluate command."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -31,18 +30,16 @@ def evaluate(
 ) -> None:
     """Find a segmentation's breaks, lesions and FFR, and score it against a reference if there is one."""
     from ..evaluation import case
-    from ..mending.record import earlier_guesses
     from ..report.export import write_result
     from ..report.terminal import print_summary
-    from ..volumes.reading import read_cta, read_mask
+    from ..volumes.reading import read_cta, read_mask, read_myocardium
 
     with friendly_errors(), progress_bar() as progress:
         progress(0, "Reading")
-        settings = replace(settings, guessed_ras_mm=settings.guessed_ras_mm + earlier_guesses(mask))
         result = case.evaluate(
             read_mask(mask, labels=label or (), segment=segment),
             read_mask(reference, labels=reference_label or (), segment=reference_segment) if reference else None,
-            myocardium=read_mask(myocardium, labels=myocardium_label or (), segment=myocardium_segment)
+            myocardium=read_myocardium(myocardium, labels=myocardium_label or (), segment=myocardium_segment)
             if myocardium
             else None,
             cta=read_cta(cta, series=series) if cta else None,

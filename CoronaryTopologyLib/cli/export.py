@@ -33,7 +33,8 @@ def export(
     """Write a segmentation as a DICOM SEG, its findings as a DICOM report, or its lumen as a surface for CFD."""
     from ..evaluation.case import evaluate
     from ..export.surface import check_surface_path, conditions_path, write_surface
-    from ..volumes.reading import read_cta, read_mask
+    from ..volumes.provenance import Provenance
+    from ..volumes.reading import read_cta, read_mask, read_myocardium
 
     with friendly_errors(), progress_bar() as progress:
         outputs = [path for path in (seg, sr, surface, surface and conditions_path(surface)) if path]
@@ -44,6 +45,7 @@ def export(
             check_surface_path(surface)
         progress(0, "Reading")
         arteries = read_mask(mask, labels=label or (), segment=segment)
+        arteries = arteries.with_provenance(Provenance(settings.guessed_ras_mm))
         if seg or sr:
             if cta is None:
                 raise InputError("A SEG or a report refers to its source images. Give their DICOM series with --cta.")
@@ -57,7 +59,7 @@ def export(
             arteries = placed if settings.align == "index" else arteries
         notes = [*arteries.notes, *(source.series.notes if seg or sr else ())]
         if sr or surface or branches:
-            wall = read_mask(myocardium) if myocardium else None
+            wall = read_myocardium(myocardium) if myocardium else None
             image = read_cta(cta, series=series) if cta and sr else None
             result = evaluate(arteries, myocardium=wall, cta=image, settings=settings, progress=progress)
             notes += result.warnings

@@ -44,7 +44,7 @@ def repair(
 ) -> None:
     """Join a segmentation's loose pieces to their arteries, along the lumen that the CT shows."""
     from ..mending.files import Options, repair_file
-    from ..mending.record import record_path
+    from ..volumes.provenance_files import record_path
 
     chosen = Options(
         labels=tuple(label or ()), segment=segment, series=series, drop_loose=drop_loose, settings=settings

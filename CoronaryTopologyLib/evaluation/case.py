@@ -15,6 +15,7 @@ from ..settings import Settings
 from ..volumes.image import Image
 from ..volumes.limits import within_memory
 from ..volumes.mask import Mask
+from ..volumes.provenance import Provenance
 from .centrelines import centrelines_of
 from .comparison import Comparison, compare
 from .ct import read_on_ct
@@ -104,6 +105,7 @@ def result_of(case: Compared, settings: Settings, progress: Progress = silent) -
     territory_map, regions = territories_and_regions(case.myocardium, solutions, masks.basis, settings)
 
     given = masks.map(lambda each: each.mask)
+    prediction = given.prediction.with_provenance(Provenance(settings.guessed_ras_mm))
     inputs = {"prediction": given.prediction, "reference": given.reference, "myocardium": case.myocardium}
     names = {role: mask.name if mask else None for role, mask in inputs.items()}
     warnings = [note for mask in inputs.values() if mask for note in mask.notes] + comparison.warnings
@@ -113,7 +115,7 @@ def result_of(case: Compared, settings: Settings, progress: Progress = silent) -
     assert settings.flow_model is not None
     return Result(
         inputs=names | ({"cta": case.cta.name} if case.cta else {}),
-        settings=settings,
+        settings=replace(settings, guessed_ras_mm=prediction.provenance.guessed_ras_mm),
         versions=dict(VERSIONS),
         metrics=comparison.metrics,
         junctions=comparison.junctions,
@@ -132,8 +134,8 @@ def result_of(case: Compared, settings: Settings, progress: Progress = silent) -
         centrelines=centrelines_of(solutions.prediction, solutions.reference),
         solver_models={side: each.model for side, each in solutions.by_name().items() if each.model},
         territory_map=territory_map,
-        branch_map=comparison.anatomies.prediction.branches.label_map(given.prediction),
-        mask=given.prediction,
+        branch_map=comparison.anatomies.prediction.branches.label_map(prediction),
+        mask=prediction,
         cta=case.cta,
     )
 

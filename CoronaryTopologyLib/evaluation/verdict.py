@@ -11,7 +11,7 @@ from ..flow.doubts import gaps_at_the_left_ostium, unexplained_positives, unreso
 from ..flow.findings import TreeFlow
 from ..flow.solution import Solution
 from ..flow.summary import summarise
-from ..settings import POSITIVE_FFR, Settings
+from ..settings import POSITIVE_FFR, Position, Settings
 from .comparison import Comparison
 from .sides import Sides
 
@@ -31,7 +31,7 @@ def flow_of_prediction(solution: Solution, comparison: Comparison, settings: Set
     inherited = [
         Uncertainty(None, f"in the reference {each}") for each in (reference.grave_doubts if reference else ())
     ]
-    return _judged(flow, solution, breaks, _guesses(solution, settings) + inherited, settings)
+    return _judged(flow, solution, breaks, _guesses(solution, settings.guessed_ras_mm) + inherited, settings)
 
 
 def flow_of_reference(solution: Solution, settings: Settings) -> TreeFlow:
@@ -64,6 +64,8 @@ def flow_warnings(flow: TreeFlow, solution: Solution) -> list[str]:
             f"The decision for {name} is not robust: under small changes of demand and radius its minimum FFR runs "
             f"from {low:.2f} to {high:.2f}, across {POSITIVE_FFR:.2f}."
         )
+    if flow.decision is None and tree.vessels.shape.mask.provenance.guessed_ras_mm:  # or the decision would say it
+        warnings.append(f"The width of {name} is a guess where it was mended, so its FFR beyond may be too high.")
     if flow.loops:
         warnings.append(f"Large loops in {name}: {len(flow.loops)}. For flow, each is cut at its thinnest link.")
     return warnings
@@ -75,7 +77,8 @@ def _judged(
     if settings.flow_model == "calibrated":
         return flow
     anatomy = solution.anatomy
-    grave = (*anatomy.tree.vessels.shape.mask.doubts, *anatomy.grave_doubts)
+    mask = anatomy.tree.vessels.shape.mask
+    grave = (*mask.doubts, *anatomy.grave_doubts)
     fused = [
         Uncertainty(each.territory, f"two vessels seem fused along the {each.territory}, which may hide a stenosis")
         for each in flow.fusions
@@ -87,12 +90,13 @@ def _judged(
         + gaps_at_the_left_ostium(solution)
         + fused
         + unresolved_throats(solution)
+        + _guesses(solution, mask.provenance.guessed_ras_mm)
         + more
     )
     return decided(replace(flow, doubts=tuple(dict.fromkeys(doubts))), uncertainties)
 
 
-def _guesses(solution: Solution, settings: Settings) -> list[Uncertainty]:
-    nodes = (node_at(solution.anatomy.tree.vessels, position) for position in settings.guessed_ras_mm)
+def _guesses(solution: Solution, places_ras_mm: tuple[Position, ...]) -> list[Uncertainty]:
+    nodes = (node_at(solution.anatomy.tree.vessels, position) for position in places_ras_mm)
     arteries = (solution.anatomy.artery_or_none(node) for node in nodes if node is not None)
     return [Uncertainty(each, f"the width of the {each} is a guess where it was mended") for each in arteries if each]

@@ -9,6 +9,7 @@ from pydicom.sr.codedict import codes as standard
 
 from .. import __version__
 from ..errors import InputError
+from ..volumes.dicom.seg import add_provenance
 from ..volumes.label_map import LabelMap
 from ..volumes.mask import Mask
 from . import codes
@@ -40,6 +41,7 @@ def write_seg(segments: Mask | LabelMap, source: Source, path: str | PathLike[st
             **_geometry(source),
             **new_series(SERIES_NUMBER, "Coronary arteries"),
         )
+    add_provenance(seg, placed.mask.provenance)
     source.save(seg, path)
     return tuple(note for note in placed.mask.notes if note not in segments.mask.notes)
 

@@ -11,6 +11,7 @@ from ..progress import Progress, silent
 from ..settings import Settings
 from ..volumes.image import Image
 from ..volumes.mask import Mask
+from ..volumes.provenance import Provenance
 from .findings import GuideName, Join
 from .growing import grow
 
@@ -20,14 +21,13 @@ class Repair:
     """All that `repair` did."""
 
     mask: Mask
-    """The mended mask, on the grid of the one given."""
+    """The mended mask, on the grid of the one given. It carries the places where its width is a guess."""
     joins: tuple[Join, ...]
     """Those made, and then one refusal for each piece that stays loose and is more than a speck."""
     guide: GuideName
     dropped_voxels: int
     before: Result
     after: Result
-    """Its settings hold the places where a width is a guess."""
     warnings: tuple[str, ...]
 
 
@@ -61,7 +61,7 @@ def repair(
     guessed = tuple(join.guessed_ras_mm for join in grown.joins if join.guessed_ras_mm)
     after = evaluate(mended, settings=replace(settings, guessed_ras_mm=settings.guessed_ras_mm + guessed))
     return Repair(
-        mask=replace(mended.mask, probability=None),
+        mask=replace(mended.mask, probability=None).with_provenance(Provenance(after.settings.guessed_ras_mm)),
         joins=tuple(grown.joins),
         guide=grown.guide,
         dropped_voxels=len(grown.traced.mask.voxels) - len(mended.mask.voxels),

@@ -11,10 +11,11 @@ from ..progress import Progress, silent
 from ..settings import Settings
 from ..volumes.formats import format_of
 from ..volumes.label_map import LabelMap
+from ..volumes.provenance_files import record_path
 from ..volumes.reading import read_cta, read_label_map
 from ..volumes.writing import write_label_map
 from .case import repair
-from .record import earlier_guesses, record_of, record_path
+from .record import record_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,11 +44,10 @@ def repair_file(
     progress(0, "Reading")
     chosen = read_label_map(mask, labels=options.labels, segment=options.segment)
     image = read_cta(cta, series=options.series) if cta else None
-    settings = replace(options.settings, guessed_ras_mm=options.settings.guessed_ras_mm + earlier_guesses(mask))
-    done = repair(chosen.mask, image, drop_loose=options.drop_loose, settings=settings, progress=progress)
+    done = repair(chosen.mask, image, drop_loose=options.drop_loose, settings=options.settings, progress=progress)
     mended = chosen.spread_to(done.mask)
     if options.labels:
-        mended = _among_the_others(mended, chosen, read_label_map(mask))
+        mended = _among_the_others(mended, chosen, read_label_map(mask, by_name=dict))
     record = record_of(done, image.name if image else None)
     progress(1, "Writing")
     with writing(files) as (scratch,):

@@ -14,8 +14,8 @@ from ..evaluation.cohort.pairing import Pair
 from ..evaluation.cohort.runner import run_pairs
 from ..outputs import claimed
 from ..progress import Progress
+from ..volumes.provenance_files import record_path
 from .files import Options, repair_file
-from .record import record_path
 
 SOURCE = ("lumen/*.py", "mending/*.py")
 

@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from ..errors import InputError
+from ..volumes.provenance import UNFIT_FOR_PATIENTS
 from .table import BACKBONES, Backbone
 
 FORMAT = 1
 PHANTOM_CHECKPOINT = Path(__file__).with_name("phantom-small.safetensors")
-UNFIT_FOR_PATIENTS = "trained on synthetic phantoms alone, so it is unfit for patients"
 
 _METADATA_KEY = "coronary_topology"
 _MAX_HEADER_BYTES = 10_000_000

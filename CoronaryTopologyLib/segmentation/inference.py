@@ -13,6 +13,7 @@ from ..progress import Progress, silent
 from ..volumes.image import Image
 from ..volumes.label_map import LabelMap
 from ..volumes.mask import Mask
+from ..volumes.provenance import Provenance
 from .casnet_segmenter import CASNetSegmenter
 from .checkpoint import UNFIT_FOR_PATIENTS
 from .checkpoint_segmenter import CheckpointSegmenter
@@ -66,7 +67,8 @@ class LoadedModel:
         if not len(found.labels):
             notes.append(f"{name} found no vessel in {cta.name}.")
         progress(1, "Segmented")
-        return replace(found, mask=replace(found.mask, name=f"the segmentation of {cta.name}", notes=tuple(notes)))
+        mask = replace(found.mask, name=f"the segmentation of {cta.name}", notes=tuple(notes))
+        return replace(found, mask=mask.with_provenance(Provenance(by_phantom_model=self.info.phantom_only)))
 
 
 def _segmenter(model: ModelInfo, device: torch.device, mirror: bool) -> Segmenter:

@@ -111,7 +111,8 @@ def _by_index(mask: Mask, reference: Mask) -> Mask:
     if probability is not None:
         values = target.array_to_las(source.array_from_las(probability.values))
         probability = replace(probability, stored=target, values=values)
-    return replace(mask, stored=target, voxels=voxels, probability=probability)
+    provenance = mask.provenance.moved(target.affine @ np.linalg.inv(source.affine))
+    return replace(mask, stored=target, voxels=voxels, probability=probability, provenance=provenance)
 
 
 def _check_origin_kept(mask: Mask, reference: Mask) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from ..errors import InputError
+from .ascii_paths import readable, writable
 from .grid import LPS_TO_RAS, Grid
 from .stored import StoredVolume, checked_grid
 
@@ -20,8 +21,7 @@ class ItkFile:
         self.path = path
         self._reader = sitk.ImageFileReader()
         self._reader.SetImageIO(image_io)
-        self._reader.SetFileName(str(path))
-        with _explained(path):
+        with self._opened():
             self._reader.ReadImageInformation()
         self.metadata: dict[str, str] = {key: self._reader.GetMetaData(key) for key in self._reader.GetMetaDataKeys()}
 
@@ -36,13 +36,22 @@ class ItkFile:
 
     def pixels(self) -> np.ndarray:
         """Indexed k, j, i, and then by component if there are several."""
-        with _explained(self.path):
+        with self._opened():
             return sitk.GetArrayFromImage(self._reader.Execute())
 
     def layers(self) -> tuple[Grid, list[np.ndarray]]:
         """The grid, and one array on it for each component."""
         grid = checked_grid(self._reader.GetSize(), _affine(self._reader), str(self.path), cropped=True)
         return grid, list(self.pixels().reshape(*grid.shape[::-1], -1).T)
+
+    @contextmanager
+    def _opened(self) -> Iterator[None]:
+        try:
+            with readable(self.path) as path:
+                self._reader.SetFileName(str(path))
+                yield
+        except (RuntimeError, OSError) as error:
+            raise InputError(f"{self.path} is truncated, damaged or not an image. Copy or export it again.") from error
 
 
 def write_itk(array: np.ndarray, grid: Grid, path: Path, image_io: str, metadata: dict[str, str]) -> None:
@@ -54,7 +63,8 @@ def write_itk(array: np.ndarray, grid: Grid, path: Path, image_io: str, metadata
     for key, value in metadata.items():
         image.SetMetaData(key, value)
     try:
-        sitk.WriteImage(image, str(path), useCompression=True, imageIO=image_io)
+        with writable(path) as target:
+            sitk.WriteImage(image, str(target), useCompression=True, imageIO=image_io)
     except RuntimeError as error:
         raise OSError("ITK could not write the file") from error
 
@@ -67,11 +77,3 @@ def _affine(source: Any) -> np.ndarray:
     affine[:spatial, :spatial] = axes[:spatial, :spatial]
     affine[:spatial, 3] = source.GetOrigin()[:spatial]
     return LPS_TO_RAS @ affine
-
-
-@contextmanager
-def _explained(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except RuntimeError as error:
-        raise InputError(f"{path} is truncated, damaged or not an image. Copy or export it again.") from error

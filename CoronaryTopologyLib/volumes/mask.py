@@ -1,7 +1,8 @@
 """A binary segmentation."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -9,8 +10,11 @@ from .doubts import grid_doubts
 from .foreground import Foreground, find_foreground
 from .grid import Grid
 from .image import Image
+from .provenance import UNFIT_FOR_PATIENTS, Provenance
 from .stored import StoredVolume
 from .voxels import VoxelSet
+
+GUESS_REACH_MM = 3.0  # a join is drawn through its guessed place
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,11 +33,27 @@ class Mask:
     """The `doubts` that `stored` does not show, such as those of the grid from which it was resampled."""
     may_be_ras: bool = False
     """Its file is a surface that does not name its coordinates, and was read as LPS."""
+    provenance: Provenance = Provenance()  # noqa: RUF009 (frozen)
+    """Goes into every file that is written from this mask."""
 
-    @property
+    @cached_property
     def doubts(self) -> tuple[str, ...]:
         """Why no decision from this mask can be negative, as clauses that can follow "because"."""
-        return tuple(dict.fromkeys(self.earlier_doubts + grid_doubts(self.stored, self.name)))
+        return tuple(dict.fromkeys(self.earlier_doubts + grid_doubts(self.stored, self.name) + self._stray_guesses()))
+
+    def with_provenance(self, more: Provenance) -> "Mask":
+        notes = self.notes
+        if more.by_phantom_model and not any(UNFIT_FOR_PATIENTS in note for note in notes):
+            notes += (f"{self.name} was made by a model that was {UNFIT_FOR_PATIENTS}.",)
+        return replace(self, notes=notes, provenance=self.provenance | more)
+
+    def _stray_guesses(self) -> tuple[str, ...]:
+        """Another program may move a mask and keep its header's other fields. Any artery may then hold the guess."""
+        if places := self.provenance.guessed_ras_mm:
+            points = self.grid.to_ras(self.voxels.indices)
+            if any(np.linalg.norm(points - each, axis=1).min(initial=np.inf) > GUESS_REACH_MM for each in places):
+                return (f"the width of a join in {self.name} is a guess, and its place is on none of the vessels",)
+        return ()
 
     @property
     def grid(self) -> Grid:

@@ -53,11 +53,13 @@ def open_nifti(path: Path) -> StoredVolume:
     return StoredVolume(str(path), grid, slabs, notes=notes, channels=channels)
 
 
-def write_nifti(array: np.ndarray, grid: Grid, path: Path) -> None:
+def write_nifti(array: np.ndarray, grid: Grid, path: Path, comment: str = "") -> None:
     image = nibabel.Nifti1Image(array, grid.affine)
     image.set_sform(grid.affine, "scanner")
     image.set_qform(grid.affine, "scanner")
     image.header.set_xyzt_units("mm")
+    if comment:
+        image.header.extensions.append(nibabel.nifti1.Nifti1Extension("comment", comment.encode()))
     nibabel.save(image, path)
 
 

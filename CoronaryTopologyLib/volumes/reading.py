@@ -1,6 +1,7 @@
 """The one place where files come in. Each format's library is imported when a file needs it."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -10,40 +11,56 @@ from .image import Image
 from .label_map import LabelMap
 from .limits import within_memory
 from .mask import Mask
+from .provenance_files import provenance_of_file
 from .stored import StoredVolume
+from .tissues import Picker, arteries_among, muscle_among
 
 
 def read_mask(path: str | PathLike[str], *, labels: Collection[int] = (), segment: str | None = None) -> Mask:
     """Read a label map or a probability map from NIfTI, NRRD, MetaImage, DICOM SEG or nnU-Net's .npz, or a closed
     surface from STL or VTP.
 
-    By default every voxel that is not zero is foreground. `labels` picks label values, and `segment` picks a
-    segment of a Slicer .seg.nrrd or a SEG by name. Raises `InputError` if the file is not a readable 3D mask.
+    By default every voxel that is not zero is foreground, but for segments that are named as plaque, wall, muscle or
+    the like. `labels` picks label values, and `segment` picks a segment of a Slicer .seg.nrrd or a SEG by name.
+    Raises `InputError` if the file is not a readable 3D mask.
     """
     return read_label_map(path, labels=labels, segment=segment).mask
 
 
-def read_label_map(path: str | PathLike[str], *, labels: Collection[int] = (), segment: str | None = None) -> LabelMap:
+def read_myocardium(path: str | PathLike[str], *, labels: Collection[int] = (), segment: str | None = None) -> Mask:
+    """As `read_mask`, but of several segments it takes those that are named as muscle."""
+    return read_label_map(path, labels=labels, segment=segment, by_name=muscle_among).mask
+
+
+def read_label_map(
+    path: str | PathLike[str],
+    *,
+    labels: Collection[int] = (),
+    segment: str | None = None,
+    by_name: Picker = arteries_among,
+) -> LabelMap:
     """As `read_mask`, with each voxel's label and the names that the file gives them."""
     with within_memory(str(path)):
-        return _read_label_map(_existing(path), labels, segment)
+        found = _read_label_map(_existing(path), labels, segment, by_name)
+    return replace(found, mask=found.mask.with_provenance(provenance_of_file(Path(path))))
 
 
-def _read_label_map(path: Path, labels: Collection[int], segment: str | None) -> LabelMap:
+def _read_label_map(path: Path, labels: Collection[int], segment: str | None, by_name: Picker) -> LabelMap:
     ending = path.suffix.lower()
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give the mask's own file.")
     if is_dicom(path):
-        require_extra("dicom", "pydicom", "highdicom")
+        require_extra("dicom", "pydicom")
         from .dicom.seg import read_seg
+        from .segments import Wanted
 
-        return read_seg(path, labels, segment)
+        return read_seg(path, Wanted(labels, segment, by_name))
     if ending not in (*SURFACES, ".npz") and format_of(path) != NIFTI:
         from .itk import ItkFile
-        from .segments import is_segmentation, read_segments
+        from .segments import Wanted, is_segmentation, read_segments
 
         if is_segmentation(file := ItkFile(path, format_of(path))):
-            return read_segments(file, labels, segment)
+            return read_segments(file, Wanted(labels, segment, by_name))
     if segment is not None:
         raise InputError(
             f"{path} has no named segments; only a .seg.nrrd or a DICOM SEG does. Pick by value with --label."

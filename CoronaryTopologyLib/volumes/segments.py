@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import reduce
-from itertools import count, takewhile
 
 import numpy as np
 
@@ -15,6 +14,8 @@ from .itk import ItkFile
 from .label_map import LabelMap
 from .limits import check_grid
 from .mask import Mask
+from .provenance import KEY, Provenance
+from .tissues import Picker, arteries_among, left_out_note
 from .voxels import VoxelSet
 
 
@@ -23,24 +24,65 @@ class _Segment:
     name: str
     layer: int
     label: int
+    tags: str
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The segments that the user picked, by label or by name; failing that, those that `by_name` picks."""
+
+    labels: Collection[int] = ()
+    segment: str | None = None
+    by_name: Picker = arteries_among
+
+    @property
+    def is_picked(self) -> bool:
+        return bool(self.labels) or self.segment is not None
+
+    def among(self, every: dict[int, str], name: str) -> dict[int, str]:
+        if not self.is_picked:
+            return self.by_name(every) or every
+        picked = {
+            label: each
+            for label, each in every.items()
+            if self.segment in (None, each) and (not self.labels or label in self.labels)
+        }
+        if not picked:
+            listed = f"Its segments are: {', '.join(every.values())}." if every else "It lists none."
+            raise InputError(f"{name} has no segment {self.segment or 'with that label'}. {listed}")
+        return picked
+
+    def noted(self, mask: Mask, every: dict[int, str], taken: dict[int, str]) -> Mask:
+        """Names say more than the note on several labels does, and the user's own choice needs neither."""
+        if len(every) < 2:
+            return mask
+        notes = tuple(note for note in mask.notes if not note.startswith(f"{mask.name} has several labels"))
+        if self.is_picked:
+            return replace(mask, notes=notes)
+        if taken != every:
+            return replace(mask, notes=(left_out_note(mask.name, every, taken), *notes))
+        several = f"{mask.name} has several segments ({', '.join(every.values())}); all are taken as foreground."
+        doubts = () if self.by_name(every) else (f"by their names, no segment of {mask.name} is an artery's lumen",)
+        return replace(mask, notes=(several, *notes), earlier_doubts=mask.earlier_doubts + doubts)
 
 
 def is_segmentation(file: ItkFile) -> bool:
-    return any(key.startswith(("Segment0_", "Segmentation_")) for key in file.metadata)
+    return any(re.match(r"Segment(\d+|ation)_", key) for key in file.metadata)
 
 
-def read_segments(file: ItkFile, labels: Collection[int], segment: str | None) -> LabelMap:
+def read_segments(file: ItkFile, wanted: Wanted) -> LabelMap:
     name = str(file.path)
     grid, layers = file.layers()
     try:
-        segments, full_grid = _segments(file.metadata), _recorded_grid(file.metadata)
+        segments, full_grid = _segments(file.metadata, len(layers) > 1), _recorded_grid(file.metadata)
     except ValueError as error:
         raise InputError(f"{name} has a damaged list of segments ({error}). Save it again in Slicer.") from error
     numbered = _numbered(segments)
     # Layers may share a label, and then that label picks them all.
-    numbers = [numbered[each] for each in segments if each.label in labels] or labels
-    names = picked_segments({numbered[each]: each.name for each in segments}, numbers, segment, name)
-    chosen = bool(labels) or segment is not None
+    numbers = [numbered[each] for each in segments if each.label in wanted.labels] or wanted.labels
+    every = {numbered[each]: each.name for each in segments}
+    names = replace(wanted, labels=numbers).among(every, name)
+    chosen = wanted.is_picked or names != every
     array = np.zeros_like(layers[0], np.min_scalar_type(max(names, default=1)))
     for each in segments if chosen or len(layers) > 1 else ():
         if numbered[each] in names and each.layer < len(layers):
@@ -49,26 +91,10 @@ def read_segments(file: ItkFile, labels: Collection[int], segment: str | None) -
         # The voxels decide and not the list, which another program may have copied from another file.
         array = np.where(array, array, reduce(np.maximum, layers))
     found = LabelMap.from_array(array, grid.affine, name=name, labels=names if chosen else ())
-    return LabelMap(on_full_grid(with_segment_notes(found.mask, names, chosen), full_grid), found.labels, names)
-
-
-def picked_segments(names: dict[int, str], labels: Collection[int], segment: str | None, name: str) -> dict[int, str]:
-    picked = {
-        label: each for label, each in names.items() if segment in (None, each) and (not labels or label in labels)
-    }
-    if not picked and (labels or segment):
-        listed = ", ".join(names.values())
-        raise InputError(f"{name} has no segment {segment or 'with that label'}. Its segments are: {listed}.")
-    return picked
-
-
-def with_segment_notes(mask: Mask, names: dict[int, str], chosen: bool) -> Mask:
-    """Names say more than the note on several labels does, and a choice needs neither."""
-    if len(names) < 2:
-        return mask
-    several = f"{mask.name} has several segments ({', '.join(names.values())}); all are taken as foreground."
-    others = tuple(note for note in mask.notes if not note.startswith(f"{mask.name} has several labels"))
-    return replace(mask, notes=others if chosen else (several, *others))
+    tags = "|".join(each.tags for each in segments if numbered[each] in names)
+    provenance = Provenance.from_texts(re.findall(rf"{KEY}:([^|]*)", tags), name)
+    mask = wanted.noted(found.mask, every, names).with_provenance(provenance)
+    return LabelMap(on_full_grid(mask, full_grid), found.labels, names)
 
 
 def segment_metadata(label_map: LabelMap) -> dict[str, str]:
@@ -80,6 +106,8 @@ def segment_metadata(label_map: LabelMap) -> dict[str, str]:
     for number, label in enumerate(label_map.present):
         name = " ".join(label_map.names.get(label, f"Label {label}").splitlines())
         fields = {"ID": f"Segment_{label}", "Name": name, "Layer": "0", "LabelValue": str(label)}
+        if provenance := label_map.mask.provenance:  # Slicer saves a segment's tags again, and no other field of ours
+            fields["Tags"] = f"{KEY}:{provenance.to_text()}|"
         metadata |= {f"Segment{number}_{key}": value for key, value in fields.items()}
     return metadata
 
@@ -90,15 +118,17 @@ def _numbered(segments: list[_Segment]) -> dict[_Segment, int]:
     return {each: each.label if unique else number for number, each in enumerate(segments, 1)}
 
 
-def _segments(metadata: dict[str, str]) -> list[_Segment]:
+def _segments(metadata: dict[str, str], is_layered: bool) -> list[_Segment]:
     """Files from before Slicer 4.11 record neither layer nor label: each segment is a layer of ones."""
+    numbers = sorted({int(found[1]) for key in metadata if (found := re.match(r"Segment(\d+)_", key))})
     return [
         _Segment(
-            metadata.get(f"Segment{number}_Name", ""),
-            int(metadata.get(f"Segment{number}_Layer", number)),
+            metadata.get(f"Segment{number}_Name") or metadata.get(f"Segment{number}_ID", f"Segment {number + 1}"),
+            int(metadata.get(f"Segment{number}_Layer", number if is_layered else 0)),
             int(metadata.get(f"Segment{number}_LabelValue", 1)),
+            metadata.get(f"Segment{number}_Tags", ""),
         )
-        for number in takewhile(lambda number: f"Segment{number}_ID" in metadata, count())
+        for number in numbers
     ]
 
 

@@ -1,4 +1,4 @@
-"""A closed surface in STL or VTP, filled with voxels."""
+"""A surface in STL or VTP, filled with voxels."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -10,7 +10,6 @@ from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkObject
 from vtkmodules.vtkFiltersCore import (
     vtkCleanPolyData,
-    vtkFeatureEdges,
     vtkPolyDataConnectivityFilter,
     vtkTriangleFilter,
 )
@@ -23,6 +22,7 @@ from .grid import LPS_TO_RAS, Grid
 from .label_map import LabelMap
 from .limits import MAX_MASK_VOXELS, check_foreground, check_grid
 from .mask import Mask
+from .open_ends import with_ends_capped
 from .voxels import VoxelSet, keys_of
 
 SPACING_MM = 0.25
@@ -35,11 +35,12 @@ PLANES_AT_ONCE = 64
 def read_surface(path: Path, labels: Collection[int]) -> LabelMap:
     if set(labels) - {1}:
         raise InputError(f"{path} is a surface, so it has no labels to pick from.")
-    surface, space = _closed_surface(path)
+    surface, space = _triangles(path)
     low, high = np.reshape(surface.GetBounds(), (3, 2)).T
     extent_mm = float((high - low).max())
     if not EXTENT_MM[0] <= extent_mm <= EXTENT_MM[1]:
         raise InputError(f"{path} is {extent_mm:.3g} units across, so it is not a heart in mm. Scale it to mm.")
+    surface, ends = with_ends_capped(surface, str(path))
     # Off the round numbers, on which the flat faces of a drawn surface lie.
     origin = (np.floor(low / SPACING_MM) - 1.499) * SPACING_MM
     affine = np.diag([SPACING_MM] * 3 + [1.0])
@@ -53,6 +54,8 @@ def read_surface(path: Path, labels: Collection[int]) -> LabelMap:
             check_foreground(count := count + len(indices), str(path), MAX_MASK_VOXELS)
             keys.append(keys_of(grid.indices_to_las(indices)))
     note = f"{path} is a surface, and is filled with voxels of {SPACING_MM} mm."
+    if ends:
+        note += f" Its open ends are capped: {ends:,}."
     if space is None:
         note += " It does not name its coordinates, so they are taken as LPS, as in Slicer."
     small = f"{path} is only {extent_mm:.0f} units across, so it may be in cm and not in mm"
@@ -61,7 +64,7 @@ def read_surface(path: Path, labels: Collection[int]) -> LabelMap:
     return LabelMap(mask, np.ones(len(mask.voxels), np.uint8))
 
 
-def _closed_surface(path: Path) -> tuple[Any, str | None]:
+def _triangles(path: Path) -> tuple[Any, str | None]:
     """Its triangles, and RAS or LPS if the file says which, in the way that Slicer does."""
     is_stl = path.suffix.lower() == ".stl"
     reader: Any = vtkSTLReader() if is_stl else vtkXMLPolyDataReader()
@@ -71,16 +74,19 @@ def _closed_surface(path: Path) -> tuple[Any, str | None]:
     reader.Update()
     vtkObject.SetGlobalWarningDisplay(displayed)
     surface = _through(vtkTriangleFilter(), _through(vtkCleanPolyData(), reader.GetOutput()))
-    if not surface.GetNumberOfPolys() or not np.isfinite(vtk_to_numpy(surface.GetPoints().GetData())).all():
+    is_whole = surface.GetNumberOfPolys() and np.isfinite(vtk_to_numpy(surface.GetPoints().GetData())).all()
+    if not is_whole or (is_stl and _ends_early(path)):
         raise InputError(f"{path} is truncated or damaged, or holds no surface. Copy or export it again.")
-    edges = vtkFeatureEdges()
-    edges.ExtractAllEdgeTypesOff()
-    edges.BoundaryEdgesOn()
-    if count := _through(edges, surface).GetNumberOfLines():
-        raise InputError(f"{path} is not closed: {count:,} edges lie on holes. Cap its ends, and save it again.")
     field = reader.GetOutput().GetFieldData().GetAbstractArray("SPACE")
     said = str(reader.GetHeader()) if is_stl else f"SPACE={field.GetVariantValue(0).ToString()}" if field else ""
     return surface, next((space for space in ("RAS", "LPS") if f"SPACE={space}" in said), None)
+
+
+def _ends_early(stl: Path) -> bool:
+    """VTK reads what there is of a truncated file, and the break could pass for open ends."""
+    content = stl.read_bytes()
+    stated_size = 84 + 50 * int.from_bytes(content[80:84], "little")
+    return len(content) < stated_size and b"endsolid" not in content[-400:].lower()
 
 
 def _shells(surface: Any, path: Path) -> Iterator[Any]:

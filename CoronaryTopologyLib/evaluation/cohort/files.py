@@ -17,6 +17,8 @@ KIND_OF_WORD = {
 }
 NNUNET_CHANNEL = "_0000"
 IMAGECAS_X_LABEL = ".coronary"
+STRUCTURES = {"coronary_arteries": "mask", "heart_myocardium": "myocardium"}
+"""TotalSegmentator writes a file for each structure into the case's folder, or into its subfolder segmentations."""
 LISTED = 5
 
 _LAST_WORD = re.compile(rf"(?:^|[._ -])({'|'.join(KIND_OF_WORD)})$", re.IGNORECASE)
@@ -37,6 +39,8 @@ def find_myocardia(folder: Path) -> dict[str, Path]:
 
 def case_name(path: Path) -> str:
     """The case of a file that is given on its own."""
+    if _stem(path) in STRUCTURES:
+        return _case_of_structure(path)
     return composed(_split_name(path)[0].removesuffix(NNUNET_CHANNEL) or path.absolute().parent.name)
 
 
@@ -82,11 +86,18 @@ def _name_volumes(folder: Path, others: tuple[str, ...]) -> dict[Path, tuple[str
         raise InputError(f"{folder} is not a folder. Check the path.")
     named = {}
     files = [path for path in sorted([*folder.glob("[!.]*"), *folder.glob("[!.]*/[!.]*")]) if not path.is_dir()]
+    files += [path for path in sorted(folder.glob("[!.]*/segmentations/*")) if _stem(path) in STRUCTURES]
     # Beside volumes, surfaces and DICOM files are their exports or their scans.
     for path in list(filter(volume_ending, files)) or [path for path in files if path.suffix.lower() in others]:
         case, kind = _split_name(path)
         in_case_folder = not case or (path.parent != folder and not re.search(r"\d", case))
         named[path] = composed(path.absolute().parent.name if in_case_folder else case), kind
+    if by_structure := {path.parent for path in named if STRUCTURES.get(_stem(path)) == "mask"}:
+        for path, (_, kind) in list(named.items()):
+            if _stem(path) in STRUCTURES:
+                named[path] = _case_of_structure(path), STRUCTURES[_stem(path)]
+            elif kind == "unnamed" and (path.parent in by_structure or folder != path.parent):
+                del named[path]  # a chamber is no case's arteries, even where those are missing
     # _0000 marks an image for nnU-Net, but is also how a first case is numbered.
     cases = {case for case, _ in named.values()}
     all_images = all(case.endswith(NNUNET_CHANNEL) for case in cases)
@@ -98,16 +109,24 @@ def _name_volumes(folder: Path, others: tuple[str, ...]) -> dict[Path, tuple[str
 
 def _split_name(path: Path) -> tuple[str, str]:
     """`12.img_seg.nii.gz` is case 12, and a mask."""
-    ending = volume_ending(path) or path.suffix
-    stem = path.name[: len(path.name) - len(ending)]
+    stem = _stem(path)
     kinds = ["mask"] if stem.endswith(IMAGECAS_X_LABEL) else []
     stem = stem.removesuffix(IMAGECAS_X_LABEL)
     while word := _LAST_WORD.search(stem):
         stem = stem[: word.start()]
         kinds.append(KIND_OF_WORD[word[1].lower()])
-    if ending == ".seg.nrrd":
+    if volume_ending(path) == ".seg.nrrd":
         kinds.append("mask")
     return stem, next((kind for kind in ("myocardium", "mask", "image") if kind in kinds), "unnamed")
+
+
+def _stem(path: Path) -> str:
+    return path.name[: len(path.name) - len(volume_ending(path) or path.suffix)]
+
+
+def _case_of_structure(path: Path) -> str:
+    folder = path.absolute().parent
+    return composed((folder.parent if folder.name == "segmentations" else folder).name)
 
 
 def no_masks(folder: Path) -> InputError:

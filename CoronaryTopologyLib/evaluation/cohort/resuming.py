@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...volumes.provenance_files import record_path
 from .outcome import BreakSite, Outcome
 from .pairing import Pair
 from .scoring import Scoring
@@ -21,7 +22,8 @@ class ResumingScorer:
     def __init__(self, scoring: Scoring, out: Path, pairs: Sequence[Pair]) -> None:
         self.scoring, self.out = scoring, out
         self.reference, self.myocardium = pairs[0].reference, pairs[0].myocardium
-        self.fingerprint = fingerprint_of(replace(scoring, sweep=False), self.reference, self.myocardium)
+        record = self.reference and record_path(self.reference)
+        self.fingerprint = fingerprint_of(replace(scoring, sweep=False), self.reference, record, self.myocardium)
 
     @cached_property
     def scorer(self) -> "Scorer":
@@ -33,7 +35,8 @@ class ResumingScorer:
         assert pair.prediction is not None
         sweep = self.scoring.sweep
         folder = result_folder(self.out, pair)
-        fingerprint, outputs = self.fingerprint + content_digest(pair.prediction), [folder / "result.json"]
+        fingerprint = self.fingerprint + content_digest(pair.prediction) + content_digest(record_path(pair.prediction))
+        outputs = [folder / "result.json"]
         record = recall(folder, fingerprint, outputs)
         reused = record is not None and ("sweep" in record or not sweep)
         if record is None or not reused:

@@ -14,7 +14,7 @@ from ...topology.shape import Shape
 from ...volumes.alignment import aligned
 from ...volumes.label_map import LabelMap
 from ...volumes.mask import Mask
-from ...volumes.reading import read_label_map, read_mask
+from ...volumes.reading import read_label_map, read_mask, read_myocardium
 from ...volumes.writing import write_mask
 from ..case import compared, flows_of, result_of
 from ..regional import Parts
@@ -37,7 +37,7 @@ class Scorer:
             self.labels = read_label_map(reference, labels=scoring.reference_labels, segment=scoring.reference_segment)
             self.reference = TracedMask(self.labels.mask)
         if myocardium:
-            self.myocardium = read_mask(
+            self.myocardium = read_myocardium(
                 myocardium, labels=scoring.myocardium_labels, segment=scoring.myocardium_segment
             )
 
