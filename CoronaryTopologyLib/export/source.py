@@ -13,9 +13,9 @@ from ..errors import InputError
 from ..outputs import staged_file
 from ..settings import Alignment
 from ..volumes.alignment import aligned
+from ..volumes.dicom.containers import DicomFile, may_hold_series
 from ..volumes.dicom.enhanced import explained
 from ..volumes.dicom.series import Series, find_series
-from ..volumes.formats import is_dicom
 from ..volumes.mask import Mask
 from ..volumes.voxels import VoxelSet
 
@@ -42,6 +42,10 @@ class Source:
     images: list[pydicom.Dataset]
     """The header of each slice, in the series' order; of an enhanced CT, the one header."""
 
+    @classmethod
+    def of(cls, series: Series) -> "Source":
+        return cls(series, [_header(file) for file in dict.fromkeys(each.file for each in series.slices)])
+
     def placed(self, mask: Mask, align: Alignment = "world") -> Mask:
         """The mask on the series' grid."""
         grid = self.series.grid
@@ -61,12 +65,11 @@ def read_source(path: str | PathLike[str], series: str | None = None) -> Source:
     path = Path(path)
     if not path.exists():
         raise InputError(f"{path} does not exist. Check the path.")
-    if not path.is_dir() and not is_dicom(path):
+    if not may_hold_series(path):
         raise InputError(
             f"{path} is not DICOM. A SEG or a report refers to its images, so the CTA's DICOM series is needed."
         )
-    found = find_series(path, series)
-    return Source(found, [_header(file) for file in dict.fromkeys(each.path for each in found.slices)])
+    return Source.of(find_series(path, series))
 
 
 def new_series(number: int, what: str) -> dict[str, Any]:
@@ -85,12 +88,12 @@ def new_series(number: int, what: str) -> dict[str, Any]:
     }
 
 
-def _header(file: Path) -> pydicom.Dataset:
-    with explained(file):
-        header = pydicom.dcmread(file, stop_before_pixels=True, force=True)
+def _header(file: DicomFile) -> pydicom.Dataset:
+    with file.on_disk() as path, explained(path):
+        header = pydicom.dcmread(path, stop_before_pixels=True, force=True)
         header.decode()
     if missing := [keyword for keyword in NEEDED if not header.get(keyword)]:
-        raise InputError(f"{file} has no {missing[0]}, so nothing can refer to it. Export the series again.")
+        raise InputError(f"{file.path} has no {missing[0]}, so nothing can refer to it. Export the series again.")
     for keyword in MAY_BE_EMPTY:
         if keyword not in header:
             setattr(header, keyword, "")

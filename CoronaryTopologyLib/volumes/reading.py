@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from ..errors import InputError, require_extra
+from .dicom.containers import may_hold_series
 from .formats import NIFTI, SURFACES, format_of, is_dicom
 from .image import Image
 from .label_map import LabelMap
@@ -77,7 +78,7 @@ def _read_label_map(path: Path, labels: Collection[int], segment: str | None, by
 
 
 def read_cta(path: str | PathLike[str], *, series: str | None = None) -> Image:
-    """Read a CT angiogram in HU from a file or a DICOM folder, in which `series` picks one of several, or a phase."""
+    """Read a CT angiogram in HU from a file, or a DICOM folder or zip in which `series` picks a series or a phase."""
     from .cta import checked_cta
 
     with within_memory(str(path)):
@@ -86,7 +87,7 @@ def read_cta(path: str | PathLike[str], *, series: str | None = None) -> Image:
 
 def open_volume(path: str | PathLike[str], *, series: str | None = None) -> StoredVolume:
     path = _existing(path)
-    if path.is_dir() or is_dicom(path):
+    if may_hold_series(path):
         from .dicom.series import find_series
 
         return find_series(path, series).volume()

@@ -122,13 +122,17 @@ def test_several_series_are_listed_and_one_is_picked(tmp_path):
         (enhanced, "NominalPercentageOfCardiacPhase", "75%"),
         (list, "TemporalPositionIdentifier", "75"),
         (list, "InstanceNumber", "2"),
+        (list, "ScanOptions", "75%"),
+        (list, "ImageComments", "75%"),
     ],
 )
 def test_phases_are_listed_and_one_is_picked(form, keyword, name, tmp_path):
     first, second = ct_slices(OTHER, AFFINE), ct_slices(SCAN, AFFINE)
     for phase, value in ((first, 40), (second, 75)):
         for one in phase:
-            setattr(one, keyword, value)
+            beat = one.InstanceNumber // 3
+            texts = {"ScanOptions": ["XOP", f"TP{value}PC0{value}{beat}"], "ImageComments": f"6{beat} bpm, {value} %"}
+            setattr(one, keyword, texts.get(keyword, value))
     saved(tmp_path, form(second + first))
     with pytest.raises(InputError, match=rf"(?s)several phases.*3:{name} \(8 slices"):
         open_volume(tmp_path)

@@ -11,20 +11,23 @@ import numpy as np
 import pydicom
 from pydicom.errors import BytesLengthException, InvalidDicomError
 from pydicom.multival import MultiValue
-from pydicom.pixels import pixel_array
+from pydicom.pixels import get_decoder, pixel_array
 
-from ...errors import InputError
+from ...errors import InputError, require_extra
+from .containers import DicomFile
 from .slices import TAGS, Slice
 
 
-def frames_of(file: Path, tags: dict[str, str]) -> list[Slice]:
-    with explained(file):
-        dataset = pydicom.dcmread(file, defer_size="1 MB")
+def frames_of(file: DicomFile, tags: dict[str, str]) -> list[Slice]:
+    with file.on_disk() as path, explained(path):
+        dataset = pydicom.dcmread(path, defer_size=None if file.member else "1 MB")
+        if not get_decoder(dataset.file_meta.TransferSyntaxUID).is_available:
+            require_extra("dicom", "gdcm")
         frames = []
         for index, values in enumerate(frame_values(dataset)):
             own = {keyword: _text(values[keyword]) for keyword in TAGS if keyword in values}
             rescale = float(values.get("RescaleSlope", 1)), float(values.get("RescaleIntercept", 0))
-            frames.append(Slice(file, tags | own, partial(_pixels, file, dataset, index, *rescale), index + 1))
+            frames.append(Slice(file, tags | own, partial(_pixels, file.path, dataset, index, *rescale), index + 1))
         return frames
 
 

@@ -1,5 +1,7 @@
 """Choosing one 3D scan from a DICOM folder."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,12 +11,15 @@ import numpy as np
 from ...errors import InputError
 from ..grid import Grid
 from ..stored import StoredVolume
-from .files import slices_under
+from .containers import DicomFile, files_in
+from .files import slices_in
 from .geometry import grid_of
+from .phases import phases_of
 from .slices import Slice
-from .stacks import grouped, phases_of, without_pictures
+from .stacks import grouped, without_pictures
 
 FEWEST_SLICES = 2
+PICTURE = "localiser or other picture"
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,30 +40,59 @@ class Series:
 
 def find_series(path: Path, choice: str | None = None) -> Series:
     """`choice` is a series' number, description or UID, or a phase, or both as SERIES:PHASE."""
-    found, unread = slices_under(path)
-    if not found:
-        raise InputError(f"{path} holds no DICOM images of a scan that can be read. Give a CT series, or its folder.")
-    everything = grouped(found, lambda each: each.tags["SeriesInstanceUID"])
-    scans = [group for group in everything if _is_scan(group)]
-    if not scans:
-        raise InputError(f"{path} holds only 2D images. Give the folder with all the slices of the series.")
+    scans, left_out = _scans_in(path, files_in(path))
     named = [group for group in scans if choice and _is_named(group[0], choice)]
     picked = named or [group for group in scans if group[0].path.parent == path] or scans
     if len(picked) > 1:
         raise _choose(path, scans)
-    kept = without_pictures(picked[0])
-    phases = phases_of(kept)
-    phase = _chosen_phase(path, phases, choice, scans)
-    copies = len(kept) - sum(map(len, phases.values()))
-    left_out = {
-        "localiser or other picture": len(picked[0])
-        - len(kept)
-        + sum(len(group) for group in everything if group not in scans),
-        "duplicate slice": copies,
-        f"file with no readable image, such as {unread[0].name}" if unread else "": len(unread),
-    }
-    listed = "; ".join(f"{count} × {what}" for what, count in left_out.items() if count)
-    return Series(str(path), phases[phase], (f"Left out of {path}: {listed}.",) if listed else ())
+    phases = _phases(path, picked[0], left_out)
+    return phases[_chosen_phase(path, phases, choice, scans)]
+
+
+def every_series(paths: Sequence[Path]) -> list[Series]:
+    """Each whole phase of each series in these files or folders."""
+    name = paths[0] if len(paths) == 1 else paths[0].parent
+    scans, left_out = _scans_in(name, [file for path in paths for file in files_in(path)])
+    found: list[Series] = []
+    refusals = []
+    for scan in scans:
+        try:
+            found += [each for each in _phases(name, scan, left_out).values() if each.grid]
+        except InputError as error:  # such as a bolus tracking, beside the scan that is wanted
+            refusals.append(error)
+    if not found:
+        raise refusals[0]
+    return found
+
+
+def _scans_in(path: Path, files: list[DicomFile]) -> tuple[list[list[Slice]], Counter[str]]:
+    """Each 3D series' slices, and a count of what else there is."""
+    found, unread = slices_in(files)
+    if not found:
+        raise InputError(f"{path} holds no DICOM images of a scan that can be read. Give a CT series, or its folder.")
+    scans = [group for group in grouped(found, lambda each: each.tags["SeriesInstanceUID"]) if _is_scan(group)]
+    if not scans:
+        raise InputError(f"{path} holds only 2D images. Give the folder with all the slices of the series.")
+    left_out = Counter({PICTURE: len(found) - sum(map(len, scans))})
+    if unread:
+        left_out[f"file with no readable image, such as {unread[0].name}"] = len(unread)
+    return scans, left_out
+
+
+def _phases(path: Path, scan: list[Slice], others: Counter[str]) -> dict[str, Series]:
+    kept = without_pictures(scan)
+    stacks = phases_of(kept)
+    copies = len(kept) - sum(len(each.slices) + each.overlapping for each in stacks.values())
+    phases = {}
+    for phase, stack in stacks.items():
+        own = {
+            PICTURE: len(scan) - len(kept),
+            "duplicate slice": copies,
+            "slice where slabs overlap": stack.overlapping,
+        }
+        listed = "; ".join(f"{count} × {what}" for what, count in (others + Counter(own)).items())
+        phases[phase] = Series(str(path), stack.slices, (f"Left out of {path}: {listed}.",) if listed else ())
+    return phases
 
 
 def _is_scan(slices: list[Slice]) -> bool:
@@ -76,8 +110,8 @@ def _is_named(one: Slice, choice: str) -> bool:
     return any(title and (choice == title or choice.startswith(f"{title}:")) for title in _titles(one))
 
 
-def _chosen_phase(path: Path, phases: dict[str, list[Slice]], choice: str | None, scans: list[list[Slice]]) -> str:
-    first = next(iter(phases.values()))[0]
+def _chosen_phase(path: Path, phases: dict[str, Series], choice: str | None, scans: list[list[Slice]]) -> str:
+    first = next(iter(phases.values())).slices[0]
     number, description, uid = titles = _titles(first)
     if len(phases) == 1 and choice in (None, *titles):
         return next(iter(phases))
@@ -91,7 +125,7 @@ def _chosen_phase(path: Path, phases: dict[str, list[Slice]], choice: str | None
         }
         if choice in spellings - {*titles}:
             return phase
-    listing = "".join(f"\n  {number or uid}:{phase} ({len(slices)} slices)" for phase, slices in phases.items())
+    listing = "".join(f"\n  {number or uid}:{phase} ({len(each.slices)} slices)" for phase, each in phases.items())
     raise InputError(f"Series {number} {description} of {path} has several phases; pick one with --series:{listing}")
 
 

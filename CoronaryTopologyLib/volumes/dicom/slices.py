@@ -7,18 +7,19 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import InputError
+from .containers import DicomFile
 
-# Where scanners record the cardiac phase, the most telling first.
+# What differs between cardiac phases, or between slabs, the most telling first.
 PHASE_TAGS = {
-    "NominalPercentageOfCardiacPhase": "0020|9241",
     "TemporalPositionIdentifier": "0020|0100",
     "TriggerTime": "0018|1060",
     "ImageComments": "0020|4000",
     "AcquisitionNumber": "0020|0012",
+    "ScanOptions": "0018|0022",
 }
 TAGS = PHASE_TAGS | {
+    "NominalPercentageOfCardiacPhase": "0020|9241",
     "ImageType": "0008|0008",
-    "SOPInstanceUID": "0008|0018",
     "Modality": "0008|0060",
     "SeriesDescription": "0008|103e",
     "SeriesInstanceUID": "0020|000e",
@@ -35,13 +36,22 @@ TAGS = PHASE_TAGS | {
 
 @dataclass(frozen=True, eq=False)
 class Slice:
-    path: Path
+    file: DicomFile
     tags: dict[str, str]
     """Each of `TAGS` as DICOM writes it, or empty."""
     pixels: Callable[[], np.ndarray]
     """Rescaled, and indexed by row and column."""
     frame: int | None = None
     """Counted from 1, in an enhanced file."""
+
+    @property
+    def path(self) -> Path:
+        return self.file.path
+
+    @property
+    def number(self) -> tuple[int, int]:
+        """Of its file and its frame; 0 where there is none."""
+        return int(self.tags["InstanceNumber"]) if self.tags["InstanceNumber"].isdecimal() else 0, self.frame or 0
 
     def numbers(self, keyword: str, count: int) -> np.ndarray:
         try:

@@ -1,13 +1,24 @@
-"""Sorting one series' slices into 3D stacks: one for each cardiac phase, without localisers and copies."""
+"""Sorting slices into a 3D stack, without localisers, copies and the overlap of slabs."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from itertools import pairwise, starmap
 
 import numpy as np
 
-from ...errors import InputError
 from .geometry import normal_of
 from .slices import PHASE_TAGS, Slice
+
+ONE_PLACE_MM = 0.04
+
+
+@dataclass(frozen=True, eq=False)
+class Stack:
+    slices: list[Slice]
+    """In order along their normal."""
+    overlapping: int = 0
+    """How many more were left out where slabs overlap."""
 
 
 def grouped(slices: Iterable[Slice], key: Callable[[Slice], Hashable]) -> list[list[Slice]]:
@@ -28,44 +39,53 @@ def without_pictures(slices: list[Slice]) -> list[Slice]:
     return [each for each, kept in zip(usual, in_plane, strict=True) if kept]
 
 
-def phases_of(slices: list[Slice]) -> dict[str, list[Slice]]:
-    """Each in order along the normal, by its name; a single phase has the name ""."""
-    normal = normal_of(slices[0])
-    ordered = sorted(slices, key=lambda each: (round(each.position_lps_mm @ normal, 2), _instance_number(each)))
-    places = grouped(ordered, _place)
-    if len(places) == len(slices):
-        return {"": ordered}
-    ordered = [group[0] for group in grouped(ordered, lambda each: (_place(each), _instance(each)))]
-    for keyword in PHASE_TAGS:
-        groups = grouped(ordered, lambda each: each.tags[keyword])  # noqa: B023 (called at once)
-        if len(groups) > 1 and all(len({*map(_place, group)}) == len(group) == len(places) for group in groups):
-            return {_phase_name(keyword, group[0].tags[keyword]): group for group in groups}
-    # With no tag to tell them apart, the n-th different picture at each place is of the n-th phase.
-    distinct = [_different(group) for group in grouped(ordered, _place)]
-    count = max(map(len, distinct))
-    if count > min(map(len, distinct)):
-        raise InputError(
-            f"The series of {slices[0].path} has different slices at one position, in phases or slabs that are not "
-            "whole. Export one whole phase."
-        )
-    return {f"{number + 1}" if count > 1 else "": [group[number] for group in distinct] for number in range(count)}
+def heights_mm(slices: list[Slice]) -> np.ndarray:
+    return np.array([each.position_lps_mm for each in slices]) @ normal_of(slices[0])
 
 
-def _place(one: Slice) -> Hashable:
-    return tuple(one.position_lps_mm.round(2))
+def places_of(slices: list[Slice]) -> list[list[Slice]]:
+    """The slices at each height, upwards along the normal, and in the order of their numbers."""
+    heights = heights_mm(slices)
+    order = np.argsort(heights)
+    places = np.split(order, 1 + np.flatnonzero(np.diff(heights[order]) > ONE_PLACE_MM))
+    return [sorted((slices[at] for at in place), key=lambda each: each.number) for place in places]
 
 
-def _instance(one: Slice) -> Hashable:
-    return one.tags["SOPInstanceUID"] or one.path, one.frame
+def without_copies(place: list[Slice]) -> list[Slice]:
+    return place if len(place) == 1 else [group[0] for group in grouped(place, lambda each: each.pixels().tobytes())]
 
 
-def _instance_number(one: Slice) -> int:
-    return int(one.tags["InstanceNumber"]) if one.tags["InstanceNumber"].isdecimal() else 0
+def slabs_joined(places: list[list[Slice]]) -> Stack | None:
+    """Where two slabs overlap, each gives the half that is nearer to it. None if these are not slabs."""
+    slices = [each for place in places for each in place]
+    if len(slices) == len(places):
+        return Stack(slices)
+    level = {each: at for at, place in enumerate(places) for each in place}
+    by_tag = (grouped(slices, lambda each: each.tags[keyword]) for keyword in PHASE_TAGS)  # noqa: B023 (called at once)
+    for groups in (*by_tag, _runs(level)):
+        slabs = sorted(({level[each]: each for each in group} for group in groups), key=min)
+        if sum(map(len, slabs)) == len(slices) and all(starmap(_follows, pairwise(slabs))):
+            cuts = [-1, *((max(lower) + min(upper)) / 2 for lower, upper in pairwise(slabs)), len(places)]
+            kept = [
+                slab[at]
+                for slab, (low, high) in zip(slabs, pairwise(cuts), strict=True)
+                for at in sorted(slab)
+                if low <= at < high
+            ]
+            return Stack(kept, len(slices) - len(kept))
+    return None
 
 
-def _different(slices: list[Slice]) -> list[Slice]:
-    return slices if len(slices) == 1 else [group[0] for group in grouped(slices, lambda each: each.pixels().tobytes())]
+def _follows(lower: dict[int, Slice], upper: dict[int, Slice]) -> bool:
+    """It goes on where the lower slab ends, and they share at most half of either."""
+    return max(lower) - min(upper) + 1 <= min(len(lower), len(upper)) / 2
 
 
-def _phase_name(keyword: str, value: str) -> str:
-    return f"{value.removesuffix('.0')}%" if keyword == "NominalPercentageOfCardiacPhase" else value
+def _runs(level: dict[Slice, int]) -> list[list[Slice]]:
+    """In the order of their numbers, a slab ends where the next slice is not one place further on."""
+    slices = sorted(level, key=lambda each: each.number)
+    if len({each.number for each in slices}) < len(slices):
+        return [slices]
+    steps = np.diff([level[each] for each in slices])
+    ends = 1 + np.flatnonzero(steps != np.sign(np.median(steps)))
+    return [slices[start:stop] for start, stop in pairwise([0, *ends, len(slices)])]
