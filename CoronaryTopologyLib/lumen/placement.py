@@ -11,7 +11,9 @@ from .sampling import sample
 
 LEAST_ON_VESSELS = 0.5
 """Of a mask's centreline. The thinnest branches are too faint to count even when all is well."""
-BRIGHTEST_BLOOD_HU = 1100
+BRIGHTEST_TISSUE_HU = 600
+"""Of the fat and muscle round an artery. Blood tells nothing: at 40 keV it reads as it would with an offset."""
+BEYOND_WALL_MM = 2.0
 
 
 def check_overlap(cta: Image, mask: Mask) -> None:
@@ -26,8 +28,7 @@ def check_overlap(cta: Image, mask: Mask) -> None:
 
 def misplacement(cta: Image, sections: Sections, mask_name: str) -> str | None:
     """A sentence, if the mask plainly does not lie on the CT's vessels. Vessels that are not in HU are refused."""
-    middles_hu = sample(cta, sections.points_ras_mm)
-    covered = np.isfinite(middles_hu)
+    covered = np.isfinite(sample(cta, sections.points_ras_mm))
     if not covered.any():
         return f"{cta.name} covers none of the centreline of {mask_name}, so no gap is read on it."
     on = on_vessels(cta, sections[covered])
@@ -37,9 +38,10 @@ def misplacement(cta: Image, sections: Sections, mask_name: str) -> str | None:
             "brighter than what surrounds it. They may be of different scans or phases, or the CT may lack contrast. "
             "No gap is read on it."
         )
-    if (level_hu := np.median(middles_hu[covered][on])) > BRIGHTEST_BLOOD_HU:
+    around_hu = sections.rings(cta, sections.radii_mm[:, None] + BEYOND_WALL_MM)
+    if (level_hu := np.nanmedian(around_hu)) > BRIGHTEST_TISSUE_HU:
         raise InputError(
-            f"The arteries in {cta.name} read {level_hu:.0f}, so it is not in Hounsfield units; its rescale "
-            "intercept may not have been applied. Give the original CTA."
+            f"The tissue round the arteries in {cta.name} reads {level_hu:.0f}, so it is not in Hounsfield units; its "
+            "rescale intercept may not have been applied. Give the original CTA."
         )
     return None

@@ -10,7 +10,7 @@ from .image import Image
 
 SAMPLE_MM = 3.0
 FEWEST_INTENSITIES = 32
-CONTRAST_HU = (180, 1000)
+CONTRAST_HU = 180
 LEAST_BLOOD_POOL_ML = 3.0
 OFFSET_HU = 1024  # as scanners store it
 SOFT_TISSUE_HU = 150  # on either side of water
@@ -35,10 +35,10 @@ def checked_cta(image: Image) -> Image:
             f"offset: the rescale intercept was not applied. Subtract {OFFSET_HU} to get Hounsfield units."
         )
     # Erosion drops cortical bone and noise, and leaves the aorta and the chambers.
-    pool = ndimage.binary_erosion((sample > CONTRAST_HU[0]) & (sample < CONTRAST_HU[1]))
+    pool = ndimage.binary_erosion(sample > CONTRAST_HU)
     if np.count_nonzero(pool) * np.prod(steps) * image.grid.voxel_mm3 / 1000 >= LEAST_BLOOD_POOL_ML:
         return image
-    note = f"{image.name} has no blood pool above {CONTRAST_HU[0]} HU. Without contrast, arteries cannot be segmented."
+    note = f"{image.name} has no blood pool above {CONTRAST_HU} HU. Without contrast, arteries cannot be segmented."
     return replace(image, notes=(*image.notes, note))
 
 

@@ -5,12 +5,13 @@ import pytest
 from scipy import ndimage
 from scipy.stats import ncx2
 
-from CoronaryTopologyLib import InputError, evaluate
+from CoronaryTopologyLib import InputError, evaluate, read_mask
 from CoronaryTopologyLib.evaluation.result_json import from_json, to_json
 from CoronaryTopologyLib.evaluation.traced import TracedMask
 from CoronaryTopologyLib.lumen.discs import disc
 from CoronaryTopologyLib.volumes.grid import Grid
 from CoronaryTopologyLib.volumes.image import Image
+from CoronaryTopologyLib.volumes.reading import read_cta
 from Testing.lumen import artery
 from Testing.lumen.artery import FROM_AXIS_MM, GRID, HEIGHT_MM, SETTINGS, axis, mask_of, narrowed, rod, scan
 
@@ -50,6 +51,18 @@ def test_a_gap_is_read_beside_a_vein_and_calcium_on_any_scanner(stenosis, verdic
     assert found.ct_reading.before_hu == pytest.approx(blood_hu, rel=0.12)
     path = np.array(found.ct_reading.path_ras_mm)
     assert np.linalg.norm(path - axis(path[:, 2]), axis=1).max() < 0.6
+
+
+@pytest.mark.parametrize(("stenosis", "verdict"), [(0, "open"), (0.7, "narrowed"), (1, "no lumen")])
+def test_blood_as_bright_as_at_40_kev_is_read_alike(stenosis, verdict):
+    found = gap_on(scan(narrowed(stenosis, 4 if stenosis == 1 else 10), blood_hu=1600, noise_hu=70))
+    assert (found.ct, found.ct_reading.diameter_stenosis) == (verdict, pytest.approx(stenosis, abs=0.1))
+
+
+def test_the_40_kev_scan_that_was_once_refused(data):
+    cta = read_cta(data / "faults/files/blood-1600-open.nii.gz")
+    assert cta.notes == ()
+    assert [each.ct for each in evaluate(read_mask(data / "faults/files/cut.nii.gz"), cta=cta).breaks] == ["open"]
 
 
 @pytest.mark.parametrize("stenosis", [0.5, 0.7])

@@ -29,6 +29,10 @@ def test_a_ct_without_contrast_brings_a_warning(tmp_path):
     assert "Without contrast" in note
 
 
+def test_blood_of_1600_hu_is_contrast(tmp_path):
+    assert read_cta(nifti(tmp_path / "c.nii", np.where(ct() > 180, ct() + 1200, ct()))).notes == ()
+
+
 def test_the_real_contrast_ct_brings_no_warning(data):
     assert read_cta(data / "ct" / "contrast-chest.nii.gz").notes == ()
 
