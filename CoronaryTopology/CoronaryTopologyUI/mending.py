@@ -1,21 +1,22 @@
 """Mending the prediction: a proposal is previewed, then applied or discarded, and can be undone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
+
+from CoronaryTopologyLib.settings import Position
 
 from . import install
 from .child.mending import Proposed
 from .logic import Logic, check_still_there
 from .overlays import preview
 from .scene import painting, views
-from .scene.case import SceneCase
+from .scene.case import GUESSED, SceneCase, tag_guesses
 from .scene.sources import Source
 
 HISTORY = "mends"
 """In the prediction's stored result: for each mend, the voxels that it added by segment, and its guessed places."""
-GUESSED = "guessed_ras_mm"
 
 
 class Mending:
@@ -65,7 +66,7 @@ class Mending:
         for segment, points_mm in last["voxels"].items():
             if segment in prediction.parts():
                 painting.paint(prediction.node, segment, points_mm, inside=False)
-        self._record(case, earlier)
+        self._record(case, earlier, undone=last["guessed"])
 
     def _add(self, proposed: Proposed) -> None:
         case = SceneCase.now()
@@ -80,10 +81,11 @@ class Mending:
         guessed = [join.guessed_ras_mm for join in proposed.joins if join.guessed_ras_mm]
         self._record(case, [*history(case), {"voxels": voxels, "guessed": guessed}])
 
-    def _record(self, case: SceneCase, mends: list[dict]) -> None:
+    def _record(self, case: SceneCase, mends: list[dict], undone: Sequence[Position] = ()) -> None:
         assert case.stored is not None
         case.stored.set_value(HISTORY, mends)
         case.set_own(GUESSED, [place for mend in mends for place in mend["guessed"]])
+        tag_guesses(case.stored, undone)
         self._logic.evaluate()
 
 
@@ -96,5 +98,5 @@ def _basis(case: SceneCase) -> object:
 
 
 def _segments_of(proposed: Proposed, prediction: Source) -> np.ndarray:
-    segments = np.array([prediction.part] if prediction.part else list(prediction.parts()))
+    segments = np.array(list(prediction.merged_parts()))
     return segments[np.minimum(proposed.values, len(segments)) - 1]  # a label map's copy is one segment

@@ -101,11 +101,11 @@ def segment_metadata(label_map: LabelMap) -> dict[str, str]:
     """What Slicer needs to open a label map as named segments."""
     stored = label_map.mask.stored
     numbers = [*stored.affine.ravel().tolist(), *(end for side in stored.shape for end in (0, side - 1))]
-    geometry = "".join(f"{number};" for number in numbers)
+    geometry, extent = "".join(f"{number};" for number in numbers), " ".join(map(str, numbers[16:]))
     metadata = {"Segmentation_ConversionParameters": f"Reference image geometry|{geometry}|&"}
     for number, label in enumerate(label_map.present):
         name = " ".join(label_map.names.get(label, f"Label {label}").splitlines())
-        fields = {"ID": f"Segment_{label}", "Name": name, "Layer": "0", "LabelValue": str(label)}
+        fields = {"ID": f"Segment_{label}", "Name": name, "Layer": "0", "LabelValue": str(label), "Extent": extent}
         if provenance := label_map.mask.provenance:  # Slicer saves a segment's tags again, and no other field of ours
             fields["Tags"] = f"{KEY}:{provenance.to_text()}|"
         metadata |= {f"Segment{number}_{key}": value for key, value in fields.items()}

@@ -12,7 +12,7 @@ from CoronaryTopologyLib.evaluation.cohort.pairing import Pair
 from CoronaryTopologyLib.evaluation.cohort.scoring import Scoring
 from CoronaryTopologyLib.evaluation.cohort.store import result_folder
 from CoronaryTopologyLib.outputs import staged_file
-from CoronaryTopologyLib.volumes.reading import read_cta, read_mask
+from CoronaryTopologyLib.volumes.reading import read_cta, read_mask, read_myocardium
 
 from ..child import cohort_tasks
 from ..child.tasks import Reader
@@ -57,5 +57,6 @@ def _readers(pair: Pair, cta: Path | None, scoring: Scoring) -> dict[str, Reader
     readers: dict[str, Reader] = {"cta": partial(read_cta, cta)} if cta else {}
     for role, (path, labels, segment) in files.items():
         if path:
-            readers[role] = partial(read_mask, path, labels=labels, segment=segment)
+            read = read_myocardium if role == "myocardium" else read_mask
+            readers[role] = partial(read, path, labels=labels, segment=segment)
     return readers

@@ -29,7 +29,8 @@ class Packed:
         """Equal for two that give the same mask."""
         of, grid = self.values, self.values.full_grid
         place = of.affine.tobytes(), grid and (grid.shape, grid.affine.tobytes())
-        return self.checksum, self.shape, of.array.dtype, place, of.name, of.notes, of.doubts, of.file, of.labels
+        said = of.name, of.notes, of.doubts, of.file, of.labels, of.provenance
+        return self.checksum, self.shape, of.array.dtype, place, said
 
     def unpacked(self) -> Snapshot:
         values = self.values.array

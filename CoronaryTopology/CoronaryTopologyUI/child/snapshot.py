@@ -1,7 +1,7 @@
 """A volume on its way between the scene and the library."""
 
 from collections import deque
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from CoronaryTopologyLib.volumes.formats import volume_ending
 from CoronaryTopologyLib.volumes.grid import Grid
 from CoronaryTopologyLib.volumes.image import Image
 from CoronaryTopologyLib.volumes.mask import Mask
+from CoronaryTopologyLib.volumes.provenance import Provenance
 from CoronaryTopologyLib.volumes.reading import open_volume
 
 
@@ -31,6 +32,7 @@ class Snapshot:
     """Where Slicer's own reader got it from."""
     labels: tuple[int, ...] = ()
     """What the values 1, 2 and so on stand for. Slicer makes a segment of each value, even of -1 or a probability."""
+    provenance: Provenance = field(default_factory=Provenance)
 
     @classmethod
     def of_image(cls, image: Image, name: str) -> "Snapshot":
@@ -43,7 +45,7 @@ class Snapshot:
         array = np.zeros(last - first + 1, np.uint8, order="F")
         array[tuple((indices - first).T)] = labels
         affine = shifted(mask.stored.affine, first)
-        return cls(name, array, affine, True, mask.stored, mask.notes, mask.earlier_doubts)
+        return cls(name, array, affine, True, mask.stored, mask.notes, mask.earlier_doubts, provenance=mask.provenance)
 
     def to_mask(self) -> Mask:
         from CoronaryTopologyLib.volumes.segments import on_full_grid
@@ -52,7 +54,7 @@ class Snapshot:
         mask = Mask.from_array(array, self.affine, name=self.name)
         mask = replace(
             mask, notes=self.notes + self._checked_file() + mask.notes, earlier_doubts=self.doubts + mask.earlier_doubts
-        )
+        ).with_provenance(self.provenance)
         return on_full_grid(mask, self.full_grid) if self.cropped else mask
 
     def to_image(self) -> Image:
@@ -63,7 +65,7 @@ class Snapshot:
     def moved(self, matrix: np.ndarray) -> "Snapshot":
         """Under a linear transform, which changes the affine and no voxel."""
         full_grid = self.full_grid and Grid(self.full_grid.shape, matrix @ self.full_grid.affine)
-        return replace(self, affine=matrix @ self.affine, full_grid=full_grid)
+        return replace(self, affine=matrix @ self.affine, full_grid=full_grid, provenance=self.provenance.moved(matrix))
 
     def with_k_ascending(self) -> "Snapshot":
         """Slicer reverses k in some volumes as it loads them, but not in segmentations; this evens that out."""

@@ -62,11 +62,12 @@ def read_files(readers: dict[str, Reader], *, progress: Progress) -> dict[str, S
         volume = read()
         path = Path(volume.name)
         name = path.name[: len(path.name) - len(volume_ending(path) or "")]
-        if isinstance(volume, Mask):
-            volume = volume.probability or volume
-        snapshots[role] = (
-            Snapshot.of_mask(volume, name) if isinstance(volume, Mask) else Snapshot.of_image(volume, name)
-        )
+        if not isinstance(volume, Mask):
+            snapshots[role] = Snapshot.of_image(volume, name)
+        elif volume.probability:
+            snapshots[role] = replace(Snapshot.of_image(volume.probability, name), provenance=volume.provenance)
+        else:
+            snapshots[role] = Snapshot.of_mask(volume, name)
     return snapshots
 
 

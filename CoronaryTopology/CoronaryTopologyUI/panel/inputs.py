@@ -6,7 +6,7 @@ from typing import Any
 import qt
 
 from CoronaryTopologyLib.volumes.formats import FORMATS, MASKS_ONLY
-from CoronaryTopologyLib.volumes.reading import read_mask
+from CoronaryTopologyLib.volumes.reading import read_mask, read_myocardium
 
 from ..logic import Logic
 from ..scene.case import SceneCase
@@ -47,7 +47,8 @@ class MaskRow:
     def _open(self) -> None:
         kinds = f"Masks ({' '.join(f'*{ending}' for ending in (*FORMATS, *MASKS_ONLY, '.npz'))});;All files (*)"
         if path := qt.QFileDialog.getOpenFileName(self.widget, f"Open the {self._role}", "", kinds):
-            self._logic.open_files({self._role: partial(read_mask, path)})
+            read = read_myocardium if self._role == "myocardium" else read_mask
+            self._logic.open_files({self._role: partial(read, path)})
 
 
 class InputSection:

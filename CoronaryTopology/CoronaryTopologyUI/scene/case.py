@@ -1,16 +1,20 @@
 """The case as the scene has it now: its inputs, its settings, its result, and whether that still holds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from CoronaryTopologyLib import InputError, Result, Settings
+from CoronaryTopologyLib.settings import Position
+from CoronaryTopologyLib.volumes.provenance import Provenance
 
-from . import corrections, records
+from . import corrections, provenance, records
 from .records import Record, StoredResult
 from .sources import Source
 
 OWN_SETTINGS = "own_settings"
+GUESSED = "guessed_ras_mm"
 
 
 @dataclass(frozen=True)
@@ -95,3 +99,13 @@ class SceneCase:
     def _settings_of(self, stored: StoredResult | None) -> dict[str, Any]:
         own = stored.value(OWN_SETTINGS, {}) if stored else {}
         return self.choices.value("settings", {}) | corrections.as_settings(self.frame) | own
+
+
+def tag_guesses(stored: StoredResult, undone: Sequence[Position] = ()) -> None:
+    """Gives the prediction's segments the guesses of its mends, so that a file saved from them has those too."""
+    prediction, frame = stored.source("prediction"), stored.frame
+    places = stored.value(OWN_SETTINGS, {}).get(GUESSED, ())
+    if prediction and frame and prediction.is_segmentation and (places or undone):
+        to_own = frame.matrix_to(prediction)
+        provenance.remove_guesses(prediction.node, prediction.parts(), Provenance(tuple(undone)).moved(to_own))
+        provenance.add(prediction.node, prediction.merged_parts(), Provenance(tuple(places)).moved(to_own))

@@ -1,12 +1,15 @@
 """Choosing the inputs among what the user has opened, until the user chooses."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import slicer
 
+from CoronaryTopologyLib import InputError
+
 from . import layers, nodes, records
-from .case import SceneCase
+from .case import SceneCase, tag_guesses
 from .sources import Source
 
 ROLES = ("cta", "prediction", "reference", "myocardium")
@@ -31,6 +34,7 @@ class Guesser:
         present = [*_candidates(), *(each.node for each in records.stored_results())]
         new = [node for node in present if node not in self._seen]
         self._seen = set(present)
+        _keep_provenance(new)
         chosen = {role: source for role in ROLES if (source := case.choices.source(role))}
         self._guessed = {role: each for role, each in self._guessed.items() if chosen.get(role) == each}
         if case.stored:  # it would go out of date; a saved scene has made its choices
@@ -46,7 +50,21 @@ class Guesser:
 
 
 def coronaries_in(node: Any) -> Source:
-    return _part_named(node, NAMED_CORONARY) or Source.whole(node)
+    parts = Source(node).merged_parts()
+    if len(parts) == 1 < len(Source(node).parts()):
+        return Source(node, *parts)
+    named = _part_named(node, NAMED_CORONARY)
+    return named if named and named.part in parts else Source.whole(node)
+
+
+def _keep_provenance(new: list[Any]) -> None:
+    """At once, since the user may save a mask before evaluating it. Evaluating says what is wrong with a file."""
+    for node in new:
+        with suppress(InputError):
+            if node.IsA(records.NODE_CLASS):
+                tag_guesses(records.StoredResult(node))
+            elif _is_mask(node):
+                Source(node).provenance()
 
 
 def _candidates() -> list[Any]:

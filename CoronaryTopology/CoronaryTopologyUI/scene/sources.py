@@ -14,10 +14,13 @@ from vtk.util.numpy_support import vtk_to_numpy
 from CoronaryTopologyLib import InputError
 from CoronaryTopologyLib.volumes.grid import Grid
 from CoronaryTopologyLib.volumes.limits import MAX_LABELS
+from CoronaryTopologyLib.volumes.provenance import Provenance
 from CoronaryTopologyLib.volumes.stored import checked_grid
+from CoronaryTopologyLib.volumes.tissues import arteries_among, left_out_note
 
 from ..child.packed import Packed
 from ..child.snapshot import Snapshot, shifted
+from . import provenance
 
 LABELMAP = slicer.vtkSegmentationConverter.GetSegmentationBinaryLabelmapRepresentationName()
 FULL_GEOMETRY = slicer.vtkSegmentationConverter.GetReferenceImageGeometryParameterName()
@@ -62,11 +65,23 @@ class Source:
             return {str(label): f"Label {label}" for label in self._remembered(_labels)}
         return {}
 
+    def merged_parts(self) -> dict[str, str]:
+        """The parts that make up this input. As in a file, plaque, wall and chambers are not merged into arteries."""
+        parts = self.parts()
+        return {self.part: parts.get(self.part, "")} if self.part else arteries_among(parts) or parts
+
+    def provenance(self) -> Provenance:
+        provenance.adopt(self.node, self.parts(), self.file)
+        return provenance.of(self.node, self.merged_parts())
+
     def packed(self, frame: "Source | None" = None) -> Packed:
         """As a mask, in the coordinates of `frame` or its own. Nothing is resampled for a transform."""
+        made, notes = self.provenance(), self._kept(NOTES)
+        if not self.part and self.merged_parts() != self.parts():
+            notes += (left_out_note(self.name, self.parts(), self.merged_parts()),)
         packed = self._remembered(_packed)
         values = replace(
-            packed.values, name=self.name, notes=self._kept(NOTES), doubts=self._kept(DOUBTS), file=self.file
+            packed.values, name=self.name, notes=notes, doubts=self._kept(DOUBTS), file=self.file, provenance=made
         )
         return replace(packed, values=values.moved(self.matrix_to(frame or self)))
 
@@ -94,6 +109,7 @@ class Source:
         """What reading or segmenting had to say becomes a warning of every later result."""
         self.node.SetAttribute(NOTES + self.part, json.dumps(snapshot.notes))
         self.node.SetAttribute(DOUBTS + self.part, json.dumps(snapshot.doubts))
+        provenance.add(self.node, [self.part] if self.part else self.parts(), snapshot.provenance)
         return self
 
     def fingerprint(self, frame: "Source") -> list[float]:
@@ -118,6 +134,7 @@ class Source:
         else:
             stores = [self.node, self.node.GetImageData()]
         key, version = (measure, self.node.GetID(), self.part), [each.GetMTime() for each in stores if each]
+        version += map(hash, self.merged_parts()) if self.is_segmentation else ()  # a new name can change them
         if key not in _MEASURED or _MEASURED[key][0] != version:
             for deleted in [each for each in _MEASURED if not slicer.mrmlScene.GetNodeByID(each[1])]:
                 del _MEASURED[deleted]
@@ -133,7 +150,7 @@ class Source:
             image = self.node.GetBinaryLabelmapInternalRepresentation(self.part) or image
         elif segmentation.GetNumberOfSegments():
             chosen = vtk.vtkStringArray()
-            for each in self.parts():
+            for each in self.merged_parts():
                 chosen.InsertNextValue(each)
             self.node.GenerateMergedLabelmapForAllSegments(image, segmentation.EXTENT_UNION_OF_SEGMENTS, None, chosen)
         full, geometry = slicer.vtkOrientedImageData(), segmentation.GetConversionParameter(FULL_GEOMETRY)
@@ -147,7 +164,7 @@ class Source:
             array = array == segmentation.GetSegment(self.part).GetLabelValue()
         box = Snapshot(self.name, array, grid.affine, cropped=True, full_grid=full_grid).trimmed()
         array = box.array.astype(np.int16, copy=False)  # the type of saved scenes' checksums
-        labels = tuple(segmentation.GetSegment(each).GetLabelValue() for each in self.parts())
+        labels = tuple(segmentation.GetSegment(each).GetLabelValue() for each in self.merged_parts())
         merged = not self.part and segmentation.GetNumberOfLayers() == 1  # layers each count their labels from 1
         return replace(box, array=array, labels=labels if merged else ())
 
