@@ -1,7 +1,6 @@
 """From a CTA's file to its mask's, without doing finished work again. Torch is imported only when there is work."""
 
 from collections.abc import Callable, Collection
-from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -10,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from .errors import InputError, require_extra
 from .evaluation.cohort.files import composed, find_images, listing, natural_order
-from .evaluation.cohort.store import content_digest, keep, read_record
-from .outputs import staged_file
+from .evaluation.cohort.store import RECORD, content_digest, keep, read_record
+from .outputs import SET_ASIDE, FileSet, Signature, checksum, clear_abandoned, withdraw, writing
 from .progress import Progress, silent
 from .segmentation.archives import parent, read_bytes
 from .segmentation.models import describe_model
@@ -58,21 +57,30 @@ class MaskMaker:
         return self._model
 
     def write(self, cta: Path, out: Path, probability: Path | None = None, progress: Progress = silent) -> Segmented:
-        """Replaces whatever is there."""
-        return self._write(cta, out, probability, progress, None)
+        """To files that the user named."""
+        named = [FileSet(path, inputs=[cta], named_by_user=True) for path in (out, probability) if path]
+        return self._write(cta, named, progress)
 
     def update(self, cta: Path, out: Path, probability: Path | None = None, progress: Progress = silent) -> Segmented:
         """Keeps a mask that this model made of this CTA, and never replaces one that someone edited or put there."""
         if kept := self.kept(cta, out, probability):
             return kept
-        if _is_someones(out):
-            raise InputError(
-                f"{out} was edited or made by something else, so it is not replaced. Move it, or choose another folder."
-            )
-        return self._write(cta, out, probability, progress, self._source(cta))
+        source, sets = self._source(cta), [_case_files(cta, out, path) for path in (out, probability) if path]
+        try:
+            done = self._write(cta, sets, progress)
+        except InputError:
+            if _record(out).get("source") != source:
+                for each in sets:
+                    withdraw(each, keep_copy=True)
+            raise
+        facts = {"format": FORMAT, "source": source, "volume_ml": done.volume_ml, "notes": done.notes}
+        digests = {"mask": content_digest(out), "probability": content_digest(probability)}
+        keep(out.parent / RECORDS / out.name, "", facts | digests)
+        return done
 
     def kept(self, cta: Path, out: Path, probability: Path | None = None) -> Segmented | None:
         """What `update` would return without segmenting."""
+        clear_abandoned(out.parent / RECORDS / out.name)
         record = _record(out)
         if not record or record["source"] != self._source(cta):
             return None
@@ -80,16 +88,18 @@ class MaskMaker:
             return None
         if record["mask"] == content_digest(out):
             return Segmented(record["volume_ml"], tuple(record["notes"]), reused=True)
-        edited = f"{out} has been edited since it was segmented, and is kept."
-        return Segmented(record["volume_ml"], (*record["notes"], edited), reused=True) if _is_someones(out) else None
+        if not _case_files(cta, out, out).occupants([out.name]).refusals:
+            return None
+        edited = f"{out.name} has been edited since it was segmented, and is kept."
+        return Segmented(record["volume_ml"], (*record["notes"], edited), reused=True)
 
-    def _write(
-        self, cta: Path, out: Path, probability: Path | None, progress: Progress, source: str | None
-    ) -> Segmented:
-        with ExitStack() as stack:
-            # Staging first finds an unwritable place before the network has run for an hour.
-            mask_file = stack.enter_context(staged_file(out))
-            probability_file = stack.enter_context(staged_file(probability)) if probability else None
+    def _write(self, cta: Path, sets: list[FileSet], progress: Progress) -> Segmented:
+        """`sets` are the mask's and, if it is wanted, the probability's."""
+        for each in sets:
+            each.check()
+        # Staging first finds an unwritable place before the network has run for an hour.
+        with writing(*sets) as scratches:
+            mask_file, *probability = (scratch / each.main.name for each, scratch in zip(sets, scratches, strict=True))
             progress(0, "Reading the CTA")
             image = read_cta(cta, series=self.series)
             progress(0, "Loading the network")
@@ -99,14 +109,9 @@ class MaskMaker:
             self.on_long_run = None
             found = model(image, progress, with_probability=bool(probability))
             write_label_map(found, mask_file)
-            if probability_file and found.mask.probability:
-                write_image(found.mask.probability, probability_file, found.mask.provenance)
-            done = Segmented(len(found.labels) * found.mask.grid.voxel_mm3 / 1000, found.mask.notes)
-            if source:  # before the mask moves in, so that a kill leaves no mask without its record
-                digests = {"mask": content_digest(mask_file), "probability": content_digest(probability_file)}
-                facts = {"format": FORMAT, "source": source, "volume_ml": done.volume_ml, "notes": done.notes}
-                keep(out.parent / RECORDS / out.name, "", facts | digests)
-        return done
+            if probability and found.mask.probability:
+                write_image(found.mask.probability, *probability)
+        return Segmented(len(found.labels) * found.mask.grid.voxel_mm3 / 1000, found.mask.notes)
 
     def _source(self, cta: Path) -> str:
         files = sorted(each for each in cta.rglob("[!.]*") if each.is_file()) if cta.is_dir() else [cta]
@@ -126,7 +131,7 @@ def find_ctas(folder: Path) -> tuple[dict[str, Path], list[str]]:
     ctas = find_images(folder)
     volumes = [each for each in (*folder.glob("[!.]*"), *folder.glob("[!.]*/[!.]*")) if volume_ending(each)]
     for each in folder.glob("[!.]*/"):
-        if not any(volume.parent == each for volume in volumes) and any(each.glob("[!.]*")):
+        if each.name != SET_ASIDE and not any(volume.parent == each for volume in volumes) and any(each.glob("[!.]*")):
             if composed(each.name) in ctas:
                 raise InputError(f"{each} and {ctas[composed(each.name)]} are both one case. Keep one of them there.")
             ctas[composed(each.name)] = each
@@ -143,12 +148,15 @@ def _record(out: Path) -> dict:
     return record if whole and record.get("format") == FORMAT else {}
 
 
-def _is_someones(out: Path) -> bool:
-    """A readable mask that is not as we wrote it."""
-    if _record(out).get("mask") == content_digest(out):
-        return False
+def _case_files(cta: Path, mask: Path, path: Path) -> FileSet:
+    """`path` is the mask or its probability. The mask's record holds the checksums of both."""
+    recorded = Signature(mask.parent / RECORDS / mask.name / RECORD, checksum(path).encode())
+    return FileSet(path, inputs=[cta], signature=recorded, is_damaged=_is_unreadable)
+
+
+def _is_unreadable(path: Path) -> bool:
     try:
-        read_mask(out)
+        read_mask(path)
     except InputError:
-        return False
-    return True
+        return True
+    return False

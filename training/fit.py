@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from CoronaryTopologyLib.errors import require_extra
+from CoronaryTopologyLib.outputs import clear_abandoned
 from CoronaryTopologyLib.progress import silent
 from CoronaryTopologyLib.report.console import console, friendly_errors, progress_bar, warn
 from CoronaryTopologyLib.segmentation.checkpoint import UNFIT_FOR_PATIENTS
@@ -94,8 +95,12 @@ def _run(recipe: Recipe, folder: RunFolder) -> None:
     cases = split_cases(recipe).cases
     folder.check(recipe, cases)
     if folder.is_finished(recipe):
+        clear_abandoned(folder.path)
         console.print(f"{folder.path} is finished. Raise --epochs or --patience to go on.", soft_wrap=True)
         return
+
+    if first_rank:
+        folder.check_files(recipe)
 
     from .loop.fitting import starting_network, train
 

@@ -42,10 +42,11 @@ def perturb(
     from CoronaryTopologyLib.outputs import claimed
     from CoronaryTopologyLib.report.cohort_terminal import logged_progress
 
-    from .perturbation.summary import SHOWN, movement, write_study
+    from .perturbation.summary import SHOWN, movement, study_files, write_study
     from .perturbation.trials import Perturber, trials_of
 
     with friendly_errors():
+        files = study_files(out, predictions)
         pairs = pair_cases(predictions, references).pairs
         if not any(pair.reference for pair in pairs):
             console.print("There are no references, so each mask is its own.")
@@ -62,7 +63,7 @@ def perturb(
         if not (studied := sum(bool(trials_of(subject)) for subject in subjects)):
             raise InputError(f"No case in {predictions} could be studied, for the reasons above.")
         moved = movement(subjects)
-        write_study(subjects, moved, out)
+        write_study(subjects, moved, files)
     title = f"Mean absolute change, from {studied:,} of {len(subjects):,} masks"
     table = Table("Edit", *(Column(METRICS[key].label, justify="right") for key in SHOWN), title=title, box=None)
     for edit, changes in moved.items():

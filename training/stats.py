@@ -34,7 +34,7 @@ def stats(
 
         cases = read_cases(table, by)
         sections = analyse(cases, read_cases(compare, by) if compare else None)
-        write_statistics(cases, sections, out, keep=[table, compare or table])
+        write_statistics(cases, sections, out, inputs=[table, compare])
     for note in cases.notes:
         warn(note)
     for section in sections:

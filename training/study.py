@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from CoronaryTopologyLib.errors import InputError, require_extra
+from CoronaryTopologyLib.outputs import clear_abandoned
 from CoronaryTopologyLib.report.console import console, friendly_errors, progress_bar, warn
 
 from .recipe import TRAINING_MODULES
@@ -72,13 +73,15 @@ def _run(settings: str, out: Path, data: str | None, executor: str, dry_run: boo
             warn(message)
         return []
 
+    for folder in (out / "references", *(each for run in plan.runs for each in (run.folder.path, run.predictions))):
+        clear_abandoned(folder)
     if executor == "slurm":
         check_slurm(plan.slurm, out / "logs")
     # Once, here: all runs then share the cache, and bad data stops the study before anything is queued.
     with progress_bar() as progress:
         dataset = prepare(shared, progress)
         progress(1, "Writing the test references")
-        write_references(dataset.cases["test"], out / "references")
+        write_references(dataset.cases["test"], out / "references", plan.runs[0])
     for note in dataset.notes:
         warn(note)
     remaining, failed = [job for job in jobs if job.state != "done"], []

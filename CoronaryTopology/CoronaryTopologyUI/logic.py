@@ -1,11 +1,12 @@
 """What the module can do. The panel, the batch script and the self-test all act through this."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from CoronaryTopologyLib import InputError
-from CoronaryTopologyLib.outputs import staged_folder
+from CoronaryTopologyLib.outputs import FileSet, writing
 from CoronaryTopologyLib.segmentation.models import describe_model
 
 from . import install
@@ -146,19 +147,18 @@ class Logic:
         self.require(install.SCORING)
         self.work.start("Copying the prediction", partial(tasks.as_segment, before.packed()), apply)
 
-    def export(self, write: export_tasks.Writer, folder: Path, replacing: Iterable[str] = ()) -> None:
-        """Files in `replacing` that it does not write are removed, as they would describe another result."""
+    def export(self, write: export_tasks.Writer, files: FileSet) -> None:
+        """No file that the scene's volumes were loaded from is replaced."""
         case = SceneCase.now()
         assert case.stored is not None
         self.require(install.scoring_needs(case.settings))
+        files = replace(files, inputs=[each.file for each in (*case.inputs.values(), case.cta) if each])
 
         def apply(exported: export_tasks.Exported) -> str:
-            with staged_folder(folder) as scratch:
+            with writing(files) as (scratch,):
                 for name, content in exported.files.items():
                     (scratch / name).write_bytes(content)
-            for name in set(replacing).difference(exported.files):
-                (folder / name).unlink(missing_ok=True)
-            return " ".join([f"Wrote {', '.join(sorted(exported.files))} to {folder}.", *exported.notes])
+            return " ".join([f"Wrote {', '.join(sorted(exported.files))} to {files.folder}.", *exported.notes])
 
         task = partial(export_tasks.export, write, case.stored.json, self._sent(case), case.settings)
         self.work.start("Exporting", task, apply)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError, require_extra
+from ..errors import require_extra
 from ..evaluation.cohort.executors import Executor, choose_executor
 from ..report.console import friendly_errors, warn
 from ..settings import CONNECTEDNESS, Settings
@@ -50,6 +50,7 @@ def cohort(
     settings: Settings,
 ) -> None:
     """Score many predictions against their references. Exits with 1 if a case failed or is missing."""
+    from ..evaluation.cohort.cases_table import cohort_files
     from ..evaluation.cohort.outcome import exit_code
     from ..evaluation.cohort.pairing import pair_with_references
     from ..evaluation.cohort.runner import run_cohort
@@ -69,17 +70,16 @@ def cohort(
             sweep=sweep,
         )
         executor = executor_for(settings, jobs, scheduler)
-        if predictions.resolve() == (out / "cases.csv").resolve():
-            raise InputError(f"The results would overwrite {predictions}. Choose another --out.")
+        files = cohort_files(out, [predictions, references, myocardium])
         pairing = pair_with_references(predictions, references, myocardium)
         for note in pairing.notes:
             warn(note)
         with claimed(out):
             with logged_progress() as progress:
                 outcomes = run_cohort(pairing.pairs, out, scoring, executor=executor, progress=progress)
-            from ..report.cohort import write_summary
+            from ..report.cohort import write_cohort
 
-            write_summary(outcomes, out, pairing.notes)
+            write_cohort(outcomes, files, pairing.notes)
     print_outcomes(outcomes, out)
     raise typer.Exit(exit_code(outcomes))
 

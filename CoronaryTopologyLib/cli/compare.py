@@ -67,6 +67,7 @@ def compare(
     settings: Settings,
 ) -> None:
     """Compare methods on the same cases, and write a paper's table. Exits with 1 if a prediction failed."""
+    from ..evaluation.cohort.cases_table import cohort_files
     from ..evaluation.cohort.groups import read_groups
     from ..evaluation.cohort.measures import chosen_measures
     from ..evaluation.cohort.methods import pair_methods
@@ -90,9 +91,9 @@ def compare(
         keys, executor = chosen_measures(metric or ()), executor_for(settings, jobs, scheduler)
         if group_by and not groups:
             raise InputError("--group-by names a column of the file given with --groups. Give that too.")
-        if groups and groups.resolve() in [(out / name).resolve() for name in (*FILES, "cases.csv")]:
-            raise InputError(f"The results would overwrite {groups}. Choose another --out.")
-        pairing = pair_methods(_folders(methods), references, myocardium, common_only=common_cases)
+        folders = _folders(methods)
+        files = cohort_files(out, [groups, references, myocardium, *folders.values()], FILES)
+        pairing = pair_methods(folders, references, myocardium, common_only=common_cases)
         cases = list(dict.fromkeys(pair.case for pair in pairing.pairs))
         subgroups = read_groups(groups, cases, group_by or ()) if groups else None
         notes = [*pairing.notes, *(subgroups.notes if subgroups else ())]
@@ -103,7 +104,7 @@ def compare(
                 outcomes = run_cohort(pairing.pairs, out, scoring, executor=executor, progress=progress)
             for note in (void := void_predictions(outcomes)):
                 warn(note)
-            table = write_comparison(outcomes, out, keys, subgroups, notes + void, pairing.left_out)
+            table = write_comparison(outcomes, files, keys, subgroups, notes + void, pairing.left_out)
     print_comparison(table, outcomes, out)
     raise typer.Exit(int(any(each.status == "error" for each in outcomes)))
 

@@ -12,6 +12,7 @@ from ..settings import Settings
 
 UNSEEN_SEED = 2026
 """The shipped checkpoint was neither trained nor validated on this phantom."""
+PREDICTION = "the phantom's segmentation"
 
 
 def demo(out: Annotated[Path, typer.Option(help="The folder for the phantom and its results.")] = Path("demo")) -> None:
@@ -20,11 +21,11 @@ def demo(out: Annotated[Path, typer.Option(help="The folder for the phantom and 
         require_extra("segment", "torch", "monai", "einops", "safetensors")
         from ..evaluation.case import evaluate
         from ..mending.case import repair
-        from ..outputs import staged_file
+        from ..outputs import FileSet, Signature, writing
         from ..phantom.heart import make_phantom
         from ..phantom.vessels import Stenosis
         from ..report.demo_figure import demo_figure
-        from ..report.export import write_result
+        from ..report.export import result_files, write_result_into
         from ..report.terminal import print_summary
         from ..report.wording import headline
         from ..segmentation.checkpoint import PHANTOM_CHECKPOINT
@@ -34,7 +35,7 @@ def demo(out: Annotated[Path, typer.Option(help="The folder for the phantom and 
         progress(0, "Making a phantom")
         phantom = make_phantom(UNSEEN_SEED, stenoses=[Stenosis("LAD", 0.7, at=0.15)])
         cta, myocardium = phantom.cta, phantom.myocardium
-        prediction = replace(segment(cta, PHANTOM_CHECKPOINT, progress=progress), name="the phantom's segmentation")
+        prediction = replace(segment(cta, PHANTOM_CHECKPOINT, progress=progress), name=PREDICTION)
         settings = Settings(flow_model="physiological")  # the calibrated model barely notices a stenosis
         result = evaluate(
             prediction, phantom.mask, myocardium=myocardium, cta=cta, settings=settings, progress=progress
@@ -43,14 +44,15 @@ def demo(out: Annotated[Path, typer.Option(help="The folder for the phantom and 
         mended = repair(prediction, cta, settings=result.settings, progress=progress)
         truth = evaluate(phantom.mask, cta=cta, settings=result.settings, progress=progress)
 
-        written = write_result(result, out)
-        write_image(cta, out / "cta.nii.gz")
         masks = {"prediction": prediction, "mended": mended.mask, "reference": phantom.mask, "myocardium": myocardium}
-        for name, mask in masks.items():
-            write_mask(mask, out / f"{name}.nii.gz")
         figure = demo_figure(result, replace(mended.after, cta=cta), truth, phantom.stenoses_ras_mm[0])
-        with staged_file(out / "demo.png") as picture:
-            figure.savefig(picture, dpi=100)
+        own = FileSet(out / "demo.png", signature=Signature(out / "result.json", PREDICTION.encode()))
+        with writing(own, result_files(out)) as (scratch, result_scratch):
+            written = [out / name for name in write_result_into(result, result_scratch)]
+            write_image(cta, scratch / "cta.nii.gz")
+            for name, mask in masks.items():
+                write_mask(mask, scratch / f"{name}.nii.gz")
+            figure.savefig(scratch / "demo.png", dpi=100)
     print_summary(result, written)
     console.print(f"\nMended along the CT: {headline(mended.after)}", style="bold", soft_wrap=True)
     console.print(

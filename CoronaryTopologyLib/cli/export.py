@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError, require_extra
+from ..outputs import FileSet, writing
 from ..report.console import console, friendly_errors, progress_bar, warn
 from ..settings import CONNECTEDNESS, Settings
 from . import options
@@ -32,13 +33,15 @@ def export(
 ) -> None:
     """Write a segmentation as a DICOM SEG, its findings as a DICOM report, or its lumen as a surface for CFD."""
     from ..evaluation.case import evaluate
+    from ..export.mesh_files import surface_files
     from ..export.surface import check_surface_path, conditions_path, write_surface
     from ..volumes.provenance import Provenance
     from ..volumes.reading import read_cta, read_mask, read_myocardium
 
     with friendly_errors(), progress_bar() as progress:
         outputs = [path for path in (seg, sr, surface, surface and conditions_path(surface)) if path]
-        _check_outputs(outputs, [path for path in (mask, myocardium, cta) if path])
+        inputs = [path for path in (mask, myocardium, cta) if path]
+        _check_outputs(outputs, inputs)
         if branches and not seg:
             raise InputError("--branches is for the SEG. Give --seg too.")
         if surface:
@@ -55,6 +58,7 @@ def export(
             from ..export.sr import write_sr
 
             source = read_source(cta, series)
+            inputs += [each.path for each in source.series.slices]
             placed = source.placed(arteries, settings.align)
             arteries = placed if settings.align == "index" else arteries
         notes = [*arteries.notes, *(source.series.notes if seg or sr else ())]
@@ -66,12 +70,16 @@ def export(
             if branches and result.branch_map is None:
                 raise InputError(f"No branch of {mask} could be named. Leave out --branches.")
         progress(1, "Writing")
-        if surface:
-            notes += write_surface(result, arteries, surface)
-        if sr:
-            write_sr(result, source, sr)
-        if seg:
-            notes += write_seg(result.branch_map if branches else arteries, source, seg)
+        sets = [FileSet(path, inputs=inputs, named_by_user=True) for path in (seg, sr) if path]
+        sets += [surface_files(surface, inputs)] if surface else []
+        with writing(*sets) as scratches:
+            staged = {each.main: scratch / each.main.name for each, scratch in zip(sets, scratches, strict=True)}
+            if surface:
+                notes += write_surface(result, arteries, staged[surface])
+            if sr:
+                write_sr(result, source, staged[sr])
+            if seg:
+                notes += write_seg(result.branch_map if branches else arteries, source, staged[seg])
     for note in dict.fromkeys(notes):
         warn(note)
     console.print(f"Wrote {', '.join(map(str, outputs))}. Research results, not for clinical use.", soft_wrap=True)

@@ -65,8 +65,6 @@ def segment(
 def _segment_one(maker: "MaskMaker", cta: Path, out: Path, probability: Path | None, progress: Progress) -> None:
     for path in filter(None, (out, probability)):
         format_of(path)
-        if path.exists() and cta.exists() and path.samefile(cta):
-            raise InputError(f"{path} would overwrite the CTA. Choose another name for it.")
     done = maker.write(cta, out, probability, progress)
     for note in done.notes:
         warn(note)

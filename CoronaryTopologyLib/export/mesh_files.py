@@ -1,14 +1,24 @@
 """A mesh with named faces, in the two forms that solvers read. Points are LPS, and face ids count from 1."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 import numpy as np
 from vtkmodules.util.numpy_support import numpy_to_vtk, numpy_to_vtkIdTypeArray
 from vtkmodules.vtkCommonCore import vtkPoints, vtkStringArray
 from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
 from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter
 
+from ..outputs import FileSet, Signature
 from .mesh import Mesh
 
 FACET = "facet normal %.4f %.4f %.4f\n outer loop\n" + "  vertex %.5f %.5f %.5f\n" * 3 + " endloop\nendfacet\n"
+
+
+def surface_files(path: Path, inputs: Sequence[Path | None] = ()) -> FileSet:
+    """The surface that the user named, and its conditions."""
+    conditions = Signature(path.with_suffix(".json"), b'"coronary-topology surface"')
+    return FileSet(path, inputs=inputs, signature=conditions, named_by_user=True)
 
 
 def stl_text(mesh: Mesh, face_ids: np.ndarray, names: list[str]) -> str:

@@ -12,12 +12,12 @@ from ..evaluation.cohort.files import find_images, find_masks, no_masks
 from ..evaluation.cohort.outcome import Outcome
 from ..evaluation.cohort.pairing import Pair
 from ..evaluation.cohort.runner import run_pairs
-from ..outputs import claimed
+from ..outputs import claimed, withdraw
 from ..progress import Progress
 from ..volumes.provenance_files import record_path
-from .files import Options, repair_file
+from .files import Options, mended_files, repair_file
 
-SOURCE = ("lumen/*.py", "mending/*.py")
+SOURCE = ("mending/**/*.*",)
 
 
 def repair_folder(
@@ -30,6 +30,10 @@ def repair_folder(
     found, images = find_masks(masks), find_images(ctas) if ctas else {}
     if not found:
         raise no_masks(masks)
+    targets = {case: out / path.relative_to(masks) for case, path in found.items()}
+    inputs = {path.resolve() for path in (*found.values(), *images.values())}
+    if taken := next((each for each in targets.values() if each.resolve() in inputs), None):
+        raise InputError(f"The output would overwrite the input {taken}. Choose another --out.")
     pairs = [
         Pair(case, path, problem=f"{ctas} has no CTA for case {case}." if ctas and case not in images else "")
         for case, path in found.items()
@@ -38,7 +42,10 @@ def repair_folder(
         _Mender, masks.absolute(), {case: path.absolute() for case, path in images.items()}, out.absolute(), options
     )
     with claimed(out):
-        return run_pairs(pairs, task, executor=executor, progress=progress)
+        outcomes = run_pairs(pairs, task, executor=executor, progress=progress)
+        for case in (each.pair.case for each in outcomes if each.status != "ok"):
+            withdraw(mended_files(targets[case], found[case], images.get(case)), keep_copy=True)
+    return outcomes
 
 
 @dataclass(frozen=True)
@@ -57,7 +64,7 @@ class _Mender:
         fingerprint = store.fingerprint_of(made_with, pair.prediction, cta, record_path(pair.prediction))
         kept = store.recall(folder, fingerprint, outputs)
         if (short := kept) is None:
-            record = repair_file(pair.prediction, cta, target, self.options)
+            record = repair_file(pair.prediction, cta, target, self.options, named_by_user=False)
             short = {
                 "statuses": [join["status"] for join in record["joins"]],
                 "guesses": len(record["guessed_ras_mm"]),

@@ -4,17 +4,19 @@ A command writes through `writing`. The staged writers only make a write atomic:
 scratch folder, and for caches.
 """
 
-from .file_set import FileSet, Signature, checksum
+from .file_set import DETACHED_HEADERS, FileSet, Signature, checksum
 from .locks import claimed
 from .replacing import SET_ASIDE, withdraw, writing
-from .staging import staged_file, staged_folder
+from .staging import clear_abandoned, staged_file, staged_folder
 
 __all__ = [
+    "DETACHED_HEADERS",
     "SET_ASIDE",
     "FileSet",
     "Signature",
     "checksum",
     "claimed",
+    "clear_abandoned",
     "staged_file",
     "staged_folder",
     "withdraw",

@@ -50,7 +50,7 @@ class FileSet:
     named_by_user: bool = False
     """The user asked for `main` by its name, so a file that has that name is set aside, whoever made it."""
     is_damaged: Callable[[Path], bool] = lambda main: False
-    """If `main` has changed and is of no use any more, it is set aside."""
+    """If `main` has changed since we wrote it, and is of no use any more, it is set aside."""
 
     @property
     def folder(self) -> Path:
@@ -79,7 +79,7 @@ class FileSet:
             path = self.folder / name
             found_sum = checksum(path)
             is_vouched = self._is_vouched(name, found_sum, ledger, name in new)
-            may_go = found_sum and (is_vouched or is_earlier or self._is_expendable(path))
+            may_go = found_sum and (is_vouched or is_earlier or self._is_expendable(path, ledger))
             if _identity(path) in inputs and (may_go or name in new):
                 found.refusals[name] = f"The output would overwrite the input {path}. Choose another place for it."
             elif may_go:
@@ -96,10 +96,10 @@ class FileSet:
     def _is_vouched(self, name: str, found_sum: str, ledger: Ledger, is_in_the_way: bool) -> bool:
         return found_sum in ledger.get(name, ()) or (is_in_the_way and in_any_ledger(self.folder, name, found_sum))
 
-    def _is_expendable(self, path: Path) -> bool:
+    def _is_expendable(self, path: Path, ledger: Ledger) -> bool:
         if self.named_by_user:
             return path in _with_data([self.main])
-        return path == self.main and self.is_damaged(path)
+        return path == self.main and path.name in ledger and self.is_damaged(path)
 
     def _is_own_record(self, path: Path) -> bool:
         """Nobody works in these, and a cohort has thousands."""

@@ -1,4 +1,4 @@
-"""A cohort's summary.html, with each method apart."""
+"""A cohort's cases.csv, and its summary.html with each method apart."""
 
 import base64
 import hashlib
@@ -11,11 +11,13 @@ from statistics import fmean
 import numpy as np
 
 from ..evaluation.cohort.agreement import DECISIONS, References, decision_counts
+from ..evaluation.cohort.cases_table import write_cases
 from ..evaluation.cohort.groups import Groups
 from ..evaluation.cohort.measures import MEASURES
 from ..evaluation.cohort.outcome import Outcome, count_line, defined
+from ..input_names import without_folders
 from ..metrics.parts import PART_METRICS
-from ..outputs import staged_file
+from ..outputs import FileSet, writing
 from ..settings import ARTERIES, POSITIVE_FFR
 from . import cohort_cases, cohort_charts
 from .cohort_charts import Boxes, Scatter
@@ -31,14 +33,23 @@ BOXED = ("dice", "hd95_mm", "cldice", "bcs", "perfused_fraction", "betti0_error"
 UNNAMED = "Predictions"
 
 
+def write_cohort(outcomes: Sequence[Outcome], files: FileSet, notes: Sequence[str] = ()) -> None:
+    with writing(files) as (scratch,):
+        write_summary(outcomes, files, scratch, notes)
+
+
 def write_summary(
     outcomes: Sequence[Outcome],
-    out: Path,
+    files: FileSet,
+    scratch: Path,
     notes: Sequence[str] = (),
     tables: Sequence[PaperTable] = (),
     groups: Groups | None = None,
 ) -> None:
     """With a comparison's `tables`, the means are theirs. Otherwise they are over the scored rows."""
+    outcomes = [each.for_files(files.main, *files.inputs) for each in outcomes]
+    notes = [without_folders(each, files.inputs) for each in notes]
+    write_cases(scratch / files.main.name, outcomes)
     scored = [each for each in outcomes if each.status == "ok"]
     by_method: dict[str, list[Outcome]] = defaultdict(list)
     for each in scored:
@@ -75,8 +86,8 @@ def write_summary(
         "script": script,
         "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     }
-    cohort_cases.write_case_pages(outcomes, out)
-    with staged_file(out / "summary.html") as scratch, scratch.open("w", encoding="utf-8", errors="replace") as file:
+    cohort_cases.write_case_pages(outcomes, files.folder, scratch)
+    with (scratch / "summary.html").open("w", encoding="utf-8", errors="replace") as file:
         file.writelines(TEMPLATES.get_template("cohort.html").generate(context | HELPERS))
 
 

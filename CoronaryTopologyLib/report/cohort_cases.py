@@ -12,7 +12,6 @@ from ..evaluation.cohort.files import natural_order
 from ..evaluation.cohort.measures import MEASURES
 from ..evaluation.cohort.outcome import Outcome
 from ..evaluation.cohort.store import file_name, read_record, result_folder
-from ..outputs import staged_folder
 from .cohort_scores import format_measure
 from .html import render
 from .kinds import KINDS
@@ -30,15 +29,16 @@ def page_link(case: str) -> str:
     return quote(file_name(case) + ".html", errors="surrogateescape")
 
 
-def write_case_pages(outcomes: Sequence[Outcome], out: Path) -> None:
+def write_case_pages(outcomes: Sequence[Outcome], out: Path, scratch: Path) -> None:
+    """Into `scratch`, from the results that are kept under `out`."""
     by_case = defaultdict(list)
     for each in outcomes:
         by_case[each.pair.case].append(each)
     cases = sorted(by_case, key=natural_order)
-    with staged_folder(out / FOLDER) as scratch:
-        for before, case, after in zip([None, *cases], cases, [*cases[1:], None], strict=False):
-            page = _page(by_case[case], out, {"Previous": before, "Next": after})
-            (scratch / f"{file_name(case)}.html").write_text(page, encoding="utf-8", errors="replace")
+    (scratch / FOLDER).mkdir()
+    for before, case, after in zip([None, *cases], cases, [*cases[1:], None], strict=False):
+        page = _page(by_case[case], out, {"Previous": before, "Next": after})
+        (scratch / FOLDER / f"{file_name(case)}.html").write_text(page, encoding="utf-8", errors="replace")
 
 
 def _page(outcomes: list[Outcome], out: Path, neighbours: dict[str, str | None]) -> str:

@@ -1,12 +1,14 @@
 """Writing a result's files."""
 
 import json
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 
 from ..evaluation.result import Result
 from ..evaluation.result_json import to_json
-from ..outputs import staged_folder
+from ..input_names import path_of
+from ..outputs import FileSet, Signature, writing
 from ..volumes.writing import write_label_map
 
 OPTIONAL_FILES = (
@@ -24,22 +26,30 @@ def write_result(result: Result, folder: str | PathLike[str], *, report: bool = 
     """Write result.json into `folder` and, with `report`, report.html, branches.nii.gz and the files for Slicer.
 
     The territory label map and svZeroDSolver's models are written whenever the result has them. The files replace
-    those of an earlier result in that folder, all or none. Returns their paths.
+    those of an earlier result in that folder. Returns their paths. Raises `InputError`, and writes nothing, if one
+    would replace an input, or a file that was edited or made by something else.
     """
-    folder = Path(folder)
-    with staged_folder(folder) as scratch:
-        (scratch / "result.json").write_text(to_json(result), encoding="utf-8")
-        for role in ("prediction", "reference"):
-            if model := result.solver_models.get(role):
-                (scratch / f"svzerod-{role}.json").write_text(json.dumps(model, indent=2), encoding="utf-8")
-        if result.territory_map is not None:
-            write_label_map(result.territory_map, scratch / "territories.nii.gz")
-        if report:
-            _write_report(result, scratch)
-        written = sorted(file.name for file in scratch.iterdir())
-    for stale in set(OPTIONAL_FILES).difference(written):  # they would describe another result
-        (folder / stale).unlink(missing_ok=True)
-    return [folder / name for name in written]
+    files = result_files(Path(folder), [path_of(name) for name in result.inputs.values()])
+    with writing(files) as (scratch,):
+        names = write_result_into(result, scratch, report=report)
+    return [files.folder / name for name in names]
+
+
+def result_files(folder: Path, inputs: Sequence[Path | None] = ()) -> FileSet:
+    main = folder / "result.json"
+    return FileSet(main, others=OPTIONAL_FILES, inputs=inputs, signature=Signature(main))
+
+
+def write_result_into(result: Result, scratch: Path, *, report: bool = True) -> list[str]:
+    (scratch / "result.json").write_text(to_json(result), encoding="utf-8")
+    for role in ("prediction", "reference"):
+        if model := result.solver_models.get(role):
+            (scratch / f"svzerod-{role}.json").write_text(json.dumps(model, indent=2), encoding="utf-8")
+    if result.territory_map is not None:
+        write_label_map(result.territory_map, scratch / "territories.nii.gz")
+    if report:
+        _write_report(result, scratch)
+    return sorted(file.name for file in scratch.iterdir())
 
 
 def _write_report(result: Result, folder: Path) -> None:

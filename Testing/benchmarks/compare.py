@@ -16,6 +16,7 @@ from unittest import mock
 from CoronaryTopologyLib import evaluate
 from CoronaryTopologyLib.evaluation.cohort.scorer import Scorer
 from CoronaryTopologyLib.evaluation.cohort.scoring import Scoring
+from CoronaryTopologyLib.outputs import FileSet
 from Testing.benchmarks.cohort import phantom_pair, real_pair
 from Testing.cohorts import COMMAND
 from Testing.shared_data import DATA
@@ -36,12 +37,12 @@ def seconds_a_prediction(reference, predictions, folder, everything):
         for name, value in {} if everything else LEFT_OUT.items():
             stack.enter_context(mock.patch(name, return_value=value))
         start = time.process_time()
-        scorer = Scorer(reference, None, Scoring())
+        scorer, files = Scorer(reference, None, Scoring()), FileSet(folder / "result.json")
         for path in predictions:
             if everything:
-                scorer.score_into(folder, scorer.read(path))
+                scorer.score_into(files, scorer.read(path))
             else:
-                scorer.write(evaluate(scorer.read(path), scorer.reference), folder)
+                scorer.write(evaluate(scorer.read(path), scorer.reference), files)
         return (time.process_time() - start) / len(predictions)
 
 

@@ -7,6 +7,7 @@ import pydicom
 import pytest
 
 from CoronaryTopologyLib import read_mask
+from CoronaryTopologyLib.outputs import FileSet, writing
 from CoronaryTopologyLib.volumes.alignment import aligned
 from Testing.slicer_module.harness import scene
 from Testing.volumes.dicom_files import ct_slices, saved
@@ -42,9 +43,11 @@ def test_a_cta_from_dicom_brings_its_series_and_a_calibrated_result_no_report(us
     cta = scene.load_volume(heart.cta, "CTA")
     cta.GetStorageNode().SetFileName(str(next(series.iterdir())))
     user.evaluate(**{role: scene.load_label_map(heart.cut, role) for role in ("prediction", "reference")})
-    (tmp_path / "findings-sr.dcm").write_text("of an earlier export")
+    with writing(FileSet(tmp_path / "coronaries-seg.dcm")) as (scratch,):
+        for name in ("coronaries-seg.dcm", "findings-sr.dcm"):
+            (scratch / name).write_text("of an earlier export")
     user.press_and_pick(user.results.exports.dicom, tmp_path)
-    assert [each.name for each in tmp_path.iterdir()] == ["coronaries-seg.dcm"]
+    assert [each.name for each in tmp_path.glob("[!.]*")] == ["coronaries-seg.dcm"]
     assert "needs the physiological flow model" in user.status
 
 

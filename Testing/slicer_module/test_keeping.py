@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import slicer
@@ -6,6 +7,7 @@ import vtk
 
 from CoronaryTopologyLib import read_mask
 from Testing.cases import assert_same
+from Testing.outputs.kills import visible
 from Testing.shared_data import ROOT
 from Testing.slicer_module.harness import scene
 
@@ -107,10 +109,11 @@ def test_export_from_a_reopened_scene_writes_what_the_command_line_does(user, he
     user.evaluate(**{role: scene.load_segmentation(path, role) for role, path in paths.items()})
     user.save_and_reopen(tmp_path / "case.mrb")
     (out := tmp_path / "résultat 1").mkdir()
+    shutil.copy(ROOT / "Testing/stored/result-format-1.json", out / "result.json")
     (out / "svzerod-prediction.json").write_text("of an earlier export")
     user.press_and_pick(user.results.export, out)
 
-    assert sorted(each.name for each in out.iterdir()) == sorted(each.name for each in folder.iterdir())
+    assert visible(out).keys() == {*visible(folder), "set-aside/1/svzerod-prediction.json"}
     exported = json.loads((out / "result.json").read_text())
     for key in NUMBERS:
         assert_same(exported[key], expected[key])
@@ -118,6 +121,19 @@ def test_export_from_a_reopened_scene_writes_what_the_command_line_does(user, he
         ours, theirs = (read_mask(each / "territories.nii.gz", labels=[label]) for each in (out, folder))
         assert np.array_equal(ours.voxels.keys, theirs.voxels.keys)
         assert np.allclose(ours.stored.affine, theirs.stored.affine)
+
+
+def test_an_export_replaces_neither_a_loaded_file_nor_an_edited_one(user, heart, tmp_path):
+    user.evaluate(prediction=scene.load_label_map(heart.cut, "cut"))
+    user.press_and_pick(user.results.export, tmp_path)
+    (tmp_path / "junctions.mrk.json").write_text("moved by hand")
+    files = visible(tmp_path)
+    user.press_and_pick(user.results.export, tmp_path)
+    assert "junctions.mrk.json was edited" in user.status
+    user.evaluate(prediction=scene.load_label_map(tmp_path / "branches.nii.gz", "branches"))
+    user.press_and_pick(user.results.export, tmp_path)
+    assert f"overwrite the input {tmp_path / 'branches.nii.gz'}" in user.status
+    assert visible(tmp_path) == files
 
 
 def test_exporting_where_nothing_can_be_written_is_explained(user, heart):

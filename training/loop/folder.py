@@ -2,19 +2,23 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from CoronaryTopologyLib import __version__
 from CoronaryTopologyLib.errors import InputError
-from CoronaryTopologyLib.outputs import staged_file
+from CoronaryTopologyLib.outputs import FileSet, Signature, withdraw, writing
 
 from ..data.cases import ROLES, LabelledScan
 from ..recipe import Recipe
 
 FORMAT = 1
+FILES = ("settings.json", "curves.csv", "best.safetensors", "last.ckpt", "outcome.json")
+PATHS = ("data", "split", "init", "weights", "cache")
 # The rest decide what is learnt, so a run cannot go on with other values. Files are compared by what they give.
 MAY_CHANGE = {"epochs", "patience", "precision", "devices", "workers", "cache", "data", "split", "init", "weights"}
 
@@ -58,6 +62,22 @@ class RunFolder:
         outcome = self._read("outcome.json")
         return outcome is not None and self.best.exists() and is_over(recipe, outcome["epochs"], outcome["best_epoch"])
 
+    def check_files(self, recipe: Recipe) -> None:
+        """Refuse to train where that would replace a file of the user's."""
+        inputs = [Path(value) for name in PATHS if (value := getattr(recipe, name))]
+        for name in FILES:
+            replace(self.files(name), inputs=inputs).check()
+
+    def files(self, name: str) -> FileSet:
+        """Each file is a set of its own, since a run resumes from any mixture that their order allows."""
+        return FileSet(self.path / name, signature=Signature(self.path / "settings.json"))
+
+    @contextmanager
+    def replacing(self, name: str) -> Iterator[Path]:
+        """A file that the user changes while the run lasts is set aside, as stopping would cost the epoch."""
+        with writing(replace(self.files(name), named_by_user=True)) as (scratch,):
+            yield scratch / name
+
     def start(self, recipe: Recipe, cases: tuple[LabelledScan, ...]) -> None:
         versions = {"coronary-topology": __version__} | {
             name: version(name) for name in ("torch", "monai", "lightning")
@@ -66,13 +86,13 @@ class RunFolder:
 
     def reopen(self) -> None:
         """A finished run has trained further."""
-        (self.path / "outcome.json").unlink(missing_ok=True)
+        withdraw(replace(self.files("outcome.json"), named_by_user=True))
 
     def finish(self, epochs: int, best_epoch: int, best_dice: float) -> None:
         self._write("outcome.json", {"epochs": epochs, "best_epoch": best_epoch, "val_dice": best_dice})
 
     def _write(self, name: str, content: dict[str, Any]) -> None:
-        with staged_file(self.path / name) as scratch:
+        with self.replacing(name) as scratch:
             scratch.write_text(json.dumps({"format": FORMAT, **content}, indent=1, default=str))
 
     def _read(self, name: str) -> dict[str, Any] | None:
@@ -101,4 +121,5 @@ def _describe(recipe: Recipe, cases: tuple[LabelledScan, ...]) -> dict[str, Any]
         with recipe.init.open("rb") as file:
             start = f"sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}"
     names = {role: [case.name for case in cases if case.role == role] for role in ROLES}
-    return {"settings": asdict(recipe), "start": start, "cases": names}
+    settings = asdict(recipe) | {name: Path(value).name for name in PATHS if (value := getattr(recipe, name))}
+    return {"settings": settings, "start": start, "cases": names}

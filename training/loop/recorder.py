@@ -5,7 +5,6 @@ from typing import Any
 from lightning import Trainer
 from lightning.pytorch.callbacks import Checkpoint
 
-from CoronaryTopologyLib.outputs import staged_file
 from CoronaryTopologyLib.progress import Progress
 from CoronaryTopologyLib.report.console import console, warn
 from CoronaryTopologyLib.segmentation.checkpoint import CheckpointInfo
@@ -37,20 +36,21 @@ class EpochRecorder(Checkpoint):
 
     def on_train_epoch_end(self, trainer: Trainer, learner: Any) -> None:
         row = learner.history[-1]
-        if trainer.is_global_zero:
-            self.folder.reopen()
-            if row is learner.best:
-                write_checkpoint(learner.network, self.info, self.folder.best)
-            write_table(self.folder.path / "curves.csv", list(row), learner.history)
+        if not trainer.is_global_zero:
+            trainer.save_checkpoint(self.folder.last, weights_only=False)  # every rank takes part; the first writes
+            return
+        self.folder.reopen()
+        if row is learner.best:
+            with self.folder.replacing(self.folder.best.name) as scratch:
+                write_checkpoint(learner.network, self.info, scratch)
+        with self.folder.replacing("curves.csv") as scratch:
+            write_table(scratch, list(row), learner.history)
         # Last, so that a run resumed from it has the best weights that its history speaks of.
-        with staged_file(self.folder.last) as scratch:
+        with self.folder.replacing(self.folder.last.name) as scratch:
             trainer.save_checkpoint(scratch, weights_only=False)
-        if trainer.is_global_zero:
-            console.print(
-                _summary(row, learner.recipe.epochs) + (" (best)" if row is learner.best else ""), soft_wrap=True
-            )
-            if LOSSES[self.info.loss].needs_junctions and not row["junctions_per_batch"]:
-                warn(f"No patch of this epoch held a junction, so {self.info.loss} did nothing.")
+        console.print(_summary(row, learner.recipe.epochs) + (" (best)" if row is learner.best else ""), soft_wrap=True)
+        if LOSSES[self.info.loss].needs_junctions and not row["junctions_per_batch"]:
+            warn(f"No patch of this epoch held a junction, so {self.info.loss} did nothing.")
 
 
 def _summary(row: EpochRow, epochs: int) -> str:

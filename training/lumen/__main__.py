@@ -9,6 +9,8 @@ import numpy as np
 import torch
 import typer
 
+from CoronaryTopologyLib.outputs import FileSet, writing
+
 from .examples import examples
 from .model import LumenNetwork, losses
 
@@ -72,7 +74,8 @@ def main(out: Annotated[Path, typer.Option(help="The .npz file to write.")], ste
     for number, recipe in enumerate(ROUNDS):
         rng = np.random.default_rng(seed + number)
         for progress in train(network, math.ceil(steps * recipe.step_share), recipe, rng):
-            np.savez_compressed(out, *network.matrices())
+            with writing(FileSet(out, named_by_user=True)) as (scratch,), (scratch / out.name).open("wb") as file:
+                np.savez_compressed(file, *network.matrices())
             typer.echo(f"round {number + 1}, {progress}")
 
 

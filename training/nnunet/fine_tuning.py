@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from CoronaryTopologyLib.errors import InputError
-from CoronaryTopologyLib.outputs import staged_file
+from CoronaryTopologyLib.outputs import FileSet, Signature, writing
 from CoronaryTopologyLib.segmentation.archives import Entry, parent, read_bytes, read_json
 from CoronaryTopologyLib.segmentation.memory import memory_explained
 from CoronaryTopologyLib.segmentation.nnunet import TrainedFold, read_fold
@@ -70,8 +70,8 @@ def _claim(out: Path, settings: dict[str, Any]) -> None:
     """A folder never mixes two fine-tunes."""
     if any(out.glob("checkpoint_*.pth")) and not ((out / RECORD).exists() and read_json(out / RECORD) == settings):
         raise InputError(f"{out} holds a fine-tune from other weights or settings. Move it, or set nnUNet_results.")
-    with staged_file(out / RECORD) as scratch:
-        scratch.write_text(json.dumps(settings, indent=1))
+    with writing(FileSet(out / RECORD, signature=Signature(out / RECORD, b'"start":'))) as (scratch,):
+        (scratch / RECORD).write_text(json.dumps(settings, indent=1))
 
 
 def _resume(trainer: Any, network: torch.nn.Module, checkpoint: dict[str, Any]) -> None:

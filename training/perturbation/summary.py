@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from CoronaryTopologyLib.evaluation.cohort.cases_table import name_columns
 from CoronaryTopologyLib.evaluation.cohort.outcome import Outcome
 from CoronaryTopologyLib.metrics.table import METRICS
-from CoronaryTopologyLib.outputs import staged_folder
+from CoronaryTopologyLib.outputs import FileSet, Signature, writing
 from CoronaryTopologyLib.report.html import DPI
 from CoronaryTopologyLib.tables import Cell, write_table
 
@@ -34,16 +34,24 @@ def movement(subjects: Sequence[Outcome]) -> Movement:
     return {edit: {key: mean_change(edit, key) for key in METRICS} for edit in EDITS}
 
 
-def write_study(subjects: Sequence[Outcome], moved: Movement, out: Path) -> None:
+def study_files(out: Path, predictions: Path) -> FileSet:
+    """Raises at once if they could not be written after the work."""
+    main = out / "trials.csv"
+    files = FileSet(main, inputs=[predictions], signature=Signature(main, b"erased_voxels"))
+    files.check("perturbation.csv", "perturbation.png")
+    return files
+
+
+def write_study(subjects: Sequence[Outcome], moved: Movement, files: FileSet) -> None:
     rows: list[dict[str, Cell]] = []
     for subject in subjects:
         names = {"case": subject.pair.case, **asdict(subject.pair.producer), "status": subject.status}
         skipped = {"status": "skipped"} if subject.status == "ok" else {}
         trials = [names | asdict(trial) | trial.changes for trial in trials_of(subject)]
-        rows += trials or [names | skipped | {"message": subject.message}]
+        rows += trials or [names | skipped | {"message": subject.for_files(files.main).message}]
     studied = [subject.pair.case for subject in subjects if trials_of(subject)]
     size = {"cases": len(set(studied)), "predictions": len(studied)}
-    with staged_folder(out) as scratch:
+    with writing(files) as (scratch,):
         columns = (*name_columns(subjects), "status", "message", "edit", "repeat", "erased_voxels", *METRICS)
         write_table(scratch / "trials.csv", columns, rows)
         means = ({"edit": edit, **size, **changes} for edit, changes in moved.items())

@@ -12,8 +12,8 @@ import pandas as pd
 import scipy
 import statsmodels
 
-from CoronaryTopologyLib import InputError, __version__
-from CoronaryTopologyLib.outputs import staged_folder
+from CoronaryTopologyLib import __version__
+from CoronaryTopologyLib.outputs import FileSet, Signature, writing
 from CoronaryTopologyLib.report.html import figure_uri, render
 from CoronaryTopologyLib.tables import write_table
 
@@ -28,11 +28,11 @@ VERSIONS = {"coronary-topology": __version__} | {
 }
 
 
-def write_statistics(cases: Cases, sections: Sequence[Section], out: Path, keep: Sequence[Path] = ()) -> None:
-    """`keep` names the user's tables, which no output may replace."""
+def write_statistics(cases: Cases, sections: Sequence[Section], out: Path, inputs: Sequence[Path | None] = ()) -> None:
     tables: dict[str, list[Listing]] = {}
     pictures: dict[str, list[str]] = {}
-    with staged_folder(out) as scratch:
+    main = out / "stats.json"
+    with writing(FileSet(main, others=_earlier_files(out), inputs=inputs, signature=Signature(main))) as (scratch,):
         for section in sections:
             if answer := section.answer:
                 tables[section.key] = [
@@ -51,18 +51,11 @@ def write_statistics(cases: Cases, sections: Sequence[Section], out: Path, keep:
         files = sorted(file.name for file in scratch.iterdir())
         text = json.dumps(_document(cases, sections) | {"files": files}, indent=2, allow_nan=False)
         (scratch / "stats.json").write_text(text + "\n", encoding="utf-8")
-        stale = _earlier_files(out) - set(files)
-        for path in keep:
-            if path.name in {*files, *stale} and path.resolve().parent == out.resolve():
-                raise InputError(f"The results would overwrite {path}. Choose another --out.")
-    for file in out.iterdir():
-        if file.name in stale:
-            file.unlink()  # an analysis that is now left out must not leave its old table behind
 
 
 def _earlier_files(out: Path) -> set[str]:
     try:
-        return set(json.loads((out / "stats.json").read_bytes())["files"])
+        return set(map(str, json.loads((out / "stats.json").read_bytes())["files"]))
     except (OSError, ValueError, KeyError, TypeError):
         return set()
 

@@ -1,6 +1,5 @@
 """The work of one run of a study: training, then predicting the test cases."""
 
-import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ import numpy as np
 from submitit.helpers import Checkpointable
 
 from CoronaryTopologyLib.errors import InputError
+from CoronaryTopologyLib.outputs import FileSet, Signature, withdraw, writing
 from CoronaryTopologyLib.report.console import progress_bar
 from CoronaryTopologyLib.volumes.mask import Mask
 from CoronaryTopologyLib.volumes.reading import read_cta
@@ -36,8 +36,11 @@ class StudyJob(Checkpointable):
 
     def __call__(self) -> None:
         if not self.run.folder.is_finished(self.run.recipe):
-            if self.run.predictions.exists():
-                shutil.rmtree(self.run.predictions)  # they came from weights that are about to be replaced
+            predictions = [_mask_files(self.run.prediction(case.name), case, self.run) for case in self.tests]
+            for each in predictions:
+                each.check()
+            for each in predictions:
+                withdraw(each)  # they came from weights that are about to be replaced
             # A process of its own, because with several devices Lightning starts each rank by repeating the command.
             if code := subprocess.call([sys.executable, "-m", "training.fit", *self.run.arguments]):
                 raise InputError(f"Training ended with exit code {code}; the cause is above.")
@@ -55,14 +58,23 @@ class StudyJob(Checkpointable):
         with progress_bar() as progress:
             for done, case in enumerate(cases):
                 progress(done / len(cases), f"Predicting {case.name}")
-                write_mask(model(read_cta(case.image)).mask, self.run.prediction(case.name))
+                _write(model(read_cta(case.image)).mask, _mask_files(self.run.prediction(case.name), case, self.run))
         del model
         torch.cuda.empty_cache()  # for the next run's process
 
 
-def write_references(cases: list[CachedCase], folder: Path) -> None:
+def write_references(cases: list[CachedCase], folder: Path, run: PlannedRun) -> None:
     """Each test label as training read it: on its CTA's grid, and named as its predictions are."""
     for each in cases:
         path = folder / f"{each.case.name}.nii.gz"
         if not path.exists() or path.stat().st_mtime_ns < each.path("voxels").stat().st_mtime_ns:
-            write_mask(Mask(each.stored, VoxelSet(np.array(each.array("voxels")))), path)
+            _write(Mask(each.stored, VoxelSet(np.array(each.array("voxels")))), _mask_files(path, each.case, run))
+
+
+def _mask_files(path: Path, case: LabelledScan, run: PlannedRun) -> FileSet:
+    return FileSet(path, inputs=[case.image, case.label], signature=Signature(run.folder.path / "settings.json"))
+
+
+def _write(mask: Mask, files: FileSet) -> None:
+    with writing(files) as (scratch,):
+        write_mask(mask, scratch / files.main.name)

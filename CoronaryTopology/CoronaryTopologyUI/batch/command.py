@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from CoronaryTopologyLib import InputError
+from CoronaryTopologyLib.evaluation.cohort.cases_table import cohort_files
 from CoronaryTopologyLib.evaluation.cohort.files import case_name, find_images
 from CoronaryTopologyLib.evaluation.cohort.outcome import Outcome, count_line, exit_code
 from CoronaryTopologyLib.evaluation.cohort.pairing import Pair, Pairing, pair_cases, pair_files
@@ -20,7 +21,7 @@ from ..logic import Logic
 from ..work import Work
 from .options import parser, scoring_of
 from .pool import in_workers
-from .scenes import with_scene
+from .scenes import with_scene, withdraw_stale_scene
 
 BAD_INPUT = 2
 
@@ -51,8 +52,8 @@ def _consent(allowed: bool, requirements: list[str]) -> bool:
 
 def _run(options: argparse.Namespace, logic: Logic) -> list[Outcome]:
     scoring, out = scoring_of(options), options.out.absolute()
-    if options.input.resolve() == (out / "cases.csv").resolve():
-        raise InputError(f"The results would overwrite {options.input}. Choose another --out.")
+    inputs = [options.input, options.references, options.myocardium, options.checkpoint]
+    cohort_files(out, inputs)
     if options.checkpoint:
         model = describe_model(options.checkpoint)
         logic.require(install.scoring_needs(scoring.settings) + install.segmenting_needs(model))
@@ -68,10 +69,13 @@ def _run(options: argparse.Namespace, logic: Logic) -> list[Outcome]:
             pairing = _segmented(pairing, ctas, options.checkpoint.absolute(), out)
         executor = partial(in_workers, jobs=options.jobs)
         outcomes = run_cohort(pairing.pairs, out, scoring, executor=executor, progress=_print_step)
+        for each in outcomes:
+            withdraw_stale_scene(each, out)
         if options.save_scenes:
             cta_of: dict[Path | None, Path] = {cohort_tasks.mask_path(out, case): cta for case, cta in ctas.items()}
             outcomes = [with_scene(each, cta_of.get(each.pair.prediction), scoring, out, logic) for each in outcomes]
-        logic.work.run("Writing the summary", partial(cohort_tasks.summarise, outcomes, out, pairing.notes))
+        summarise = partial(cohort_tasks.summarise, outcomes, out, [*inputs, *ctas.values()], pairing.notes)
+        logic.work.run("Writing the summary", summarise)
     return outcomes
 
 

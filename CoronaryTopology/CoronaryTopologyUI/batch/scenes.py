@@ -11,7 +11,7 @@ from CoronaryTopologyLib.evaluation.cohort.outcome import Outcome
 from CoronaryTopologyLib.evaluation.cohort.pairing import Pair
 from CoronaryTopologyLib.evaluation.cohort.scoring import Scoring
 from CoronaryTopologyLib.evaluation.cohort.store import result_folder
-from CoronaryTopologyLib.outputs import staged_file
+from CoronaryTopologyLib.outputs import FileSet, Signature, withdraw, writing
 from CoronaryTopologyLib.volumes.reading import read_cta, read_mask, read_myocardium
 
 from ..child import cohort_tasks
@@ -25,9 +25,8 @@ from .options import OFFERED
 
 def with_scene(outcome: Outcome, cta: Path | None, scoring: Scoring, out: Path, logic: Logic) -> Outcome:
     """It takes the result that scoring kept. An error if it cannot be saved."""
-    folder = result_folder(out, outcome.pair)
-    scene, result = folder / "scene.mrb", folder / "result.json"
-    if outcome.status != "ok" or (scene.is_file() and scene.stat().st_mtime > result.stat().st_mtime):
+    files = _scene_files(outcome, out)
+    if outcome.status != "ok" or _is_current(files.main):
         return outcome
     slicer.mrmlScene.Clear()
     views.add_missing_views()
@@ -39,13 +38,31 @@ def with_scene(outcome: Outcome, cta: Path | None, scoring: Scoring, out: Path, 
         if cta is None:
             views.show_volume(Source(editor.blank_volume(SceneCase.now().inputs["prediction"])))
         store = logic.storing(SceneCase.now(), read_on_cta=False)
-        store(logic.work.run(f"Saving the scene of case {outcome.pair}", partial(cohort_tasks.kept_result, folder)))
-        with staged_file(scene) as scratch:
-            if not slicer.mrmlScene.WriteToMRB(str(scratch)):
+        store(
+            logic.work.run(f"Saving the scene of case {outcome.pair}", partial(cohort_tasks.kept_result, files.folder))
+        )
+        with writing(files) as (scratch,):
+            if not slicer.mrmlScene.WriteToMRB(str(scratch / files.main.name)):
                 raise OSError("Slicer could not save the scene")
     except InputError as error:
         return replace(outcome, status="error", message=f"The case was scored, but has no scene. {error}")
     return outcome
+
+
+def withdraw_stale_scene(outcome: Outcome, out: Path) -> None:
+    files = _scene_files(outcome, out)
+    if not _is_current(files.main):
+        withdraw(files)
+
+
+def _scene_files(outcome: Outcome, out: Path) -> FileSet:
+    scene = result_folder(out, outcome.pair) / "scene.mrb"
+    return FileSet(scene, signature=Signature(scene, b"PK"))  # any scene there, as a zip's text cannot be searched
+
+
+def _is_current(scene: Path) -> bool:
+    result = scene.with_name("result.json")
+    return scene.is_file() and result.is_file() and scene.stat().st_mtime > result.stat().st_mtime
 
 
 def _readers(pair: Pair, cta: Path | None, scoring: Scoring) -> dict[str, Reader]:

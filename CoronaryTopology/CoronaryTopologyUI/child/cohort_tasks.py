@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from CoronaryTopologyLib.evaluation.cohort.cases_table import cohort_files
 from CoronaryTopologyLib.evaluation.cohort.outcome import Outcome
 from CoronaryTopologyLib.evaluation.cohort.pairing import Pair
 from CoronaryTopologyLib.evaluation.cohort.parcel import Parcel
@@ -44,13 +45,12 @@ def kept_result(folder: Path, *, progress: Progress) -> Evaluated:
     return Evaluated(text, packed_territories(found.mask, found.labels) if found else None)
 
 
-def summarise(outcomes: Sequence[Outcome], out: Path, notes: Sequence[str], *, progress: Progress) -> None:
-    """The table is written again, as a case whose scene could not be saved has become an error since."""
-    from CoronaryTopologyLib.evaluation.cohort.cases_table import write_cases
-    from CoronaryTopologyLib.report.cohort import write_summary
+def summarise(
+    outcomes: Sequence[Outcome], out: Path, inputs: Sequence[Path | None], notes: Sequence[str], *, progress: Progress
+) -> None:
+    from CoronaryTopologyLib.report.cohort import write_cohort
 
-    write_cases(out / "cases.csv", outcomes)
-    write_summary(outcomes, out, notes)
+    write_cohort(outcomes, cohort_files(out, inputs), notes)
 
 
 @cache

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from CoronaryTopologyLib import InputError, Result, Settings
 from CoronaryTopologyLib.evaluation.result_json import from_json
+from CoronaryTopologyLib.outputs import FileSet, Signature
 from CoronaryTopologyLib.progress import Progress
 
 from . import tasks
@@ -37,9 +38,9 @@ def export(
 
 
 def report(result: Result, folder: Path) -> Notes:
-    from CoronaryTopologyLib.report.export import write_result
+    from CoronaryTopologyLib.report.export import write_result_into
 
-    write_result(result, folder)
+    write_result_into(result, folder)
     return ()
 
 
@@ -47,6 +48,10 @@ def surface(name: str, result: Result, folder: Path) -> Notes:
     from CoronaryTopologyLib.export.surface import write_surface
 
     return write_surface(result, result.mask, folder / name)
+
+
+def dicom_files(folder: Path) -> FileSet:
+    return FileSet(folder / SEG_FILE, others=[REPORT_FILE], signature=Signature(folder / SEG_FILE, b"CoronaryTopology"))
 
 
 def dicom(series: Path, result: Result, folder: Path) -> Notes:

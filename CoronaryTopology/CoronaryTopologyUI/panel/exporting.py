@@ -5,7 +5,8 @@ from pathlib import Path
 
 import qt
 
-from CoronaryTopologyLib.report.export import OPTIONAL_FILES
+from CoronaryTopologyLib.export.mesh_files import surface_files
+from CoronaryTopologyLib.report.export import result_files
 from CoronaryTopologyLib.volumes.formats import SURFACES, is_dicom
 
 from .. import install
@@ -30,7 +31,7 @@ class ExportRow:
 
     def _report(self) -> None:
         if folder := self._ask_for_folder("Export to this folder"):
-            self._logic.export(export_tasks.report, folder, replacing=OPTIONAL_FILES)
+            self._logic.export(export_tasks.report, result_files(folder))
 
     def _dicom(self) -> None:
         cta = SceneCase.now().cta
@@ -38,12 +39,12 @@ class ExportRow:
         series = file if file and is_dicom(file) else self._ask_for_folder("The folder of the CTA's DICOM series")
         if series and (folder := self._ask_for_folder("Export the SEG and the report to this folder")):
             self._logic.require(install.DICOM)
-            self._logic.export(partial(export_tasks.dicom, series), folder, replacing=[export_tasks.REPORT_FILE])
+            self._logic.export(partial(export_tasks.dicom, series), export_tasks.dicom_files(folder))
 
     def _surface(self) -> None:
         kinds = f"Surfaces ({' '.join(f'*{ending}' for ending in SURFACES)})"
         if name := qt.QFileDialog.getSaveFileName(self.widget, "Export the surface", "lumen.stl", kinds):
-            self._logic.export(partial(export_tasks.surface, Path(name).name), Path(name).parent)
+            self._logic.export(partial(export_tasks.surface, Path(name).name), surface_files(Path(name)))
 
     def _ask_for_folder(self, title: str) -> Path | None:
         folder = qt.QFileDialog.getExistingDirectory(self.widget, title, "")

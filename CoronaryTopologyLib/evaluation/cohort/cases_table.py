@@ -7,6 +7,7 @@ from pathlib import Path
 from ...flow.findings import TreeFlow
 from ...metrics.parts import PART_METRICS
 from ...metrics.table import METRICS
+from ...outputs import FileSet, Signature
 from ...settings import ARTERIES
 from ...tables import Cell, write_table
 from ..result import Result
@@ -77,6 +78,14 @@ def decision_values(flows: Sides[TreeFlow]) -> dict[str, Cell]:
             found, wanted = prediction.territories[artery].min_ffr, reference.territories[artery].min_ffr
             values[column] = None if found is None or wanted is None else round(abs(found - wanted), 6)
     return values
+
+
+def cohort_files(out: Path, inputs: Sequence[Path | None] = (), tables: Sequence[str] = ()) -> FileSet:
+    """cases.csv, the pages and a comparison's `tables`. Raises at once if they could not be written after the work."""
+    main = out / "cases.csv"
+    files = FileSet(main, inputs=inputs, signature=Signature(main, FORMAT_COLUMN.encode()))
+    files.check("summary.html", *tables)
+    return files
 
 
 def write_cases(path: Path, outcomes: Sequence[Outcome]) -> None:

@@ -13,6 +13,7 @@ from .pairing import CASE_ALIASES, name_key
 
 MOST_SUBGROUPS = 8
 NOT_GIVEN = "not given"
+IDENTIFIERS = {"names", "initials", "id", "mrn", "accession", "birth", "dob"}
 
 _NUMBERED = re.compile(r"\D*(\d+)\D*")
 
@@ -31,7 +32,7 @@ class Groups:
 
 
 def read_groups(path: Path, cases: Sequence[str], by: Sequence[str] = ()) -> Groups:
-    """With no `by`, every column that has few enough values among these cases."""
+    """With no `by`, every column that has few enough values among these cases, and does not tell patients apart."""
     wanted = list(map(column_name, by))
     table = read_table(path, ("case", *wanted), (), CASE_ALIASES)
     rows, notes = _rows_of(cases, table.rows), list(table.notes)
@@ -50,13 +51,27 @@ def read_groups(path: Path, cases: Sequence[str], by: Sequence[str] = ()) -> Gro
     labels = {}
     for column in wanted or [each for each in table.columns if each != "case"]:
         given = _labels(rows, column)
-        if not wanted and not 0 < len(set(given.values())) <= MOST_SUBGROUPS:
+        if not wanted and _tells_patients_apart(column, table.rows):
+            notes.append(f"The column {column} may tell patients apart, so it is left out; --group-by takes it anyway.")
+        elif not wanted and not 0 < len(set(given.values())) <= MOST_SUBGROUPS:
             notes.append(f"The column {column} has no values, or too many, for subgroups; --group-by takes it anyway.")
         else:
             labels[column] = {case: given.get(case, NOT_GIVEN) for case in cases}
     if not labels:
-        raise InputError(f"{path} has no column with up to {MOST_SUBGROUPS} values. Name one with --group-by.")
+        raise InputError(
+            f"{path} has no column with up to {MOST_SUBGROUPS} values that cases share. Name one with --group-by."
+        )
     return Groups(labels, tuple(notes))
+
+
+def _tells_patients_apart(column: str, rows: Sequence[Row]) -> bool:
+    """Most of its values belong to one case. Its heading counts too, as a patient may have several scans."""
+    words = column.split("_")
+    if column in CASE_ALIASES or IDENTIFIERS.intersection(words) or any(word.endswith("name") for word in words):
+        return True
+    values = {composed(row["case"]): name_key(row[column]) for row in rows}
+    counts = Counter(value for value in values.values() if value not in UNDEFINED - {"none"})
+    return 2 * sum(count == 1 for count in counts.values()) > counts.total()
 
 
 def _rows_of(cases: Sequence[str], rows: Sequence[Row]) -> dict[str, list[Row]]:

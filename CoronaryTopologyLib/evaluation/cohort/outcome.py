@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
+from ...input_names import without_folders
 from ...tables import Cell
 from .pairing import Pair
 
@@ -33,6 +35,11 @@ class Outcome:
     reused: bool = False
     detail: Any = None
     """What a task other than scoring hands back."""
+
+    def for_files(self, *paths: Path | None) -> "Outcome":
+        """With no folder in its message. `paths` are those that it may name besides the pair's."""
+        own = self.pair.prediction, self.pair.reference, self.pair.myocardium
+        return replace(self, message=without_folders(self.message, (*own, *paths))) if self.message else self
 
     def number(self, column: str) -> float | None:
         value = self.values.get(column)

@@ -10,7 +10,7 @@ from ...volumes.provenance_files import record_path
 from .outcome import BreakSite, Outcome
 from .pairing import Pair
 from .scoring import Scoring
-from .store import content_digest, fingerprint_of, keep, recall, result_folder
+from .store import content_digest, fingerprint_of, keep, recall, result_files
 
 if TYPE_CHECKING:
     from .scorer import Scorer
@@ -34,18 +34,18 @@ class ResumingScorer:
     def __call__(self, pair: Pair) -> Outcome:
         assert pair.prediction is not None
         sweep = self.scoring.sweep
-        folder = result_folder(self.out, pair)
+        files = result_files(self.out, pair)
         fingerprint = self.fingerprint + content_digest(pair.prediction) + content_digest(record_path(pair.prediction))
-        outputs = [folder / "result.json"]
-        record = recall(folder, fingerprint, outputs)
+        outputs = [files.main]
+        record = recall(files.folder, fingerprint, outputs)
         reused = record is not None and ("sweep" in record or not sweep)
         if record is None or not reused:
             prediction = self.scorer.read(pair.prediction)
             if record is None:
-                record = self.scorer.score_into(folder, prediction)
+                record = self.scorer.score_into(files, prediction)
             if sweep:
                 record["sweep"] = self.scorer.sweep(prediction)
-            keep(folder, fingerprint, record, outputs)
+            keep(files.folder, fingerprint, record, outputs)
         values = record["values"] | (record["sweep"] if sweep else {})
         breaks = tuple(BreakSite(*each["site"]) for each in record["sketch"]["breaks"])
         return Outcome(pair, "ok", record["message"], values, breaks, reused)

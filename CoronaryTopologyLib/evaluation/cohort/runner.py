@@ -7,15 +7,15 @@ from functools import partial
 from pathlib import Path
 from sys import intern
 
-from ...outputs import claimed
+from ...outputs import claimed, withdraw
 from ...progress import Progress, silent
-from .cases_table import write_cases
 from .executors import Executor, in_process
 from .outcome import Outcome
 from .pairing import Pair
 from .parcel import Parcel, Task
 from .resuming import ResumingScorer
 from .scoring import Scoring
+from .store import record_files, result_files, result_folder
 
 
 def run_cohort(
@@ -26,11 +26,13 @@ def run_cohort(
     executor: Executor = in_process,
     progress: Progress = silent,
 ) -> list[Outcome]:
-    """Score every pair that has no valid result under `out`, and write cases.csv there."""
+    """Score every pair that has no valid result under `out`. A pair that gets no score keeps no earlier one."""
     with claimed(out):
         task = partial(ResumingScorer, scoring, out.absolute())
         outcomes = run_pairs(pairs, task, executor=executor, progress=progress)
-        write_cases(out / "cases.csv", outcomes)
+        for unscored in (each.pair for each in outcomes if each.status != "ok"):
+            withdraw(result_files(out, unscored))
+            withdraw(record_files(result_folder(out, unscored)))
     return outcomes
 
 

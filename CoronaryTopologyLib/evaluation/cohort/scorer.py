@@ -9,7 +9,7 @@ import numpy as np
 
 from ...metrics.connectedness import bcs
 from ...metrics.table import Metrics
-from ...outputs import staged_folder
+from ...outputs import FileSet, writing
 from ...topology.shape import Shape
 from ...volumes.alignment import aligned
 from ...volumes.label_map import LabelMap
@@ -52,7 +52,7 @@ class Scorer:
         """With no flow solved."""
         return compared(prediction, self.reference, None, self.settings).comparison.metrics
 
-    def score_into(self, folder: Path, prediction: Mask) -> dict[str, Any]:
+    def score_into(self, files: FileSet, prediction: Mask) -> dict[str, Any]:
         """Writes result.json. Returns the row's `values` and `message`, and its `sketch`."""
         case = compared(prediction, self.reference, self.myocardium, self.settings)
         result = result_of(case, self.settings)
@@ -65,7 +65,7 @@ class Scorer:
             reference = self.parts.label_map.mask
             sides_mm = np.ptp(reference.voxels.indices, axis=0) * reference.grid.spacing_mm
             values[EXTENT_COLUMN] = round(float(np.linalg.norm(sides_mm)), 1)
-        self.write(result, folder)
+        self.write(result, files)
         return {"values": values, "message": " ".join(result.warnings), "sketch": sketch_of(case.comparison)}
 
     def sweep(self, prediction: Mask) -> dict[str, float | None]:
@@ -79,10 +79,10 @@ class Scorer:
             for column, (delta, length) in SWEEP.items()
         }
 
-    def write(self, result: Result, folder: Path) -> None:
+    def write(self, result: Result, files: FileSet) -> None:
         if not self.scoring.whole:
             result = replace(result, centrelines=None, solver_models={}, territory_map=None)
-        with staged_folder(folder) as scratch:
+        with writing(files) as (scratch,):
             (scratch / "result.json").write_text(to_json(result), encoding="utf-8")
             if result.territory_map is not None:
                 write_mask(result.territory_map.mask, scratch / "territories.nii.gz", result.territory_map.labels)

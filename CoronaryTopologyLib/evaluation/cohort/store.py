@@ -11,14 +11,13 @@ from typing import Any
 
 from ... import __version__
 from ...metrics.table import METRICS
-from ...outputs import staged_folder
+from ...outputs import DETACHED_HEADERS, FileSet, Signature, checksum, clear_abandoned, writing
 from .pairing import Pair
 
-DETACHED_HEADERS = (".mhd", ".nhdr")
 LIBRARY = Path(__file__).parents[2]
 NO_PART_IN_SCORES = ("cli", "export", "mending", "phantom", "report", "segmentation")
 PACKAGES = [each.parent.name for each in LIBRARY.glob("*/__init__.py")]
-SCIENCE = ("*.py", *(f"{each}/**/*.py" for each in PACKAGES if each not in NO_PART_IN_SCORES))
+SCIENCE = ("*.py", *(f"{each}/**/*.*" for each in PACKAGES if each not in NO_PART_IN_SCORES))
 RECORD = "resume.json"
 
 _UNSAFE = re.compile(r'[<>:"/\\|?*%\x00-\x1f]|^\.|[. ]$')
@@ -30,6 +29,16 @@ def result_folder(out: Path, pair: Pair) -> Path:
     return out.joinpath("results", *map(file_name, filter(None, (by.method, *run, pair.case))))
 
 
+def result_files(out: Path, pair: Pair) -> FileSet:
+    main = result_folder(out, pair) / "result.json"
+    inputs = pair.prediction, pair.reference, pair.myocardium
+    return FileSet(main, others=["territories.nii.gz"], inputs=inputs, signature=Signature(main), is_damaged=_is_cut)
+
+
+def record_files(folder: Path) -> FileSet:
+    return FileSet(folder / RECORD, signature=Signature(folder / RECORD, b'"seal"'), is_damaged=lambda main: True)
+
+
 def file_name(text: str) -> str:
     """A user's text as one part of a path, on any system."""
     return _UNSAFE.sub(lambda at: f"%{ord(at[0]):02X}", text)
@@ -37,8 +46,9 @@ def file_name(text: str) -> str:
 
 @cache
 def code_digest(folder: Path = LIBRARY, patterns: tuple[str, ...] = SCIENCE) -> str:
-    """Of the source that makes results, so that no change to them depends on someone raising a number."""
-    files = sorted(file for pattern in patterns for file in folder.glob(pattern))
+    """Of the source and the weights that make results, so that no change depends on someone raising a number."""
+    found = (file for pattern in patterns for file in folder.glob(pattern))
+    files = sorted(file for file in found if file.is_file() and file.parent.name != "__pycache__")
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
@@ -51,26 +61,25 @@ def content_digest(path: Path | None) -> str:
     """Of the bytes, not the date: a copied file is unchanged, and a replaced one is not."""
     if path is None:
         return ""
-    detached = path.suffix.lower() in DETACHED_HEADERS
-    digests = []
-    for part in sorted(path.parent.glob(glob.escape(path.stem) + ".*")) if detached else [path]:
-        try:
-            with part.open("rb") as file:
-                digests.append(hashlib.file_digest(file, "sha256").hexdigest())
-        except OSError:
-            digests.append("unreadable")  # reading it as a mask says why
-    return " ".join(digests)
+    if path.is_dir():
+        parts = [each for each in path.rglob("[!.]*") if each.is_file()]
+    elif path.suffix.lower() in DETACHED_HEADERS:
+        parts = list(path.parent.glob(glob.escape(path.stem) + ".*"))
+    else:
+        parts = [path]
+    return " ".join(checksum(part) or "unreadable" for part in sorted(parts))  # reading it as a mask says why
 
 
 def keep(folder: Path, fingerprint: str, record: Mapping[str, Any], outputs: Iterable[Path] = ()) -> None:
     """`record` is plain JSON values. It holds only while `outputs`, which are written already, stay as they are."""
     text = json.dumps({"seal": _seal(fingerprint, record, outputs), "record": record}, separators=(",", ":"))
-    with staged_folder(folder) as scratch:
+    with writing(record_files(folder)) as (scratch,):
         (scratch / RECORD).write_text(text, encoding="utf-8")
 
 
 def recall(folder: Path, fingerprint: str, outputs: Iterable[Path] = ()) -> dict[str, Any] | None:
     """What was kept, unless it is absent, damaged or made from something else."""
+    clear_abandoned(folder)
     seal, record = read_record(folder)
     return record if seal == _seal(fingerprint, record, outputs) else None
 
@@ -82,6 +91,10 @@ def read_record(folder: Path) -> tuple[str, dict[str, Any]]:
         return stored["seal"], stored["record"]
     except (OSError, ValueError, KeyError, TypeError, RecursionError):
         return "", {}
+
+
+def _is_cut(file: Path) -> bool:
+    return not file.read_bytes().rstrip().endswith(b"}")
 
 
 def _seal(fingerprint: str, record: Mapping[str, Any], outputs: Iterable[Path]) -> str:

@@ -2,8 +2,7 @@
 
 import json
 from collections.abc import Collection, Sequence
-from dataclasses import asdict
-from pathlib import Path
+from dataclasses import asdict, replace
 from typing import Any
 
 from ... import __version__
@@ -12,8 +11,9 @@ from ...evaluation.cohort.agreement import References, decision_counts
 from ...evaluation.cohort.groups import Groups
 from ...evaluation.cohort.outcome import Outcome
 from ...evaluation.cohort.scoreboard import Scoreboard
-from ...outputs import staged_folder
-from ..cohort import write_summary
+from ...input_names import without_folders
+from ...outputs import FileSet, writing
+from ..cohort import write_cohort, write_summary
 from ..cohort_scores import Score
 from .latex import latex
 from .plain import markdown, write_csv
@@ -25,7 +25,7 @@ FILES = ("table.tex", "table.md", "table.csv", "comparison.json")
 
 def write_comparison(
     outcomes: Sequence[Outcome],
-    out: Path,
+    files: FileSet,
     keys: Sequence[str],
     groups: Groups | None,
     notes: Sequence[str],
@@ -34,21 +34,20 @@ def write_comparison(
     """Writes FILES and the pages, and returns the table of all cases. `left_out` counts cases with no outcome."""
     board = Scoreboard.of(outcomes)
     if not board.cases:
-        for name in FILES:
-            (out / name).unlink(missing_ok=True)  # they would describe another run
-        write_summary(outcomes, out, notes)
+        write_cohort(outcomes, replace(files, others=FILES), notes)  # earlier tables would describe another run
         first = next(each for each in outcomes if each.status == "error")
-        raise InputError(f"No prediction could be scored; {out / 'cases.csv'} says why of each. {first.message}")
+        raise InputError(f"No prediction could be scored; {files.main} says why of each. {first.message}")
     lost = len({each.pair.case for each in outcomes}) - len(board.cases)
     causes = {"that only some methods predicted": left_out, "on which no method could be scored": lost}
     remarks = [f"Cases {cause} are left out ({count:,})." for cause, count in causes.items() if count]
     tables = paper_tables(board, outcomes, keys, groups, remarks)
+    notes = [without_folders(each, files.inputs) for each in notes]
     text = json.dumps(_document(tables, outcomes, notes), indent=2, allow_nan=False) + "\n"
-    with staged_folder(out) as scratch:
+    with writing(files) as (scratch,):
         for name, content in (("table.tex", latex(tables)), ("table.md", markdown(tables)), ("comparison.json", text)):
             (scratch / name).write_text(content, encoding="utf-8", errors="replace")
         write_csv(scratch / "table.csv", tables)
-    write_summary(outcomes, out, notes, tables, groups)
+        write_summary(outcomes, files, scratch, notes, tables, groups)
     return tables[0]
 
 

@@ -58,6 +58,14 @@ def test_a_case_that_one_method_lacks_is_its_missing_pair_or_is_left_out_by_name
     assert ([pair.case for pair in common.pairs], common.notes[-1][-6:]) == (["a", "a"], "1 (b).")
 
 
+def test_a_column_that_tells_patients_apart_is_a_subgroup_only_on_request(tmp_path):
+    rows = ["1,Ann,Ann,Lee,yes", "2,Ann,Ann,Moe,yes", "3,Bob,Bob,Ng,no", "4,Bob,Bob,Ott,no"]
+    (path := tmp_path / "groups.csv").write_text("\n".join(["case,Patient,FirstName,Who,Smoker", *rows]))
+    groups = read_groups(path, ["1", "2", "3", "4"])
+    assert (list(groups.labels), len(groups.notes)) == (["smoker"], 3)
+    assert read_groups(path, ["1", "3"], ["Who"]).labels == {"who": {"1": "Lee", "3": "Ng"}}
+
+
 def test_a_case_in_two_folds_is_refused(folder):
     (folder / "net/fold_1/validation/a.nii.gz").touch()
     with pytest.raises(InputError, match=r"Case a is both .*fold_0.* and .*fold_1"):

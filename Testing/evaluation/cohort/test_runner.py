@@ -7,10 +7,11 @@ import pytest
 from CoronaryTopologyLib import InputError, Settings, evaluate, read_mask, read_result
 from CoronaryTopologyLib.evaluation.case import compared
 from CoronaryTopologyLib.evaluation.cohort import scorer, store
+from CoronaryTopologyLib.evaluation.cohort.cases_table import cohort_files
 from CoronaryTopologyLib.evaluation.cohort.pairing import pair_cases
 from CoronaryTopologyLib.evaluation.cohort.runner import run_cohort
 from CoronaryTopologyLib.evaluation.cohort.scoring import Scoring
-from CoronaryTopologyLib.report.cohort import write_summary
+from CoronaryTopologyLib.report.cohort import write_cohort as write_tables
 from CoronaryTopologyLib.volumes import reading
 from CoronaryTopologyLib.volumes.writing import write_mask
 from Testing.cohorts import phantom, write_cohort
@@ -35,14 +36,13 @@ def test_a_reference_is_read_once_for_all_its_predictions(pairs, tmp_path, monke
 
 def test_only_what_is_missing_or_changed_is_redone(pairs, tmp_path):
     out = tmp_path / "out"
-    assert redone(run_cohort(pairs, out)) == ["xa", "xb", "ya", "yb"]
-    table = (out / "cases.csv").read_bytes()
+    assert redone(first := run_cohort(pairs, out)) == ["xa", "xb", "ya", "yb"]
 
     os.utime(pairs[0].prediction, (0, 0))
     (out / "results/small/x/seed-0/b/result.json").write_text("{")
     (out / "results/small/y/seed-0/a/result.json").unlink()
-    assert redone(run_cohort(pairs, out)) == ["xb", "ya"]
-    assert (out / "cases.csv").read_bytes() == table
+    assert redone(again := run_cohort(pairs, out)) == ["xb", "ya"]
+    assert [replace(each, reused=False) for each in again] == first
 
     write_mask(phantom(0).mask, pairs[0].prediction)
     outcomes = run_cohort(pairs, out)
@@ -92,7 +92,7 @@ def test_predictions_without_references_are_scored_alone(pairs, tmp_path):
     assert [(each.values["betti0"], each.values["dice"], each.values["breaks"]) for each in outcomes] == [
         (3, None, 1)
     ] * 2
-    write_summary(outcomes, tmp_path)
+    write_tables(outcomes, cohort_files(tmp_path))
     assert "RCA suspected" in (tmp_path / "summary.html").read_text(encoding="utf-8")
 
 
@@ -121,6 +121,22 @@ def test_other_code_or_another_metric_makes_kept_results_stale(pairs, tmp_path, 
     assert store.code_digest(tmp_path / "old") != store.code_digest(tmp_path / "new")
     monkeypatch.setattr(store, "code_digest", lambda: "another release's")
     assert redone(run_cohort(pairs[:1], tmp_path / "out")) == ["xa"]
+
+
+def test_other_shipped_weights_make_kept_results_stale(tmp_path):
+    (weights,) = store.LIBRARY.glob("lumen/**/*.npz")
+    for release in ("old", "new"):
+        (copy := tmp_path / release / weights.relative_to(store.LIBRARY)).parent.mkdir(parents=True)
+        copy.write_text(release)
+    assert store.code_digest(tmp_path / "old") != store.code_digest(tmp_path / "new")
+
+
+def test_a_case_that_fails_or_is_missing_on_resuming_keeps_no_result(pairs, tmp_path):
+    run_cohort(pairs[:3], tmp_path / "out")
+    pairs[0].prediction.write_bytes(b"cut short")
+    outcomes = run_cohort([pairs[0], replace(pairs[1], prediction=None), pairs[2]], tmp_path / "out")
+    assert [each.status for each in outcomes] == ["error", "missing", "ok"]
+    assert {each.parent for each in tmp_path.rglob("*.json")} == {store.result_folder(tmp_path / "out", pairs[2])}
 
 
 def test_whole_results_keep_their_centrelines(pairs, tmp_path):
