@@ -1,7 +1,7 @@
 """The lumen as a watertight surface for CFD, with flat, named ends and what to impose on each."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
@@ -16,9 +16,9 @@ from ..volumes.formats import SURFACES
 from ..volumes.grid import LPS_TO_RAS
 from ..volumes.mask import Mask
 from . import DISCLAIMER
-from .ends import WALL, End, capped
+from .ends import WALL, End, Inlet, capped
 from .flow_tree import FlowTree
-from .lumen import lumen_of
+from .lumen import lumen_of, with_inlets
 from .mesh import Mesh, mesh_of, smoothed
 from .mesh_files import stl_text, vtp_text
 
@@ -51,19 +51,8 @@ def surface_of(result: Result, mask: Mask) -> Surface:
     tree = FlowTree.of(result.centrelines.prediction) if result.centrelines else None
     if tree is None or not len(tree.parent):
         raise InputError(f"No vessel of {mask.name} carries flow from an ostium, so it has no surface for CFD.")
-    lumen = lumen_of(mask, tree)
-    mesh, face, ends = capped(smoothed(mesh_of(lumen, mask.grid)), tree)
-    for end in ends:
-        if end.is_ostium and end.node is None:
-            raise InputError(
-                f"The {end.name.removeprefix('ostium_')} ostium of {mask.name} cannot be cut flat: it lies at a fork "
-                "or against other tissue. Extend or trim the mask there, or place the ostium yourself."
-            )
-    pieces = mesh.pieces_of(np.arange(len(mesh.points_mm)))[mesh.triangles[:, 0]]
-    kept = np.flatnonzero(np.isin(pieces, pieces[face != WALL]))
-    notes = []
-    if closed := [end.name for end in ends if end.node is None]:
-        notes.append(f"These ends cannot be cut flat and stay closed; the others take their flow: {', '.join(closed)}.")
+    surface = cut_surface(mask, tree)
+    notes = list(surface.notes)
     if result.breaks:
         notes.append(
             f"{mask.name} has breaks. The surface stops at each, and leaves out what lies beyond. Repair it first."
@@ -79,6 +68,29 @@ def surface_of(result: Result, mask: Mask) -> Surface:
         for lesion in result.flow.prediction.lesions
         if lesion.min_diameter_mm and lesion.min_diameter_mm < resolved_mm
     ]
+    return replace(surface, notes=tuple(notes))
+
+
+def cut_surface(mask: Mask, tree: FlowTree) -> Surface:
+    lumen = lumen_of(mask, tree)
+    mesh, face, ends = capped(smoothed(mesh_of(lumen, mask.grid)), tree)
+    at_forks = {end.name: Inlet.at(end.tip, tree) for end in ends if end.is_ostium and end.node is None}
+    if inlets := list(at_forks.values()):
+        mesh, face, ends = capped(smoothed(mesh_of(with_inlets(lumen, mask.grid, inlets), mask.grid)), tree, inlets)
+    for end in ends:
+        if end.is_ostium and end.node is None:
+            raise InputError(
+                f"The {end.name.removeprefix('ostium_')} ostium of {mask.name} cannot be cut flat: it lies against "
+                "other vessels or tissue. Trim the mask there, or place the ostium yourself."
+            )
+    pieces = mesh.pieces_of(np.arange(len(mesh.points_mm)))[mesh.triangles[:, 0]]
+    kept = np.flatnonzero(np.isin(pieces, pieces[face != WALL]))
+    notes = [
+        f"There is no room to cut {name} flat, so it is at the end of an added tube, {each.length_mm:.0f} mm long."
+        for name, each in at_forks.items()
+    ]
+    if closed := [end.name for end in ends if end.node is None]:
+        notes.append(f"These ends cannot be cut flat and stay closed; the others take their flow: {', '.join(closed)}.")
     return Surface(mesh.only(kept), face[kept], ends, tree, tuple(notes))
 
 

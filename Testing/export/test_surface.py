@@ -8,7 +8,7 @@ from vtk.util.numpy_support import vtk_to_numpy
 
 from CoronaryTopologyLib import InputError, Settings, evaluate, read_mask
 from CoronaryTopologyLib.export.flow_tree import FlowTree
-from CoronaryTopologyLib.export.surface import surface_of, write_surface
+from CoronaryTopologyLib.export.surface import cut_surface, surface_of, write_surface
 from CoronaryTopologyLib.volumes.alignment import aligned
 from CoronaryTopologyLib.volumes.voxels import VoxelSet
 from Testing import shapes
@@ -34,6 +34,10 @@ def assert_watertight(triangles):
     edges = [*zip(triangles.ravel().tolist(), np.roll(triangles, 1, axis=1).ravel().tolist(), strict=True)]
     assert len(set(edges)) == len(edges)
     assert set(edges) == {(second, first) for first, second in edges}
+
+
+def volume_mm3(mesh):
+    return np.sum(mesh.area_vectors_mm2 * mesh.points_mm[mesh.triangles[:, 0]]) / 3
 
 
 @cache
@@ -125,6 +129,46 @@ def test_a_real_tree_has_every_end_cut(data):
     assert_watertight(surface.mesh.triangles)
     assert [end.name for end in surface.ends if end.node is None] == []
     assert sum(end.is_ostium for end in surface.ends) == 2
+
+
+def test_a_real_aorta_is_left_out(data):
+    mask = read_mask(data / "patients" / "with-aorta.nii.gz")
+    surface = surface_of(evaluate(mask), mask)
+    assert_watertight(surface.mesh.triangles)
+    assert sum(end.is_ostium for end in surface.ends) == 2
+    assert volume_mm3(surface.mesh) < 5000  # the mask has 26,000
+
+
+def tube_surface(lines, radius_mm, other):
+    """With the flow tree given by hand: each line starts at the origin, which is the ostium."""
+    points, parent = [np.zeros(3)], [-1]
+    for line in lines:
+        parent += [0, *range(len(points), len(points) + len(line) - 2)]
+        points += list(line[1:])
+        other |= shapes.tube(line, radius_mm)
+    count, mask = len(points), shapes.mask(other)
+    tree = FlowTree(
+        np.array(points), np.array(parent), np.full(count, radius_mm), *np.ones((2, count)), ["LAD"] * count
+    )
+    return cut_surface(mask, tree)
+
+
+def test_an_artery_that_runs_along_the_aorta_is_parted_from_it():
+    aorta = shapes.tube(shapes.line([-8, 0, -6], [-8, 0, 9]), 7)
+    surface = tube_surface([np.linspace([0, 0, 0], [0.5, 0, 22], 45)], 1.5, aorta)
+    assert_watertight(surface.mesh.triangles)
+    assert surface.notes == ()
+    assert surface.mesh.points_mm[:, 0].min() > -2.5
+    assert diameter_mm(surface.mesh, np.array([0, 0, 1.0]), 17) == pytest.approx(3, abs=0.15)
+
+
+def test_an_ostium_at_a_fork_gets_an_inlet():
+    surface = tube_surface([np.linspace([0, 0, 0], [side, 0, 12], 35) for side in (-12, 12)], 1.5, VoxelSet.of([]))
+    assert_watertight(surface.mesh.triangles)
+    assert "ostium_left flat, so it is at the end of an added tube, 4 mm long" in surface.notes[0]
+    inlet = surface.mesh.area_vectors_mm2[surface.face == 0].sum(axis=0)
+    assert inlet == pytest.approx([0, 0, -np.pi * 1.5**2], abs=1)
+    assert all(end.node is not None for end in surface.ends)
 
 
 def test_an_empty_mask_has_no_surface(tmp_path):
