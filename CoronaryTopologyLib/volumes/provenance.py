@@ -55,7 +55,7 @@ class Provenance:
         """For a header: short texts by key, each of which stands alone."""
         starts = range(0, len(self.guessed_ras_mm) or self.by_phantom_model, PLACES_PER_FIELD)
         parts = (replace(self, guessed_ras_mm=self.guessed_ras_mm[at : at + PLACES_PER_FIELD]) for at in starts)
-        return {f"{KEY}_{number}": part.to_text() for number, part in enumerate(parts)}
+        return {f"{KEY}_{number:03}": part.to_text() for number, part in enumerate(parts)}
 
     @classmethod
     def from_texts(cls, texts: Iterable[str | bytes], name: str) -> "Provenance":

@@ -13,7 +13,7 @@ WHOLE_TREE = re.compile(r"^coronar(ies|y arteries)$")
 MUSCLE = re.compile(r"\bmyo|muscle")
 ROUND_THE_LUMEN = re.compile(r"plaque|calci|athero|wall|thromb|stent|\b(fat|cac|ncp|pcat)\b|adipos")
 NEIGHBOUR = re.compile(r"pulmonar|lung|\bveins?\b|venous|\bvena\b|coronary sinus|\b(bone|ribs?)\b|background")
-CHAMBER = re.compile(r"ventric|atri(um|a)|auric|appendage|chamber|blood pool|cardium|^heart$|\b(lv|rv|la|ra|laa)\b")
+CHAMBER = re.compile(r"ventric|atri(um|a)|auric|appendage|chamber|blood pool|cardium|septum|^heart$|\b([lr][va]|laa)\b")
 BRANCH = re.compile(r"arter|branch|marginal|posterior (left )?ventricular")
 DENIED = re.compile(r"\b(without|excluding|minus|no)\b.*")
 

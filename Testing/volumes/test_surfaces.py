@@ -64,3 +64,38 @@ def test_an_open_or_damaged_surface_is_refused(name, tmp_path):
         (tmp_path / name).write_bytes(content)
         with pytest.raises(InputError, match=r"truncated|not closed"):
             read_mask(tmp_path / name)
+
+
+def tube(path, radius=2.0):
+    """30 mm long and oblique, with no caps."""
+    line = vtk.vtkLineSource(point1=(0, 0, 0), point2=(10, 20, 20), resolution=30)
+    wall, triangles = vtk.vtkTubeFilter(radius=radius, number_of_sides=60), vtk.vtkTriangleFilter()
+    writer = vtk.vtkSTLWriter() if path.suffix == ".stl" else vtk.vtkXMLPolyDataWriter()
+    for source, step in ((line, wall), (wall, triangles), (triangles, writer)):
+        step.SetInputConnection(source.GetOutputPort())
+    writer.SetFileName(str(path))
+    writer.Write()
+    return path
+
+
+@pytest.mark.parametrize("name", ["m.stl", "m.vtp"])
+def test_open_ends_are_capped_with_a_note(name, tmp_path):
+    mask = read_mask(tube(tmp_path / name))
+    assert len(mask.voxels) * mask.grid.voxel_mm3 == pytest.approx(np.pi * 2**2 * 30, rel=0.015)
+    assert "ends are capped: 2." in mask.notes[0]
+    with pytest.raises(InputError, match="is not closed"):
+        read_mask(tube(tmp_path / name, radius=40))
+
+
+def test_a_truncated_file_does_not_pass_for_a_shorter_vessel(tmp_path):
+    head, *facets = tube(tmp_path / "m.stl").read_text().split("endfacet")
+    (tmp_path / "m.stl").write_text("endfacet".join([head, *facets[:-200], ""]))
+    with pytest.raises(InputError, match="truncated"):
+        read_mask(tmp_path / "m.stl")
+
+
+def test_the_open_surface_that_was_once_refused(data):
+    mask, narrow = (read_mask(data / "faults/files" / name) for name in ("surface-open-ends.vtp", "narrow.nii.gz"))
+    shared = aligned(mask, narrow).voxels
+    assert 2 * narrow.voxels.contains(shared.keys).sum() / (len(shared) + len(narrow.voxels)) > 0.9
+    assert "ends are capped: 3." in mask.notes[0]
