@@ -110,7 +110,7 @@ class MaskMaker:
             found = model(image, progress, with_probability=bool(probability))
             write_label_map(found, mask_file)
             if probability and found.mask.probability:
-                write_image(found.mask.probability, *probability)
+                write_image(found.mask.probability, probability[0], found.mask.provenance)
         return Segmented(len(found.labels) * found.mask.grid.voxel_mm3 / 1000, found.mask.notes)
 
     def _source(self, cta: Path) -> str:

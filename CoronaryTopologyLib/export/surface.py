@@ -15,6 +15,7 @@ from ..outputs import staged_folder
 from ..volumes.formats import SURFACES
 from ..volumes.grid import LPS_TO_RAS
 from ..volumes.mask import Mask
+from ..volumes.provenance_files import as_lines
 from . import DISCLAIMER
 from .ends import WALL, End, Inlet, capped
 from .flow_tree import FlowTree
@@ -89,6 +90,8 @@ def cut_surface(mask: Mask, tree: FlowTree) -> Surface:
         f"There is no room to cut {name} flat, so it is at the end of an added tube, {each.length_mm:.0f} mm long."
         for name, each in at_forks.items()
     ]
+    if mask.provenance.guessed_ras_mm:
+        notes.append(f"The width of {mask.name} is a guess where it was mended, so the surface may hide a stenosis.")
     if closed := [end.name for end in ends if end.node is None]:
         notes.append(f"These ends cannot be cut flat and stay closed; the others take their flow: {', '.join(closed)}.")
     return Surface(mesh.only(kept), face[kept], ends, tree, tuple(notes))
@@ -117,6 +120,8 @@ def write_surface(result: Result, mask: Mask, path: str | PathLike[str]) -> tupl
         "warnings": [*surface.notes, *result.warnings],
     }
     text = (stl_text if path.suffix.lower() == ".stl" else vtp_text)(mesh, face_ids, names)
+    if mask.provenance:  # an STL has no place for it
+        text = text.replace("<VTKFile", f"<!--{as_lines(mask.provenance)}-->\n<VTKFile", 1)
     with staged_folder(path.parent) as scratch:
         (scratch / path.name).write_text(text, encoding="utf-8")
         conditions_path(scratch / path.name).write_text(json.dumps(conditions, indent=2), encoding="utf-8")

@@ -167,3 +167,9 @@ def test_the_phantom_model_marks_its_mask_and_its_probabilities(tmp_path):
     succeeds("segment", tmp_path / "cta.nii.gz", "--checkpoint", "phantom", *outputs)
     for name in ("m.mha", "p.nii.gz"):
         assert "unfit for patients" in str(evaluate(read_mask(shutil.copy(tmp_path / "out" / name, tmp_path))).warnings)
+
+
+def test_a_surface_says_so_and_a_vtp_keeps_it(mended, study, tmp_path):
+    succeeds("export", study / "masks/1.nii.gz", "--surface", tmp_path / "lumen.vtp")
+    assert "is a guess" in (tmp_path / "lumen.json").read_text()
+    assert read_mask(tmp_path / "lumen.vtp").provenance == mended.provenance
