@@ -17,6 +17,7 @@ from ..volumes.provenance import Provenance
 from .casnet_segmenter import CASNetSegmenter
 from .checkpoint import UNFIT_FOR_PATIENTS
 from .checkpoint_segmenter import CheckpointSegmenter
+from .gpus import best_device, why_gpu_is_idle
 from .memory import memory_explained
 from .models import ModelInfo, describe_model
 from .pace import in_words, passes_reported, seconds_on_cpu
@@ -37,7 +38,7 @@ class LoadedModel:
     def __init__(self, path: Path, *, folds: Collection[str] = (), mirror: bool = True) -> None:
         self.info = describe_model(path, folds)
         require_extra(self.info.extra, *self.info.modules)
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.device = best_device()
         with memory_explained(f"loading {path}"):
             self.segmenter = _segmenter(self.info, self.device, mirror)
 
@@ -47,7 +48,11 @@ class LoadedModel:
             return None
         with memory_explained(f"segmenting {cta.name}"):
             seconds = scans * seconds_on_cpu(self.segmenter.network, self.segmenter.workload(cta))
-        return f"There is no GPU, so this will take roughly {in_words(seconds)}." if seconds > LONG_S else None
+        if seconds <= LONG_S:
+            return None
+        if reason := why_gpu_is_idle():
+            return f"This runs on the CPU, and will take roughly {in_words(seconds)}. {reason}"
+        return f"There is no GPU, so this will take roughly {in_words(seconds)}."
 
     def __call__(self, cta: Image, progress: Progress = silent, *, with_probability: bool = False) -> LabelMap:
         """The probability of vessel, if it is asked for, is the result's `mask.probability`."""

@@ -27,6 +27,7 @@ from CoronaryTopologyLib.segmentation.weights import read_network
 
 from ..data.dataset import Dataset
 from ..data.phantoms import is_phantom
+from ..device import training_device
 from ..recipe import Recipe
 from .folder import RunFolder
 from .module import EpochRow, Learner
@@ -88,7 +89,7 @@ def train(
 
 
 def _trainer(recipe: Recipe, folder: RunFolder, recorder: EpochRecorder) -> Trainer:
-    gpus = torch.cuda.device_count()
+    gpus = torch.cuda.device_count() if training_device().type == "cuda" else 0
     if 0 < gpus < recipe.devices:
         raise InputError(f"--devices is {recipe.devices}, but there are only {gpus} GPUs.")
     precision: Any = recipe.precision

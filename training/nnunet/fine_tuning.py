@@ -13,14 +13,15 @@ from CoronaryTopologyLib.errors import InputError
 from CoronaryTopologyLib.outputs import FileSet, Signature, writing
 from CoronaryTopologyLib.segmentation.archives import Entry, parent, read_bytes, read_json
 from CoronaryTopologyLib.segmentation.memory import memory_explained
+from CoronaryTopologyLib.segmentation.nnunet import FINE_TUNE_RECORD as RECORD
 from CoronaryTopologyLib.segmentation.nnunet import TrainedFold, read_fold
 from CoronaryTopologyLib.segmentation.weights import read_torch_file
 
+from ..device import training_device
 from . import trainers
 from .schedule import FineTuneSchedule
 
 FORMAT = 1
-RECORD = "fine_tune.json"
 
 
 def fine_tune(start: Entry, trainer_name: str, schedule: FineTuneSchedule) -> Path:
@@ -32,7 +33,7 @@ def fine_tune(start: Entry, trainer_name: str, schedule: FineTuneSchedule) -> Pa
         fold.checked.configuration,
         number if number == "all" else int(number),
         fold.checked.dataset,
-        device=torch.device("cuda" if torch.cuda.is_available() else "cpu"),
+        device=training_device(),
     )
     trainer.schedule, trainer.mirror_axes = schedule, fold.mirror_axes
     out = Path(trainer.output_folder)
