@@ -28,7 +28,10 @@ from .weights import check_exact_fit, read_torch_file, tensors_in
 from .windows import thin_scan_notes
 
 # Trainers that are known to leave the network as planned.
-_KNOWN_TRAINERS = r"nnUNetTrainer(SoftBCS|SkeletonRecall|_?(\d+epochs?|NoMirroring|NoDA|DA5|onlyMirror01))*"
+_KNOWN_TRAINERS = r"nnUNetTrainer(_?(\d+epochs?|NoMirroring|NoDA|DA5|onlyMirror01))*"
+FINE_TUNE_RECORD = "fine_tune.json"
+"""Marks a fold as ours. The trainer's name does not: other projects have a nnUNetTrainerSkeletonRecall too."""
+_TOTALSEGMENTATOR = "coronary_arteries_cm_nativ"  # in its datasets' names
 
 
 @dataclass(frozen=True)
@@ -72,8 +75,13 @@ class NnUNetSegmenter:
             raise InputError(f"The folds in {model.path} are of different configurations. Choose those of one.")
         self.network = first.network.to_empty(device=device).eval()
         self.network.load_state_dict(first.tensors)
-        self.axes = first.mirror_axes if mirror else ()
-        self.reorients = first.checked.plans["image_reader_writer"] in READERS_THAT_REORIENT
+        self.is_ours = all((parent(file) / FINE_TUNE_RECORD).exists() for file in model.weights)
+        # TotalSegmentator turns each scan to RAS before nnU-Net sees it, and never mirrors.
+        self.is_totalsegmentators = _TOTALSEGMENTATOR in f"{first.checked.plans.get('dataset_name')} {model.weights[0]}"
+        self.axes = first.mirror_axes if mirror and not self.is_totalsegmentators else ()
+        self.reorients = (
+            self.is_totalsegmentators or first.checked.plans["image_reader_writer"] in READERS_THAT_REORIENT
+        )
         self.plans, self.own = _managers(first.checked)
         with redirect_stdout(StringIO()):
             self.predictor = _Predictor(device=device, allow_tqdm=False)
@@ -118,7 +126,12 @@ class NnUNetSegmenter:
 
     def _notes(self, cta: Image) -> tuple[str, ...]:
         notes = list(thin_scan_notes(cta, self._shape(cta), self.own.patch_size))
-        if not re.fullmatch(_KNOWN_TRAINERS, self.first.trainer):
+        if self.is_totalsegmentators:
+            notes.append(
+                "This is TotalSegmentator's model, which expects a scan that is cropped to 20 mm round the heart. We "
+                "do not crop, so on a wider scan check for vessels outside the heart."
+            )
+        elif not self.is_ours and not re.fullmatch(_KNOWN_TRAINERS, self.first.trainer):
             notes.append(
                 f"The model was trained by {self.first.trainer}, whose code is not run. The result is right only if "
                 "that trainer left the network and the intensities as planned."

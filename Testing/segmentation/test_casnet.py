@@ -52,7 +52,7 @@ def test_it_is_known_under_any_name_and_a_changed_one_is_refused(published, tmp_
 
 
 def by_the_recipe(hu, spacing, network, window):
-    """With SimpleITK and plain loops. Returns each channel's sigmoid on the scan's grid."""
+    """With SimpleITK and plain loops. Returns each sigmoid, and the logits' difference, on the scan's grid."""
     scan = SimpleITK.GetImageFromArray(hu.T)
     scan.SetSpacing(spacing)
     size = [round(side * step / 0.5) for side, step in zip(hu.shape, spacing, strict=True)]
@@ -69,7 +69,7 @@ def by_the_recipe(hu, spacing, network, window):
             total[:, *box] += bell * network(torch.from_numpy(padded[box])[None, None])[0].detach().numpy()
             weight[box] += bell
         logits += np.flip((total / weight)[:, : size[0], : size[1], : size[2]], [axis + 1 for axis in axes]) / 4
-    for channel in 1 / (1 + np.exp(-logits)):
+    for channel in (*(1 / (1 + np.exp(-logits))), logits[1] - logits[0]):
         (each := SimpleITK.GetImageFromArray(channel.T)).CopyInformation(fine)
         yield SimpleITK.GetArrayFromImage(SimpleITK.Resample(each, scan)).T
 
@@ -83,9 +83,20 @@ def test_it_is_run_by_its_published_recipe(published, monkeypatch):
     hu, spacing = np.random.default_rng(0).normal(300, 500, (37, 41, 11)).astype(np.float32), (0.4, 0.45, 0.74)
     cta = Image.from_array(hu, np.diag([-spacing[0], *spacing[1:], 1]))
     mask = model(cta, lambda _, step: steps.append(step), with_probability=True).mask
-    background, vessel = by_the_recipe(hu, spacing, network, window)
-    assert np.allclose(mask.probability.values, (vessel + 1 - background) / 2, atol=1e-5)
+    background, vessel, difference = by_the_recipe(hu, spacing, network, window)
+    agreed = (vessel > background) == (difference > 0)
+    assert np.allclose(mask.probability.values[agreed], 1 / (1 + np.exp(-difference[agreed])), atol=2e-4)
+    assert np.array_equal(mask.probability.values > 0.5, mask.to_array())
     assert np.mean(mask.to_array() == (vessel > background)) > 0.9999
     assert 0.05 < np.mean(vessel > background) < 0.95
     assert steps[-2].startswith("Segmenting window 36 of 36")  # 3 × 3 × 1 windows, and four mirrors
     assert "thinner than the model's window" in mask.notes[0]
+
+
+def test_two_high_logits_are_no_even_chance(published, monkeypatch):
+    monkeypatch.setattr(casnet_segmenter, "WINDOW", (8, 8, 8))
+    model, network = LoadedModel(published), torch.nn.Conv3d(1, 2, 1)
+    network.load_state_dict({"weight": torch.zeros(2, 1, 1, 1, 1), "bias": torch.tensor([20.0, 3])})
+    model.segmenter.network = network
+    mask = model(Image.from_array(np.zeros((8, 8, 8)), np.diag([-0.5, 0.5, 0.5, 1])), with_probability=True).mask
+    assert mask.probability.values == pytest.approx(4.14e-8, rel=0.01)

@@ -209,6 +209,27 @@ def test_a_model_of_another_kind_is_refused_as_what_it_is(model, own, dataset, c
         LoadedModel(model)
 
 
+def test_a_trainer_is_ours_by_its_record_and_not_by_its_name(model):
+    checkpoint = model / "fold_0" / "checkpoint_final.pth"
+    rewrite(checkpoint, lambda content: content.update(trainer_name="nnUNetTrainerSkeletonRecall"))
+    cta = Image.from_array(SCAN, SCAN_AFFINE)
+    (note,) = LoadedModel(checkpoint, mirror=False)(cta).mask.notes
+    assert "trained by nnUNetTrainerSkeletonRecall" in note
+    shutil.copy(ROOT / "Testing/stored/0.2.0/nnunet/fine_tune.json", checkpoint.parent)
+    assert LoadedModel(checkpoint, mirror=False)(cta).mask.notes == ()
+
+
+def test_totalsegmentators_model_is_run_on_ras_without_mirroring_and_says_what_it_expects(model):
+    in_ras = Image.from_array(SCAN[::-1], SCAN_AFFINE * [-1, 1, 1, 1])
+    expected = LoadedModel(model / "fold_0", mirror=False)(in_ras).mask.to_array()
+    with edited(model / "plans.json") as plans:
+        plans["dataset_name"] = "Dataset509_coronary_arteries_cm_nativ_400subj_SKELETON"
+    mask = LoadedModel(model / "fold_0")(Image.from_array(SCAN, SCAN_AFFINE)).mask
+    assert expected.any()
+    assert np.array_equal(mask.to_array(), expected)
+    assert "cropped to 20 mm round the heart" in mask.notes[0]
+
+
 def test_another_trainers_network_is_refused_and_its_name_alone_is_a_doubt(model):
     checkpoint = model / "fold_0" / "checkpoint_final.pth"
     rewrite(checkpoint, lambda content: content.update(trainer_name="MyTrainer"))
