@@ -32,7 +32,7 @@ VESSELS = {
     "L-PDA": _sct(91760001, "Left Posterior Descending Circumflex Coronary Artery"),
     "L-PLA": _sct(57823005, "Left Posterolateral Circumflex Coronary Artery"),
 }
-# The SCCT segments that are only part of a vessel.
+# The SCCT segments that are only part of a vessel. No code fits 13, the mid and distal LCx, so it has the whole's.
 SEGMENTS = {
     1: _sct(91083009, "Proximal Right Coronary Artery"),
     2: _sct(450960006, "Mid Right Coronary Artery"),
@@ -41,7 +41,6 @@ SEGMENTS = {
     7: _sct(91748002, "Mid Left Anterior Descending Coronary Artery"),
     8: _sct(36672000, "Distal Left Anterior Descending Coronary Artery"),
     11: _sct(52433000, "Proximal Circumflex Coronary Artery"),
-    13: _sct(91753007, "Mid Circumflex Coronary Artery"),
 }
 
 FFR = _sct(371842003, "Fractional flow reserve")
@@ -58,6 +57,7 @@ DECISIONS = {
     "negative": _sct(260385009, "Negative"),
     "indeterminate": _sct(82334004, "Indeterminate"),
 }
+GREY_ZONE = own("GREYZONE", "Positive, in the grey zone")
 MM, PERCENT, RATIO = codes.UCUM.Millimeter, Code("%", "UCUM", "Percent"), Code("{ratio}", "UCUM", "ratio")
 
 

@@ -17,7 +17,7 @@ from ..anatomy.findings import Break
 from ..errors import InputError
 from ..evaluation.result import Result
 from ..flow.findings import Lesion, Territory, TreeFlow
-from ..settings import Position
+from ..settings import GREY_ZONE_FFR, POSITIVE_FFR, Position
 from ..volumes.grid import LPS_TO_RAS
 from . import DISCLAIMER, codes
 from .source import PRODUCT, Source, new_series
@@ -94,9 +94,15 @@ def _vessel(
         _tracking(name),
         finding_sites=[sr.FindingSite(site)],
         measurements=list(_measured((codes.FFR, flow.min_ffr, codes.RATIO, codes.MINIMUM))),
-        qualitative_evaluations=_evaluated(decision, codes.DECISIONS.get(flow.decision or "")),
+        qualitative_evaluations=_evaluated(decision, _decision(flow)),
         source_images=images,
     )
+
+
+def _decision(flow: TreeFlow | Territory) -> Code | None:
+    if flow.decision == "positive" and flow.min_ffr is not None and GREY_ZONE_FFR <= flow.min_ffr <= POSITIVE_FFR:
+        return codes.GREY_ZONE
+    return codes.DECISIONS.get(flow.decision or "")
 
 
 def _why(flow: TreeFlow | Territory) -> list[str]:

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -186,6 +187,19 @@ def test_the_report_is_valid_and_reads_back_with_its_values(heart_series, tmp_pa
     lad = text[text.index('"LAD"') :]
     assert lad.index("Indeterminate, because") < lad.index("Fractional flow reserve")
     assert "Research result, not for clinical use" in text
+
+
+@pytest.mark.parametrize(("ffr", "decision"), [(0.75, "10828004"), (0.76, "GREYZONE"), (0.8, "GREYZONE")])
+def test_the_grey_zone_and_the_distal_lcx_are_not_coded_as_more_than_they_are(ffr, decision, heart_series, tmp_path):
+    flow = result().flow.prediction
+    place = replace(flow.lesions[0].place, branch="LCx", segment_number=13, unsure=False)
+    lesions = (replace(flow.lesions[0], territory="LCx", place=place),)
+    flow = replace(flow, min_ffr=ffr, decision="positive", lesions=lesions)
+    write_sr(replace(result(), flow=replace(result().flow, prediction=flow)), heart_series, tmp_path / "sr.dcm")
+    report = highdicom.sr.srread(tmp_path / "sr.dcm").content
+    (coded,) = report.get_image_measurement_groups()[0].get_qualitative_evaluations()
+    assert coded.value.value == decision
+    assert report.get_planar_roi_measurement_groups()[0].finding_sites[0].value.value == "57396003"
 
 
 def test_a_report_is_refused_for_a_calibrated_ffr_or_another_scan(heart_series, series, tmp_path):
