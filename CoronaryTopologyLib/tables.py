@@ -22,6 +22,7 @@ SUMMARY_ROWS = {"total", "grand total", "sum", "mean", "average", "median", *INI
 FLAGS = {"true": True, "yes": True, "1": True, "1.0": True, "false": False, "no": False, "0": False, "0.0": False}
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_HEADING_WORD = re.compile(r"[<>≤≥]=?(?=\s*[-−]?\d)|(?<!\w)[-−]?\d+(?:[.,–-]\d+)*\+?(?![^\W_])|[^\W_]+")
 _RULE = re.compile(r":?-{3,}:?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
@@ -102,7 +103,8 @@ def read_table(
 
 
 def column_name(heading: str) -> str:
-    return "_".join(re.findall(r"[^\W_]+", heading.lower()))
+    """A number keeps its decimals and its sign, as in Age < 65 or 65+."""
+    return "_".join(_HEADING_WORD.findall(heading.lower()))
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Cell]]) -> None:
@@ -129,7 +131,7 @@ def _without_summaries(rows: list[Row]) -> tuple[list[Row], list[str]]:
     last = rows[len(body) :]
     cases = [row for row in last if _is_case(row, body, len(last) == 1 and name(row).lower() in INITIALS)]
     notes = [
-        f"{row.table}, line {row.line} ({name(row)}) is "
+        f"{row.table.name}, line {row.line} ({name(row)}) is "
         + ("read as a case. Remove it if it sums up the rows above." if row in cases else "left out as a summary.")
         for row in last
     ]

@@ -9,6 +9,7 @@ from ..errors import InputError
 from ..flow.findings import Region
 from ..flow.regions import compare_regions
 from ..flow.solution import Solution
+from ..input_names import located
 from ..settings import Alignment, Artery, Settings
 from ..volumes.alignment import aligned, check_same_place, same_grid
 from ..volumes.label_map import LabelMap
@@ -26,7 +27,7 @@ def is_plausible(myocardium: Mask) -> bool:
 def placed_myocardium(myocardium: Mask, arteries: Mask, align: Alignment) -> Mask:
     """It stays on its own grid, unless its header is to be ignored as the prediction's is."""
     if not len(myocardium.voxels):
-        raise InputError(f"The myocardium {myocardium.name} is empty. Check the file, or leave it out.")
+        raise InputError(f"The myocardium {located(myocardium.name)} is empty. Check the file, or leave it out.")
     if not is_plausible(myocardium):
         note = f"{myocardium.name} weighs {mass_g(myocardium):.0f} g, unlike a left ventricle, so it sets no demand."
         myocardium = replace(myocardium, notes=(*myocardium.notes, note))

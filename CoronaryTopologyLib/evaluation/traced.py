@@ -9,6 +9,7 @@ from ..anatomy.ostia import OstiumSearch
 from ..anatomy.territories import feeding_nodes
 from ..anatomy.vessels import Vessels
 from ..errors import InputError
+from ..input_names import located
 from ..settings import SETTINGS, Alignment, Settings
 from ..topology.complexity import check_complexity
 from ..topology.shape import Shape
@@ -61,7 +62,7 @@ def on_one_grid(given: Sides[Mask | TracedMask], align: Alignment) -> Sides[Trac
     reference = masks.reference.mask
     if not len(reference.voxels):
         raise InputError(
-            f"The reference {reference.name} is empty, so nothing can be scored against it. Check the file."
+            f"The reference {located(reference.name)} is empty, so nothing can be scored against it. Check the file."
         )
     prediction = masks.prediction.mask
     moved = aligned(prediction, reference, align)

@@ -9,6 +9,7 @@ from pydicom.sr.codedict import codes as standard
 
 from .. import __version__
 from ..errors import InputError
+from ..input_names import located
 from ..volumes.dicom.seg import add_provenance
 from ..volumes.label_map import LabelMap
 from ..volumes.mask import Mask
@@ -24,7 +25,7 @@ def write_seg(segments: Mask | LabelMap, source: Source, path: str | PathLike[st
         segments = LabelMap(segments, np.ones(len(segments.voxels), np.uint8), {1: "Coronary arteries"})
     placed = segments.spread_to(source.placed(segments.mask))
     if not placed.present:
-        raise InputError(f"{segments.mask.name} is empty, so there is nothing to write as a SEG.")
+        raise InputError(f"{located(segments.mask.name)} is empty, so there is nothing to write as a SEG.")
     numbered = LabelMap(placed.mask, np.searchsorted(placed.present, placed.labels) + 1)
     names = [placed.names.get(label, f"Label {label}") for label in placed.present]
     with warnings.catch_warnings():

@@ -10,6 +10,7 @@ from pydicom.uid import generate_uid
 
 from .. import __version__
 from ..errors import InputError
+from ..input_names import located
 from ..outputs import staged_file
 from ..settings import Alignment
 from ..volumes.alignment import aligned
@@ -51,7 +52,10 @@ class Source:
         grid = self.series.grid
         placed = aligned(mask, Mask(grid, VoxelSet.of([]), self.series.name), align)
         if not placed.grid.holds(placed.voxels.indices).all():
-            raise InputError(f"Part of {mask.name} lies outside {self.series.name}. Check that they are of one scan.")
+            raise InputError(
+                f"Part of {located(mask.name)} lies outside {located(self.series.name)}. "
+                "Check that they are of one scan."
+            )
         return placed
 
     def save(self, dataset: pydicom.Dataset, path: str | PathLike[str]) -> None:

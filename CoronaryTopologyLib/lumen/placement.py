@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..errors import InputError
+from ..input_names import located
 from ..volumes.grid import as_position
 from ..volumes.image import Image
 from ..volumes.mask import Mask
@@ -21,8 +22,9 @@ def check_overlap(cta: Image, mask: Mask) -> None:
     if len(points) and np.isnan(sample(cta, points)).all():
         centres = as_position(points.mean(axis=0)), as_position(cta.grid.corners_ras_mm.mean(axis=0))
         raise InputError(
-            f"{mask.name} and {cta.name} do not overlap in space: they are centred on {centres[0]} and {centres[1]} "
-            "RAS mm. Check that they are of one case, and that neither header was reset."
+            f"{located(mask.name)} and {located(cta.name)} do not overlap in space: they are centred on "
+            f"{centres[0]} and {centres[1]} RAS mm. Check that they are of one case, and that "
+            "neither header was reset."
         )
 
 
@@ -41,7 +43,7 @@ def misplacement(cta: Image, sections: Sections, mask_name: str) -> str | None:
     around_hu = sections.rings(cta, sections.radii_mm[:, None] + BEYOND_WALL_MM)
     if (level_hu := np.nanmedian(around_hu)) > BRIGHTEST_TISSUE_HU:
         raise InputError(
-            f"The tissue round the arteries in {cta.name} reads {level_hu:.0f}, so it is not in Hounsfield units; its "
-            "rescale intercept may not have been applied. Give the original CTA."
+            f"The tissue round the arteries in {located(cta.name)} reads {level_hu:.0f}, so it is not in "
+            "Hounsfield units; its rescale intercept may not have been applied. Give the original CTA."
         )
     return None

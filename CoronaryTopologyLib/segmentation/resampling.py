@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError
+from ..input_names import located
 from ..volumes.grid import Grid
 from ..volumes.image import Image
 from ..volumes.limits import MAX_FOREGROUND_VOXELS
@@ -31,7 +32,7 @@ def check_size(cta: Image, network_shape: ArrayLike) -> None:
     if np.asarray(network_shape, float).prod() > MAX_NETWORK_VOXELS:
         extent = "×".join(f"{side:.0f}" for side in cta.grid.spacing_mm * cta.grid.shape)
         raise InputError(
-            f"{cta.name} spans {extent} mm, which is too large. Check its spacing, or crop it to the heart."
+            f"{located(cta.name)} spans {extent} mm, which is too large. Check its spacing, or crop it to the heart."
         )
 
 

@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 
 from ..errors import InputError
+from ..input_names import located
 from ..settings import Alignment
 from .doubts import has_default_header
 from .grid import Grid, as_position
@@ -103,8 +104,8 @@ def _by_index(mask: Mask, reference: Mask) -> Mask:
     source, target = mask.stored, reference.stored
     if source.shape != target.shape:
         raise InputError(
-            f"--align index needs arrays of one shape, but {mask.name} has {source.shape} and "
-            f"{reference.name} has {target.shape}."
+            f"--align index needs arrays of one shape, but {located(mask.name)} has {source.shape} and "
+            f"{located(reference.name)} has {target.shape}."
         )
     voxels = VoxelSet.of(target.indices_to_las(source.indices_from_las(mask.voxels.indices)))
     probability = mask.probability
@@ -122,17 +123,17 @@ def _check_origin_kept(mask: Mask, reference: Mask) -> None:
         for each, other in ((mask, reference), (reference, mask)):
             if has_default_header(each.stored):
                 raise InputError(
-                    f"{each.name} has the shape of {other.name}, but an identity header: 1 mm voxels from the origin. "
-                    "If their voxels correspond one to one, use --align index."
+                    f"{located(each.name)} has the shape of {located(other.name)}, but an identity header: 1 mm "
+                    "voxels from the origin. If their voxels correspond one to one, use --align index."
                 )
     origins = as_position(first.affine[:3, 3]), as_position(second.affine[:3, 3])
     # Any corner, because Slicer reverses an axis of some files as it loads them.
     is_reset = any((np.abs(grid.corners_ras_mm) < 0.01).all(axis=1).any() for grid in (first, second))
     if first.shape == second.shape and _same_spacing(first, second) and is_reset:
         raise InputError(
-            f"{mask.name} and {reference.name} have the same shape and spacing but lie in different places: their "
-            f"origins are {origins[0]} and {origins[1]} RAS mm, so one header was probably reset. If their voxels "
-            "correspond one to one, use --align index."
+            f"{located(mask.name)} and {located(reference.name)} have the same shape and spacing but lie in different "
+            f"places: their origins are {origins[0]} and {origins[1]} RAS mm, so one header was probably reset. "
+            "If their voxels correspond one to one, use --align index."
         )
 
 
@@ -141,15 +142,15 @@ def _check_overlap(mask: Mask, reference: Mask) -> None:
     if (corners.max(axis=0) < -1).any() or (corners.min(axis=0) > reference.grid.shape).any():
         centres = [as_position(each.grid.corners_ras_mm.mean(axis=0)) for each in (mask, reference)]
         raise InputError(
-            f"{mask.name} and {reference.name} do not overlap in space: they are centred on {centres[0]} and "
-            f"{centres[1]} RAS mm. Check that they are of one case. If their voxels correspond one to one, "
-            "use --align index."
+            f"{located(mask.name)} and {located(reference.name)} do not overlap in space: they are centred on "
+            f"{centres[0]} and {centres[1]} RAS mm. Check that they are of one case. If their voxels correspond "
+            "one to one, use --align index."
         )
 
 
 def _resampled(mask: Mask, grid: Grid) -> VoxelSet:
     """Each foreground voxel claims the voxels of `grid` whose centres it contains."""
-    check_foreground(len(mask.voxels) * mask.grid.voxel_mm3 / grid.voxel_mm3, f"{mask.name}, once resampled,")
+    check_foreground(len(mask.voxels) * mask.grid.voxel_mm3 / grid.voxel_mm3, f"{located(mask.name)}, once resampled,")
     source = mask.voxels.indices
     half_extent = np.abs(np.linalg.solve(grid.affine[:3, :3], mask.grid.affine[:3, :3])).sum(axis=1) / 2 + 0.01
     first = np.ceil(grid.to_index(mask.grid.to_ras(source)) - half_extent).astype(np.int64)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from ..errors import InputError
+from ..input_names import located
 from .image import Image
 
 SAMPLE_MM = 3.0
@@ -23,16 +24,18 @@ def checked_cta(image: Image) -> Image:
     sample = image.values[:: steps[0], :: steps[1], :: steps[2]]
     low, high = float(sample.min()), float(sample.max())
     if low >= 0 and len(np.unique(sample)) < FEWEST_INTENSITIES:
-        raise InputError(f"{image.name} has only a few distinct values, so it looks like a mask. Give the CTA itself.")
+        raise InputError(
+            f"{located(image.name)} has only a few distinct values, so it looks like a mask. Give the CTA itself."
+        )
     if high - low < 50 or (low >= 0 and high <= 255):
         raise InputError(
-            f"{image.name} has values from {low:.3g} to {high:.3g}, so it is already scaled and not in Hounsfield "
-            "units. Give the original CTA."
+            f"{located(image.name)} has values from {low:.3g} to {high:.3g}, so it is already scaled and not in "
+            "Hounsfield units. Give the original CTA."
         )
     if _is_offset(sample):
         raise InputError(
-            f"{image.name} has its soft tissue near {OFFSET_HU} and nothing as low as fat, so its values have an "
-            f"offset: the rescale intercept was not applied. Subtract {OFFSET_HU} to get Hounsfield units."
+            f"{located(image.name)} has its soft tissue near {OFFSET_HU} and nothing as low as fat, so its values "
+            f"have an offset: the rescale intercept was not applied. Subtract {OFFSET_HU} to get Hounsfield units."
         )
     # Erosion drops cortical bone and noise, and leaves the aorta and the chambers.
     pool = ndimage.binary_erosion(sample > CONTRAST_HU)

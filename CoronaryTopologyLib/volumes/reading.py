@@ -4,8 +4,10 @@ from collections.abc import Collection
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import TypeVar
 
 from ..errors import InputError, require_extra
+from ..input_names import InputName, without_folders
 from .dicom.containers import may_hold_series
 from .formats import NIFTI, SURFACES, format_of, is_dicom
 from .image import Image
@@ -15,6 +17,8 @@ from .mask import Mask
 from .provenance_files import provenance_of_file
 from .stored import StoredVolume
 from .tissues import Picker, arteries_among, muscle_among
+
+Volume = TypeVar("Volume", Mask, Image)
 
 
 def read_mask(path: str | PathLike[str], *, labels: Collection[int] = (), segment: str | None = None) -> Mask:
@@ -43,7 +47,7 @@ def read_label_map(
     """As `read_mask`, with each voxel's label and the names that the file gives them."""
     with within_memory(str(path)):
         found = _read_label_map(_existing(path), labels, segment, by_name)
-    return replace(found, mask=found.mask.with_provenance(provenance_of_file(Path(path))))
+    return replace(found, mask=_named(found.mask, Path(path)).with_provenance(provenance_of_file(Path(path))))
 
 
 def _read_label_map(path: Path, labels: Collection[int], segment: str | None, by_name: Picker) -> LabelMap:
@@ -82,7 +86,7 @@ def read_cta(path: str | PathLike[str], *, series: str | None = None) -> Image:
     from .cta import checked_cta
 
     with within_memory(str(path)):
-        return checked_cta(Image.of(open_volume(path, series=series)))
+        return checked_cta(_named(Image.of(open_volume(path, series=series)), Path(path)))
 
 
 def open_volume(path: str | PathLike[str], *, series: str | None = None) -> StoredVolume:
@@ -98,6 +102,17 @@ def open_volume(path: str | PathLike[str], *, series: str | None = None) -> Stor
     from .itk import ItkFile
 
     return ItkFile(path, format_of(path)).volume()
+
+
+def _named(volume: Volume, path: Path) -> Volume:
+    """A reader calls a file by its path, for its errors. What it returns may end in a report."""
+    name = volume.name if isinstance(volume.name, InputName) else InputName.of(path)
+    volume = replace(volume, name=name, notes=tuple(without_folders(each, [path]) for each in volume.notes))
+    if isinstance(volume, Mask):
+        doubts = tuple(without_folders(each, [path]) for each in volume.earlier_doubts)
+        probability = volume.probability and _named(volume.probability, path)
+        return replace(volume, earlier_doubts=doubts, probability=probability)
+    return volume
 
 
 def _existing(path: str | PathLike[str]) -> Path:

@@ -31,7 +31,7 @@ def with_file_lists(listing: ScanListing, folder: Path) -> ScanListing:
     cases = tuple(replace(case, role=roles[case.name]) for case in listing.cases if case.name in roles)
     notes = list(listing.notes)
     if unlisted := len(listing.cases) - len(cases):
-        notes.append(f"{unlisted} labelled scans are excluded or not listed in {folder}, and are left out.")
+        notes.append(f"{unlisted} labelled scans are excluded or not listed in {folder.name}, and are left out.")
     if absent := len(roles) - len(cases):
         notes.append(f"{absent} cases of the split are not in the folder, so this is not the published split.")
     return replace(listing, cases=cases, notes=tuple(notes))

@@ -111,7 +111,7 @@ def read_cases(path: Path, by: str | None = None) -> Cases:
         notes.append(f"There are few patients ({patients}), so intervals and p values are rough.")
     if "case" in rows and (copies := rows.duplicated().sum()):
         notes.append(f"Rows that repeat an earlier row exactly, and are counted again: {copies:,}.")
-    return Cases(str(path), rows, {each: counts[each] for each in STATUSES}, (*table.notes, *notes), by)
+    return Cases(path.name, rows, {each: counts[each] for each in STATUSES}, (*table.notes, *notes), by)
 
 
 def _as_fractions(frame: pd.DataFrame, rows: tuple[Row, ...]) -> list[str]:

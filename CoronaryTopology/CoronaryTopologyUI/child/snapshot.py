@@ -98,7 +98,7 @@ def _notes_on_nifti(file: Path, *version: int) -> tuple[str, ...]:
     volume = open_volume(file)
     deque(volume.slabs(), maxlen=0)
     doubt = (
-        f"The orientation in {file} is missing, or its sform and qform disagree. Slicer may have placed it by "
+        f"The orientation in {file.name} is missing, or its sform and qform disagree. Slicer may have placed it by "
         "the qform; Open and the command line use the sform."
     )
     return (doubt,) if volume.notes else ()

@@ -159,10 +159,8 @@ def complete(pairs: list[Pair], producers: list[Producer], references: Path | No
             f"references' are {listing(list(found))}. Name them alike, or list the files in a CSV."
         )
     if any(pair.reference for pair in pairs):
-        where = f" in {references}" if references else ""
         pairs = [
-            pair if pair.reference else replace(pair, problem=f"Case {pair.case} has no reference{where}.")
-            for pair in pairs
+            pair if pair.reference else replace(pair, problem=f"Case {pair.case} has no reference.") for pair in pairs
         ]
     seen = {(pair.producer, pair.case) for pair in pairs}
     for producer in {*producers, *(pair.producer for pair in pairs)}:
@@ -171,7 +169,7 @@ def complete(pairs: list[Pair], producers: list[Producer], references: Path | No
         ]
     pairs.sort(key=lambda pair: (natural_order(str(pair.producer)), natural_order(pair.case)))
     without = list(dict.fromkeys(pair.case for pair in pairs if pair.prediction and not pair.myocardium))
-    note = f"{myocardia} has no myocardium for case {listing(without)}; those rows have no regions."
+    note = f"There is no myocardium for case {listing(without)}; those rows have no regions."
     return Pairing(tuple(pairs), (note,) if myocardia and without else ())
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import InputError
+from ...input_names import InputName, located
 from ..grid import Grid
 from ..stored import StoredVolume
 from .containers import DicomFile, files_in
@@ -32,7 +33,7 @@ class Series:
 
     @cached_property
     def grid(self) -> Grid:
-        return grid_of(self.slices, self.name)
+        return grid_of(self.slices, located(self.name))
 
     def volume(self) -> StoredVolume:
         return StoredVolume(self.name, self.grid, lambda: map(_flat_pixels, self.slices), notes=self.notes)
@@ -91,7 +92,9 @@ def _phases(path: Path, scan: list[Slice], others: Counter[str]) -> dict[str, Se
             "slice where slabs overlap": stack.overlapping,
         }
         listed = "; ".join(f"{count} × {what}" for what, count in (others + Counter(own)).items())
-        phases[phase] = Series(str(path), stack.slices, (f"Left out of {path}: {listed}.",) if listed else ())
+        number = stack.slices[0].tags["SeriesNumber"]
+        name = InputName.of(path, (f"series {number}" if number else "the series") + (f" ({phase})" if phase else ""))
+        phases[phase] = Series(name, stack.slices, (f"Left out of {name}: {listed}.",) if listed else ())
     return phases
 
 

@@ -66,6 +66,12 @@ def test_a_column_that_tells_patients_apart_is_a_subgroup_only_on_request(tmp_pa
     assert read_groups(path, ["1", "3"], ["Who"]).labels == {"who": {"1": "Lee", "3": "Ng"}}
 
 
+def test_a_heading_keeps_its_signs(tmp_path):
+    (path := tmp_path / "groups.csv").write_text("case,Age < 65,Age>65,FFR ≤ 0.80,75+\n1,y,n,n,n\n2,y,n,n,n", "utf-8")
+    assert list(read_groups(path, ["1", "2"]).labels) == ["age_<_65", "age_>_65", "ffr_≤_0.80", "75+"]
+    assert read_groups(path, ["1"], ["age > 65"]).labels == {"age_>_65": {"1": "n"}}
+
+
 def test_a_case_in_two_folds_is_refused(folder):
     (folder / "net/fold_1/validation/a.nii.gz").touch()
     with pytest.raises(InputError, match=r"Case a is both .*fold_0.* and .*fold_1"):

@@ -77,7 +77,7 @@ def test_the_sweep_is_added_to_kept_results(pairs, tmp_path, monkeypatch):
 
 def test_a_fault_in_one_case_spares_the_others(pairs, tmp_path, monkeypatch):
     def evaluate_or_fail(prediction, *arguments, **options):
-        if prediction.name == str(pairs[0].prediction):
+        if prediction.name.path == pairs[0].prediction:
             raise MemoryError
         return compared(prediction, *arguments, **options)
 
