@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import pstdev, stdev
 
 from .errors import InputError
 from .outputs import staged_file
@@ -139,7 +138,7 @@ def _without_summaries(rows: list[Row]) -> tuple[list[Row], list[str]]:
 
 
 def _is_case(row: Row, body: list[Row], may_be_initials: bool) -> bool:
-    """It is filled in as the rows above are, with text of its own or with numbers that are not their SD."""
+    """It is filled in as the rows above are, and has text. Numbers alone cannot tell initials from a spread."""
     first = next((column for column, cell in row.cells.items() if cell), "")
     filled = [column for column in (body or [row])[0].cells if column != first and all(each[column] for each in body)]
     if not all(row[column] for column in filled):
@@ -149,16 +148,11 @@ def _is_case(row: Row, body: list[Row], may_be_initials: bool) -> bool:
         return may_be_initials or all(
             row[column] in {each[column] for each in body} for column in {*filled} - {*numeric}
         )
-    return may_be_initials and not (numeric and all(_is_spread(row, body, column) for column in numeric))
-
-
-def _is_spread(row: Row, body: list[Row], column: str) -> bool:
-    """Whether its cell is the SD of those above, to the digits that it shows."""
-    *above, own = (_number_text(each[column]).replace(",", ".") for each in (*body, row))
-    if len(above) < 2 or not _NUMBER.fullmatch(own):
-        return False
-    step = max(10.0 ** -len(own.partition(".")[2]), 1e-9)
-    return any(abs(spread(map(float, above)) - float(own)) <= step / 2 for spread in (stdev, pstdev))
+    if may_be_initials and numeric:
+        raise row.error(
+            first, "may be a case or the standard deviation of the rows above. Move a case up, or remove a summary"
+        )
+    return may_be_initials
 
 
 def _column_names(cells: list[str], known: set[str], aliases: Mapping[str, str]) -> list[str]:

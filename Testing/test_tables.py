@@ -55,6 +55,8 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
         ("case,hd95_mm\na,far\n", "line 2: hd95_mm is 'far', which is not a number"),
         ("case;hd95_mm\na;1.234\nb;0,5\n", "line 2: hd95_mm is '1.234', which may have .* a thousands separator"),
         ('case,hd95_mm\na,"1,234"\n', "thousands separator"),
+        ("case,hd95_mm\nAB,0.9\nCD,0.7\nSD,0.85\n", "line 4: case is 'SD', which may be a case or the standard dev"),
+        ("case,hd95_mm\nAB,0.9\nCD,0.7\nstd,0.141\n", "line 4: case is 'std'.* Move a case up"),
         ("case\nJosé\n".encode("cp1252"), "CSV UTF-8"),
     ],
 )
@@ -66,10 +68,8 @@ def test_a_table_that_is_unclear_is_refused_with_the_cause(tmp_path, text, cause
 @pytest.mark.parametrize(
     ("text", "cases"),
     [
-        ("case,dice\nAB,0.9\nCD,0.7\nSD,0.85\n", ["AB", "CD", "SD"]),
         ("case,prediction\nAB,a.nii\nSD,b.nii\n", ["AB", "SD"]),
         ("case,loss,dice\nAB,x,0.9\nSum,x,0.7\n", ["AB", "Sum"]),
-        ("case,dice\nAB,0.9\nCD,0.7\nSD,0.141\n", ["AB", "CD"]),
         ("case,dice\nAB,0.9\nCD,0.7\nMean,0.8\nSD,0.2\n", ["AB", "CD"]),
         ("case,loss,dice\nAB,x,0.9\nSD,,0.85\n", ["AB"]),
         ("case,loss,dice\nAB,x,0.9\nMean,all,0.9\n", ["AB"]),
