@@ -9,6 +9,7 @@ import pytest
 from CoronaryTopologyLib.volumes.writing import write_mask
 from Testing.cases import damaged, phantom
 from Testing.shared_data import ROOT
+from Testing.volumes.compressed_scans import READ_BACK, write_compressed_scans
 
 pytestmark = pytest.mark.slow
 GIT_URL = f"git+file://localhost{ROOT}"  # older pips need the host
@@ -60,6 +61,13 @@ def test_the_plain_install_scores_and_the_extras_run_the_rest(source, version, e
     run("python", "-m", "training.stats", next((ROOT / "Testing" / "stored").glob("*.csv")), "--out", "stats")
     assert (tmp_path / "fit" / "best.safetensors").is_file()
     assert (tmp_path / "stats" / "stats.json").is_file()
+
+
+def test_the_dicom_extra_alone_reads_compressed_scans(environment, tmp_path):
+    run = environment("3.11")
+    run("pip", "install", f"coronary-topology[dicom] @ {GIT_URL}")
+    write_compressed_scans(tmp_path)
+    assert "10 read" in run("python", "-c", READ_BACK)
 
 
 def test_the_library_passes_its_tests_on_the_numpy_and_scipy_of_slicer_5_10(environment):
