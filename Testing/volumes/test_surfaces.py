@@ -95,7 +95,7 @@ def test_a_truncated_file_does_not_pass_for_a_shorter_vessel(tmp_path):
 
 
 def test_the_open_surface_that_was_once_refused(data):
-    mask, narrow = (read_mask(data / "faults/files" / name) for name in ("surface-open-ends.vtp", "narrow.nii.gz"))
-    shared = aligned(mask, narrow).voxels
-    assert 2 * narrow.voxels.contains(shared.keys).sum() / (len(shared) + len(narrow.voxels)) > 0.9
+    mask, healthy = (read_mask(data / "faults/files" / name) for name in ("surface-open-ends.vtp", "healthy.nii.gz"))
+    shared = aligned(mask, healthy).voxels
+    assert 2 * healthy.voxels.contains(shared.keys).sum() / (len(shared) + len(healthy.voxels)) > 0.9
     assert "ends are capped: 3." in mask.notes[0]
