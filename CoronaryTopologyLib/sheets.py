@@ -13,6 +13,7 @@ from .errors import InputError
 Line = tuple[int, list[str]]
 
 DELIMITERS = ",;\t|"
+UNSEEN = dict.fromkeys(map(ord, "\0\u200b\ufeff"))  # or one name would be two that look alike
 WORKBOOKS = (".xlsx", ".xlsm")
 OTHER_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")
 
@@ -34,7 +35,7 @@ class Sheet:
     def _lines(self, *, strict: bool) -> Iterator[Line]:
         reader = csv.reader(io.StringIO(self.text), delimiter=self.delimiter, skipinitialspace=True, strict=strict)
         try:
-            yield from ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
+            yield from ((reader.line_num, [cell.translate(UNSEEN).strip() for cell in cells]) for cells in reader)
         except csv.Error as error:
             raise InputError(
                 f"{self.path} is not a valid CSV table ({error}). Look for a quote that is not closed."

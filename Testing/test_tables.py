@@ -26,6 +26,7 @@ def table_of(tmp_path, text, **options):
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", ", "),
+        CLEAN.replace("007", "007\0\0").replace("12,", "\ufeff12\u200b,"),
         CLEAN + "Mean,0.875,\nTotal,1.75,\n",
         "```csv\n" + CLEAN + "```\n",
         "| case | hd95_mm | agreement |\n| --- | ---: | :---: |\n| 007 | 1.25 | true |\n| 12 | 0.5 | false |\n",
