@@ -1,10 +1,12 @@
 """A case from the scene to DICOM and to a surface."""
 
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pydicom
 import pytest
+import slicer
 
 from CoronaryTopologyLib import read_mask
 from CoronaryTopologyLib.outputs import FileSet, writing
@@ -49,6 +51,36 @@ def test_a_cta_from_dicom_brings_its_series_and_a_calibrated_result_no_report(us
     user.press_and_pick(user.results.exports.dicom, tmp_path)
     assert [each.name for each in tmp_path.glob("[!.]*")] == ["coronaries-seg.dcm"]
     assert "needs the physiological flow model" in user.status
+
+
+def referenced_uids(seg):
+    (series,) = pydicom.dcmread(seg).ReferencedSeriesSequence
+    return {each.ReferencedSOPInstanceUID for each in series.ReferencedInstanceSequence}
+
+
+def test_the_phase_is_told_by_the_dicom_modules_files_or_else_by_the_voxels(user, heart, tmp_path, monkeypatch):
+    image = heart.phantom.cta
+    systole, diastole = (
+        ct_slices(image.values.round() + shift, image.grid.affine, NominalPercentageOfCardiacPhase=percent)
+        for shift, percent in ((9, 40), (0, 75))
+    )
+    folder, uids = saved(tmp_path / "both", systole + diastole), [one.SOPInstanceUID for one in diastole]
+    user.evaluate(prediction=scene.load_segmentation(heart.cut, "cut"))
+    user.press_and_pick(user.results.exports.dicom, folder, tmp_path / "no-cta")
+    assert "several series or phases. Load the one" in user.status
+
+    cta = scene.load_volume(heart.cta, "CTA")
+    user.pause()
+    user.evaluate()
+    user.press_and_pick(user.results.exports.dicom, folder, tmp_path / "asked")
+    assert referenced_uids(tmp_path / "asked" / "coronaries-seg.dcm") == set(uids)
+
+    files = {pydicom.dcmread(file).SOPInstanceUID: str(file) for file in folder.iterdir()}
+    monkeypatch.setattr(slicer, "dicomDatabase", SimpleNamespace(fileForInstance=files.get), raising=False)
+    cta.SetAndObserveStorageNodeID(None)
+    cta.SetAttribute("DICOM.instanceUIDs", " ".join(uids))
+    user.press_and_pick(user.results.exports.dicom, tmp_path / "known")
+    assert referenced_uids(tmp_path / "known" / "coronaries-seg.dcm") == set(uids)
 
 
 def test_the_surface_comes_with_its_conditions(user, heart, tmp_path):

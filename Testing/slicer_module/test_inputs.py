@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import slicer
 import vtk
+from vtk.util.numpy_support import vtk_to_numpy
 
 from CoronaryTopologyLib import evaluate, read_mask
 from CoronaryTopologyLib.evaluation.result_json import to_json
@@ -126,6 +127,30 @@ def test_inputs_under_different_transforms(user, heart, reference, clean, saved)
     check_same(clean)
     prediction.SetAndObserveTransformNodeID(None)
     assert user.out_of_date
+
+
+def acquisition_transform(volume, off_mm):
+    """As the DICOM module makes it: a vector at each corner of each slice. Every other slice is off."""
+    grid, slices = vtk.vtkImageData(), volume.GetImageData().GetDimensions()[2]
+    grid.SetDimensions(2, 2, slices)
+    grid.SetOrigin(*volume.GetOrigin())
+    grid.AllocateScalars(vtk.VTK_DOUBLE, 3)
+    warp, node = slicer.vtkOrientedGridTransform(), slicer.mrmlScene.AddNewNodeByClass("vtkMRMLGridTransformNode")
+    warp.SetDisplacementGridData(grid)
+    node.SetAndObserveTransformToParent(warp)
+    vtk_to_numpy(grid.GetPointData().GetScalars())[:] = np.outer(np.arange(4 * slices) // 4 % 2, [0, 0, off_mm])
+    volume.SetAndObserveTransformNodeID(node.GetID())
+
+
+def test_a_cta_whose_slice_positions_were_rounded_is_not_warped(user, heart):
+    cta, prediction = scene.load_volume(heart.cta, "CTA"), scene.load_label_map(heart.cut, "prediction")
+    user.pause()
+    user.choose_masks(prediction=prediction)  # the CTA is shown by now: Slicer logs an error if it fits to a warp
+    acquisition_transform(cta, 0.5)
+    assert "Harden it" in refusal(user, prediction=prediction)
+    acquisition_transform(cta, 0.05)
+    user.evaluate()
+    assert result()["breaks"][0]["ct"] == "open"
 
 
 def test_a_warp_is_refused_unless_both_inputs_share_it(user, heart, reference, clean):

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from CoronaryTopologyLib import InputError, Result, Settings
+from CoronaryTopologyLib import Result, Settings
 from CoronaryTopologyLib.evaluation.result_json import from_json
 from CoronaryTopologyLib.outputs import FileSet, Signature
 from CoronaryTopologyLib.progress import Progress
@@ -54,25 +54,15 @@ def dicom_files(folder: Path) -> FileSet:
     return FileSet(folder / SEG_FILE, others=[REPORT_FILE], signature=Signature(folder / SEG_FILE, b"CoronaryTopology"))
 
 
-def dicom(series: Path, result: Result, folder: Path) -> Notes:
-    """`series` is the CTA's folder, or one file in it."""
-    import pydicom
-
+def dicom(series: list[Path], result: Result, folder: Path) -> Notes:
+    """`series` are the CTA's files, or a folder that holds them."""
     from CoronaryTopologyLib.export.seg import write_seg
-    from CoronaryTopologyLib.export.source import read_source
+    from CoronaryTopologyLib.export.source import Source
     from CoronaryTopologyLib.export.sr import write_sr
-    from CoronaryTopologyLib.volumes.alignment import lattice_offset
 
-    if series.is_file():
-        header = pydicom.dcmread(series, stop_before_pixels=True, force=True)
-        source = read_source(series.parent, header.get("SeriesInstanceUID"))
-    else:
-        source = read_source(series)
-    if result.cta and lattice_offset(result.cta.grid, source.series.grid.las) is None:
-        raise InputError(
-            f"{result.cta.name} does not lie where {source.series.name} does, so the SEG would be misplaced. It is "
-            "another scan, or has been moved or resampled. Choose the CTA as it was loaded from that series."
-        )
+    from .origins import series_of
+
+    source = Source.of(series_of(result.cta, series))
     notes = write_seg(result.mask, source, folder / SEG_FILE)
     if result.flow.model != "physiological":
         return (*notes, "There is no structured report, which needs the physiological flow model.")

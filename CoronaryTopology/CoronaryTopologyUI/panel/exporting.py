@@ -7,7 +7,7 @@ import qt
 
 from CoronaryTopologyLib.export.mesh_files import surface_files
 from CoronaryTopologyLib.report.export import result_files
-from CoronaryTopologyLib.volumes.formats import SURFACES, is_dicom
+from CoronaryTopologyLib.volumes.formats import SURFACES
 
 from .. import install
 from ..child import export_tasks
@@ -35,8 +35,9 @@ class ExportRow:
 
     def _dicom(self) -> None:
         cta = SceneCase.now().cta
-        file = cta.file if cta else None
-        series = file if file and is_dicom(file) else self._ask_for_folder("The folder of the CTA's DICOM series")
+        series = cta.dicom_paths if cta else []
+        if not series and (chosen := self._ask_for_folder("The folder of the CTA's DICOM series")):
+            series = [chosen]
         if series and (folder := self._ask_for_folder("Export the SEG and the report to this folder")):
             self._logic.require(install.DICOM)
             self._logic.export(partial(export_tasks.dicom, series), export_tasks.dicom_files(folder))

@@ -12,6 +12,8 @@ import vtk
 from vtk.util.numpy_support import vtk_to_numpy
 
 from CoronaryTopologyLib import InputError
+from CoronaryTopologyLib.volumes.dicom.geometry import TOLERANCE_MM
+from CoronaryTopologyLib.volumes.formats import is_dicom
 from CoronaryTopologyLib.volumes.grid import Grid
 from CoronaryTopologyLib.volumes.limits import MAX_LABELS
 from CoronaryTopologyLib.volumes.provenance import Provenance
@@ -123,6 +125,15 @@ class Source:
         storage = self.node.GetStorageNode()
         return Path(storage.GetFullNameFromFileName()) if storage and storage.GetFileName() else None
 
+    @property
+    def dicom_paths(self) -> list[Path]:
+        """The files or the folder that a volume was read from, if it is DICOM and they are still there."""
+        uids, database = self.node.GetAttribute("DICOM.instanceUIDs") or "", getattr(slicer, "dicomDatabase", None)
+        files = [Path(database.fileForInstance(uid)) for uid in dict.fromkeys(uids.split())] if database else []
+        if files and all(file.is_file() for file in files):
+            return files
+        return [self.file.parent] if self.file and is_dicom(self.file) else []
+
     def _kept(self, prefix: str) -> tuple[str, ...]:
         return tuple(json.loads(self.node.GetAttribute(prefix + self.part) or "[]"))
 
@@ -169,7 +180,7 @@ class Source:
         return replace(box, array=array, labels=labels if merged else ())
 
     def matrix_to(self, frame: "Source") -> np.ndarray:
-        own, other = self.node.GetParentTransformNode(), frame.node.GetParentTransformNode()
+        own, other = _transform_of(self.node), _transform_of(frame.node)
         between, linear = vtk.vtkGeneralTransform(), vtk.vtkTransform()
         slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(own, other, between)
         if not slicer.vtkMRMLTransformNode.IsGeneralTransformLinear(between, linear):
@@ -181,6 +192,17 @@ class Source:
 
 def forget_measures() -> None:
     _MEASURED.clear()
+
+
+def _transform_of(node: Any) -> Any:
+    """Slicer's DICOM module adds a warp if a slice is 0.001 mm off. We allow as much as when we read the series."""
+    parent = node.GetParentTransformNode()
+    warp = parent and parent.GetTransformToParentAs("vtkOrientedGridTransform", False)
+    if warp and (grid := warp.GetDisplacementGrid()):
+        shifts_mm = vtk_to_numpy(grid.GetPointData().GetScalars()) * warp.GetDisplacementScale()
+        if np.abs(shifts_mm + warp.GetDisplacementShift()).max() <= TOLERANCE_MM:
+            return _transform_of(parent)
+    return parent
 
 
 def _labels(source: Source) -> list[int]:
