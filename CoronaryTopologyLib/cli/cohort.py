@@ -70,8 +70,8 @@ def cohort(
             sweep=sweep,
         )
         executor = executor_for(settings, jobs, scheduler)
-        files = cohort_files(out, [predictions, references, myocardium])
         pairing = pair_with_references(predictions, references, myocardium)
+        files = cohort_files(out, [predictions, references, myocardium])
         for note in pairing.notes:
             warn(note)
         with claimed(out):

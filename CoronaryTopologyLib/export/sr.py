@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterator
 from os import PathLike
-from pathlib import PurePath
 from typing import Any
 
 import highdicom
@@ -17,6 +16,7 @@ from ..anatomy.findings import Break
 from ..errors import InputError
 from ..evaluation.result import Result
 from ..flow.findings import Lesion, Territory, TreeFlow
+from ..input_names import located
 from ..settings import GREY_ZONE_FFR, POSITIVE_FFR, Position
 from ..volumes.grid import LPS_TO_RAS
 from . import DISCLAIMER, codes
@@ -65,16 +65,7 @@ def write_sr(result: Result, source: Source, path: str | PathLike[str]) -> None:
             coding_schemes=[scheme],
             **new_series(SERIES_NUMBER, "Coronary findings"),
         )
-    _without_folders(document, [*filter(None, result.inputs.values()), source.series.name])
     source.save(document, path)
-
-
-def _without_folders(document: sr.Comprehensive3DSR, names: list[str]) -> None:
-    """The report goes to an archive, where this computer's paths have no place."""
-    for element in document.iterall():
-        if element.keyword == "TextValue":
-            for name in names:
-                element.value = element.value.replace(name, PurePath(name).name or name)
 
 
 def _check_place(result: Result, source: Source) -> None:
@@ -82,7 +73,8 @@ def _check_place(result: Result, source: Source) -> None:
     grid = source.series.grid
     if points and not grid.holds(np.rint(grid.to_index(points))).all():
         raise InputError(
-            f"Part of {result.inputs['prediction']} lies outside {source.series.name}. Check that they are of one scan."
+            f"Part of {located(result.inputs['prediction'] or '')} lies outside {located(source.series.name)}. "
+            "Check that they are of one scan."
         )
 
 

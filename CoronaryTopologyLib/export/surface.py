@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..evaluation.result import Result
 from ..flow.doubts import RESOLVED_VOXELS
 from ..flow.network import AORTIC_PRESSURE, DENSITY_G_ML, VISCOSITY_POISE
+from ..input_names import located
 from ..outputs import staged_folder
 from ..volumes.formats import SURFACES
 from ..volumes.grid import LPS_TO_RAS
@@ -51,7 +52,9 @@ def surface_of(result: Result, mask: Mask) -> Surface:
     """`mask` is the prediction that gave `result`."""
     tree = FlowTree.of(result.centrelines.prediction) if result.centrelines else None
     if tree is None or not len(tree.parent):
-        raise InputError(f"No vessel of {mask.name} carries flow from an ostium, so it has no surface for CFD.")
+        raise InputError(
+            f"No vessel of {located(mask.name)} carries flow from an ostium, so it has no surface for CFD."
+        )
     surface = cut_surface(mask, tree)
     notes = list(surface.notes)
     if result.breaks:
@@ -81,8 +84,8 @@ def cut_surface(mask: Mask, tree: FlowTree) -> Surface:
     for end in ends:
         if end.is_ostium and end.node is None:
             raise InputError(
-                f"The {end.name.removeprefix('ostium_')} ostium of {mask.name} cannot be cut flat: it lies against "
-                "other vessels or tissue. Trim the mask there, or place the ostium yourself."
+                f"The {end.name.removeprefix('ostium_')} ostium of {located(mask.name)} cannot be cut flat: "
+                "it lies against other vessels or tissue. Trim the mask there, or place the ostium yourself."
             )
     pieces = mesh.pieces_of(np.arange(len(mesh.points_mm)))[mesh.triangles[:, 0]]
     kept = np.flatnonzero(np.isin(pieces, pieces[face != WALL]))

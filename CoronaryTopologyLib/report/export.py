@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..evaluation.result import Result
 from ..evaluation.result_json import to_json
+from ..evaluation.stored_paths import without_paths
 from ..input_names import path_of
 from ..outputs import FileSet, Signature, writing
 from ..volumes.writing import write_label_map
@@ -31,7 +32,7 @@ def write_result(result: Result, folder: str | PathLike[str], *, report: bool = 
     """
     files = result_files(Path(folder), [path_of(name) for name in result.inputs.values()])
     with writing(files) as (scratch,):
-        names = write_result_into(result, scratch, report=report)
+        names = write_result_into(without_paths(result), scratch, report=report)
     return [files.folder / name for name in names]
 
 

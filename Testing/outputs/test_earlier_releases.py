@@ -1,9 +1,11 @@
 """Writing over what a release stored, which has no ledger."""
 
 import shutil
+from dataclasses import replace
 
 import pytest
 
+from CoronaryTopologyLib import read_result, write_result
 from Testing.cases import run
 from Testing.outputs.kills import visible
 from Testing.shared_data import ROOT
@@ -42,6 +44,17 @@ def test_its_branches_are_not_touched_when_they_are_the_reference(options, tmp_p
     outcome = run("evaluate", branches, "--reference", branches, "--out", out, *options)
     assert (outcome.exit_code, f"overwrite the input {branches}" in outcome.output) == (2, True)
     assert visible(out) == old
+
+
+def test_what_is_written_from_its_result_holds_none_of_its_paths(tmp_path):
+    stored = read_result(STORED / "result-with-cta/result.json")
+    mask, cta = "C:\\data\\Zoë Roe\\a.nii", "/scans/Zoë Roe"
+    write_result(
+        replace(stored, inputs={"prediction": mask, "cta": cta}, warnings=(f"{mask} is off {cta}.",)), tmp_path
+    )
+    written = read_result(tmp_path / "result.json")
+    assert (written.warnings, written.flow, written.breaks) == (("a.nii is off the cta.",), stored.flow, stored.breaks)
+    assert [name for name, content in visible(tmp_path).items() if b" Roe" in content] == []
 
 
 def test_a_training_run_goes_on(tmp_path):

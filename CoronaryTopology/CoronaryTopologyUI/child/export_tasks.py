@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from CoronaryTopologyLib import Result, Settings
 from CoronaryTopologyLib.evaluation.result_json import from_json
+from CoronaryTopologyLib.evaluation.stored_paths import without_paths
 from CoronaryTopologyLib.outputs import FileSet, Signature
 from CoronaryTopologyLib.progress import Progress
 
@@ -30,7 +31,7 @@ def export(
     """`write` gets the numbers that the panel shows, with the masks and the CTA that result.json does not hold."""
     fresh = tasks.result_of(inputs, settings, progress)
     volumes = {each.name: getattr(fresh, each.name) for each in fields(fresh) if not each.metadata.get("stored", True)}
-    result = replace(from_json(stored_json, "The result in this scene"), **volumes)
+    result = replace(without_paths(from_json(stored_json, "The result in this scene")), **volumes)
     progress(0.9, "Writing the files")
     with TemporaryDirectory() as folder:
         notes = write(result, Path(folder))
