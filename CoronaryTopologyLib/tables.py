@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import pstdev, stdev
 
 from .errors import InputError
 from .outputs import staged_file
@@ -22,6 +21,7 @@ SUMMARY_ROWS = {"total", "grand total", "sum", "mean", "average", "median", *INI
 FLAGS = {"true": True, "yes": True, "1": True, "1.0": True, "false": False, "no": False, "0": False, "0.0": False}
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_HEADING_WORD = re.compile(r"[<>≤≥]=?(?=\s*[-−]?\d)|(?<!\w)[-−]?\d+(?:[.,–-]\d+)*\+?(?![^\W_])|[^\W_]+")
 _RULE = re.compile(r":?-{3,}:?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
@@ -102,7 +102,8 @@ def read_table(
 
 
 def column_name(heading: str) -> str:
-    return "_".join(re.findall(r"[^\W_]+", heading.lower()))
+    """A number keeps its decimals and its sign, as in Age < 65 or 65+."""
+    return "_".join(_HEADING_WORD.findall(heading.lower()))
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Cell]]) -> None:
@@ -129,7 +130,7 @@ def _without_summaries(rows: list[Row]) -> tuple[list[Row], list[str]]:
     last = rows[len(body) :]
     cases = [row for row in last if _is_case(row, body, len(last) == 1 and name(row).lower() in INITIALS)]
     notes = [
-        f"{row.table}, line {row.line} ({name(row)}) is "
+        f"{row.table.name}, line {row.line} ({name(row)}) is "
         + ("read as a case. Remove it if it sums up the rows above." if row in cases else "left out as a summary.")
         for row in last
     ]
@@ -137,7 +138,7 @@ def _without_summaries(rows: list[Row]) -> tuple[list[Row], list[str]]:
 
 
 def _is_case(row: Row, body: list[Row], may_be_initials: bool) -> bool:
-    """It is filled in as the rows above are, with text of its own or with numbers that are not their SD."""
+    """It is filled in as the rows above are, and has text. Numbers alone cannot tell initials from a spread."""
     first = next((column for column, cell in row.cells.items() if cell), "")
     filled = [column for column in (body or [row])[0].cells if column != first and all(each[column] for each in body)]
     if not all(row[column] for column in filled):
@@ -147,16 +148,11 @@ def _is_case(row: Row, body: list[Row], may_be_initials: bool) -> bool:
         return may_be_initials or all(
             row[column] in {each[column] for each in body} for column in {*filled} - {*numeric}
         )
-    return may_be_initials and not (numeric and all(_is_spread(row, body, column) for column in numeric))
-
-
-def _is_spread(row: Row, body: list[Row], column: str) -> bool:
-    """Whether its cell is the SD of those above, to the digits that it shows."""
-    *above, own = (_number_text(each[column]).replace(",", ".") for each in (*body, row))
-    if len(above) < 2 or not _NUMBER.fullmatch(own):
-        return False
-    step = max(10.0 ** -len(own.partition(".")[2]), 1e-9)
-    return any(abs(spread(map(float, above)) - float(own)) <= step / 2 for spread in (stdev, pstdev))
+    if may_be_initials and numeric:
+        raise row.error(
+            first, "may be a case or the standard deviation of the rows above. Move a case up, or remove a summary"
+        )
+    return may_be_initials
 
 
 def _column_names(cells: list[str], known: set[str], aliases: Mapping[str, str]) -> list[str]:

@@ -35,17 +35,18 @@ def perturb(
     reference_label: Labels = None,
 ) -> None:
     """Sever, narrow, prune and cut each tree, and plot how far each metric moves. Exits with 1 if a case failed."""
-    from CoronaryTopologyLib.evaluation.cohort.claim import claimed
     from CoronaryTopologyLib.evaluation.cohort.executors import choose_executor
     from CoronaryTopologyLib.evaluation.cohort.pairing import pair_cases
     from CoronaryTopologyLib.evaluation.cohort.runner import run_pairs
     from CoronaryTopologyLib.evaluation.cohort.scoring import Scoring
+    from CoronaryTopologyLib.outputs import claimed
     from CoronaryTopologyLib.report.cohort_terminal import logged_progress
 
-    from .perturbation.summary import SHOWN, movement, write_study
+    from .perturbation.summary import SHOWN, movement, study_files, write_study
     from .perturbation.trials import Perturber, trials_of
 
     with friendly_errors():
+        files = study_files(out, predictions)
         pairs = pair_cases(predictions, references).pairs
         if not any(pair.reference for pair in pairs):
             console.print("There are no references, so each mask is its own.")
@@ -62,7 +63,7 @@ def perturb(
         if not (studied := sum(bool(trials_of(subject)) for subject in subjects)):
             raise InputError(f"No case in {predictions} could be studied, for the reasons above.")
         moved = movement(subjects)
-        write_study(subjects, moved, out)
+        write_study(subjects, moved, files)
     title = f"Mean absolute change, from {studied:,} of {len(subjects):,} masks"
     table = Table("Edit", *(Column(METRICS[key].label, justify="right") for key in SHOWN), title=title, box=None)
     for edit, changes in moved.items():

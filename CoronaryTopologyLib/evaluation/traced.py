@@ -7,6 +7,7 @@ import numpy as np
 from ..centreline.graph import Vessels
 from ..centreline.tracing import trace
 from ..errors import InputError
+from ..input_names import located
 from ..naming.anatomy import Anatomy, anatomy_alone
 from ..naming.territories import feeding_nodes
 from ..settings import SETTINGS, Alignment, Settings
@@ -62,7 +63,7 @@ def on_one_grid(given: Sides[Mask | TracedMask], align: Alignment) -> Sides[Trac
     reference = masks.reference.mask
     if not len(reference.voxels):
         raise InputError(
-            f"The reference {reference.name} is empty, so nothing can be scored against it. Check the file."
+            f"The reference {located(reference.name)} is empty, so nothing can be scored against it. Check the file."
         )
     prediction = masks.prediction.mask
     moved = aligned(prediction, reference, align)

@@ -1,7 +1,7 @@
 """The lumen as a watertight surface for CFD, with flat, named ends and what to impose on each."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 
@@ -11,20 +11,21 @@ from ..errors import InputError
 from ..evaluation.result import Result
 from ..flow.network import AORTIC_PRESSURE, DENSITY_G_ML, VISCOSITY_POISE
 from ..flow.samples import RESOLVED_VOXELS
+from ..input_names import located
 from ..outputs import staged_folder
 from ..volumes.formats import SURFACES
 from ..volumes.grid import LPS_TO_RAS
 from ..volumes.mask import Mask
+from ..volumes.provenance_files import as_lines
 from . import DISCLAIMER
-from .ends import WALL, End, capped
+from .ends import WALL, End, Inlet, capped
 from .flow_tree import FlowTree
-from .lumen import lumen_of
+from .lumen import lumen_of, with_inlets
 from .mesh import Mesh, mesh_of, smoothed
 from .mesh_files import stl_text, vtp_text
 
 VERSION = 1
 SI_RESISTANCE = 1e5  # Pa·s/m³ in one dyn·s/cm⁵
-RESOLVED_VOXELS = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,20 +52,11 @@ def surface_of(result: Result, mask: Mask) -> Surface:
     """`mask` is the prediction that gave `result`."""
     tree = FlowTree.of(result.centrelines.prediction) if result.centrelines else None
     if tree is None or not len(tree.parent):
-        raise InputError(f"No vessel of {mask.name} carries flow from an ostium, so it has no surface for CFD.")
-    lumen = lumen_of(mask, tree)
-    mesh, face, ends = capped(smoothed(mesh_of(lumen, mask.grid)), tree)
-    for end in ends:
-        if end.is_ostium and end.node is None:
-            raise InputError(
-                f"The {end.name.removeprefix('ostium_')} ostium of {mask.name} cannot be cut flat: it lies at a fork "
-                "or against other tissue. Extend or trim the mask there, or place the ostium yourself."
-            )
-    pieces = mesh.pieces_of(np.arange(len(mesh.points_mm)))[mesh.triangles[:, 0]]
-    kept = np.flatnonzero(np.isin(pieces, pieces[face != WALL]))
-    notes = []
-    if closed := [end.name for end in ends if end.node is None]:
-        notes.append(f"These ends cannot be cut flat and stay closed; the others take their flow: {', '.join(closed)}.")
+        raise InputError(
+            f"No vessel of {located(mask.name)} carries flow from an ostium, so it has no surface for CFD."
+        )
+    surface = cut_surface(mask, tree)
+    notes = list(surface.notes)
     if result.breaks:
         notes.append(
             f"{mask.name} has breaks. The surface stops at each, and leaves out what lies beyond. Repair it first."
@@ -80,6 +72,31 @@ def surface_of(result: Result, mask: Mask) -> Surface:
         for lesion in result.flow.prediction.lesions
         if lesion.min_diameter_mm and lesion.min_diameter_mm < resolved_mm
     ]
+    return replace(surface, notes=tuple(notes))
+
+
+def cut_surface(mask: Mask, tree: FlowTree) -> Surface:
+    lumen = lumen_of(mask, tree)
+    mesh, face, ends = capped(smoothed(mesh_of(lumen, mask.grid)), tree)
+    at_forks = {end.name: Inlet.at(end.tip, tree) for end in ends if end.is_ostium and end.node is None}
+    if inlets := list(at_forks.values()):
+        mesh, face, ends = capped(smoothed(mesh_of(with_inlets(lumen, mask.grid, inlets), mask.grid)), tree, inlets)
+    for end in ends:
+        if end.is_ostium and end.node is None:
+            raise InputError(
+                f"The {end.name.removeprefix('ostium_')} ostium of {located(mask.name)} cannot be cut flat: "
+                "it lies against other vessels or tissue. Trim the mask there, or place the ostium yourself."
+            )
+    pieces = mesh.pieces_of(np.arange(len(mesh.points_mm)))[mesh.triangles[:, 0]]
+    kept = np.flatnonzero(np.isin(pieces, pieces[face != WALL]))
+    notes = [
+        f"There is no room to cut {name} flat, so it is at the end of an added tube, {each.length_mm:.0f} mm long."
+        for name, each in at_forks.items()
+    ]
+    if mask.provenance.guessed_ras_mm:
+        notes.append(f"The width of {mask.name} is a guess where it was mended, so the surface may hide a stenosis.")
+    if closed := [end.name for end in ends if end.node is None]:
+        notes.append(f"These ends cannot be cut flat and stay closed; the others take their flow: {', '.join(closed)}.")
     return Surface(mesh.only(kept), face[kept], ends, tree, tuple(notes))
 
 
@@ -106,6 +123,8 @@ def write_surface(result: Result, mask: Mask, path: str | PathLike[str]) -> tupl
         "warnings": [*surface.notes, *result.warnings],
     }
     text = (stl_text if path.suffix.lower() == ".stl" else vtp_text)(mesh, face_ids, names)
+    if mask.provenance:  # an STL has no place for it
+        text = text.replace("<VTKFile", f"<!--{as_lines(mask.provenance)}-->\n<VTKFile", 1)
     with staged_folder(path.parent) as scratch:
         (scratch / path.name).write_text(text, encoding="utf-8")
         conditions_path(scratch / path.name).write_text(json.dumps(conditions, indent=2), encoding="utf-8")

@@ -9,7 +9,7 @@ from ..settings import ARTERIES, Artery
 SHORTEST_MM = {"LAD": 65.0, "LCx": 35.0, "RCA": 65.0}  # from the ostium, or for the LCx from its own origin
 LESSER_RCA, SHORTEST_LESSER_RCA_MM = 0.85, 20.0  # beside a dominant LCx: of its width; and a length
 COURSES_MM = {"LAD": ((0, 1, -0.5), 50.0), "LCx": ((0, -1, 0), 12.0)}
-"""How much each way of RAS counts, and how far the artery must get. A branch that runs on beside an occlusion goes another way."""
+"""How much each way of RAS counts, and how far the artery must get. A branch beside an occlusion goes elsewhere."""
 
 
 def short_arteries(anatomy: Anatomy) -> dict[Artery, float]:

@@ -33,10 +33,8 @@ def ostial_stenoses(tree: Tree) -> list[tuple[int, float]]:
         centre = at_arc(tree.vessels.points_mm[path[tree.depth_mm[path] > 0]], np.array([INSIDE_MM]))[0]
         radius_mm, level = _radii_in_shells(tree, way, centre, healthy_mm), round(LEVEL_MM / STEP_MM)
         least_mm = radius_mm[level:][radius_mm[:-level] >= radius_mm[level:]].min(initial=np.inf)
-        if (
-            0 < (snout_mm := radius_mm[: 2 * level].max(initial=0)) < SNOUT * healthy_mm
-            and not tree.in_aorta[path].any()
-        ):
+        snout_mm = radius_mm[: 2 * level].max(initial=0)
+        if 0 < snout_mm < SNOUT * healthy_mm and not tree.in_aorta[path].any():
             least_mm = min(least_mm, snout_mm)
         if least_mm <= (1 - OSTIAL_STENOSIS) * healthy_mm and least_mm < 0.75 * solved_mm.min():
             found.append((first, float(1 - least_mm / healthy_mm)))

@@ -6,11 +6,12 @@ import numpy as np
 from scipy import ndimage
 
 from ..errors import InputError
+from ..input_names import located
 from .image import Image
 
 SAMPLE_MM = 3.0
 FEWEST_INTENSITIES = 32
-CONTRAST_HU = (180, 1000)
+CONTRAST_HU = 180
 LEAST_BLOOD_POOL_ML = 3.0
 OFFSET_HU = 1024  # as scanners store it
 SOFT_TISSUE_HU = 150  # on either side of water
@@ -23,22 +24,24 @@ def checked_cta(image: Image) -> Image:
     sample = image.values[:: steps[0], :: steps[1], :: steps[2]]
     low, high = float(sample.min()), float(sample.max())
     if low >= 0 and len(np.unique(sample)) < FEWEST_INTENSITIES:
-        raise InputError(f"{image.name} has only a few distinct values, so it looks like a mask. Give the CTA itself.")
+        raise InputError(
+            f"{located(image.name)} has only a few distinct values, so it looks like a mask. Give the CTA itself."
+        )
     if high - low < 50 or (low >= 0 and high <= 255):
         raise InputError(
-            f"{image.name} has values from {low:.3g} to {high:.3g}, so it is already scaled and not in Hounsfield "
-            "units. Give the original CTA."
+            f"{located(image.name)} has values from {low:.3g} to {high:.3g}, so it is already scaled and not in "
+            "Hounsfield units. Give the original CTA."
         )
     if _is_offset(sample):
         raise InputError(
-            f"{image.name} has its soft tissue near {OFFSET_HU} and nothing as low as fat, so its values have an "
-            f"offset: the rescale intercept was not applied. Subtract {OFFSET_HU} to get Hounsfield units."
+            f"{located(image.name)} has its soft tissue near {OFFSET_HU} and nothing as low as fat, so its values "
+            f"have an offset: the rescale intercept was not applied. Subtract {OFFSET_HU} to get Hounsfield units."
         )
     # Erosion drops cortical bone and noise, and leaves the aorta and the chambers.
-    pool = ndimage.binary_erosion((sample > CONTRAST_HU[0]) & (sample < CONTRAST_HU[1]))
+    pool = ndimage.binary_erosion(sample > CONTRAST_HU)
     if np.count_nonzero(pool) * np.prod(steps) * image.grid.voxel_mm3 / 1000 >= LEAST_BLOOD_POOL_ML:
         return image
-    note = f"{image.name} has no blood pool above {CONTRAST_HU[0]} HU. Without contrast, arteries cannot be segmented."
+    note = f"{image.name} has no blood pool above {CONTRAST_HU} HU. Without contrast, arteries cannot be segmented."
     return replace(image, notes=(*image.notes, note))
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from CoronaryTopologyLib import Settings
-from CoronaryTopologyLib.findings.breaks import suspect_breaks
 from CoronaryTopologyLib.evaluation.traced import TracedMask
+from CoronaryTopologyLib.findings.breaks import suspect_breaks
 
 
 @dataclass(frozen=True)

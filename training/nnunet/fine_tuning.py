@@ -10,17 +10,18 @@ from typing import Any
 import torch
 
 from CoronaryTopologyLib.errors import InputError
-from CoronaryTopologyLib.outputs import staged_file
+from CoronaryTopologyLib.outputs import FileSet, Signature, writing
 from CoronaryTopologyLib.segmentation.archives import Entry, parent, read_bytes, read_json
 from CoronaryTopologyLib.segmentation.memory import memory_explained
+from CoronaryTopologyLib.segmentation.nnunet import FINE_TUNE_RECORD as RECORD
 from CoronaryTopologyLib.segmentation.nnunet import TrainedFold, read_fold
 from CoronaryTopologyLib.segmentation.weights import read_torch_file
 
+from ..device import training_device
 from . import trainers
 from .schedule import FineTuneSchedule
 
 FORMAT = 1
-RECORD = "fine_tune.json"
 
 
 def fine_tune(start: Entry, trainer_name: str, schedule: FineTuneSchedule) -> Path:
@@ -32,7 +33,7 @@ def fine_tune(start: Entry, trainer_name: str, schedule: FineTuneSchedule) -> Pa
         fold.checked.configuration,
         number if number == "all" else int(number),
         fold.checked.dataset,
-        device=torch.device("cuda" if torch.cuda.is_available() else "cpu"),
+        device=training_device(),
     )
     trainer.schedule, trainer.mirror_axes = schedule, fold.mirror_axes
     out = Path(trainer.output_folder)
@@ -70,8 +71,8 @@ def _claim(out: Path, settings: dict[str, Any]) -> None:
     """A folder never mixes two fine-tunes."""
     if any(out.glob("checkpoint_*.pth")) and not ((out / RECORD).exists() and read_json(out / RECORD) == settings):
         raise InputError(f"{out} holds a fine-tune from other weights or settings. Move it, or set nnUNet_results.")
-    with staged_file(out / RECORD) as scratch:
-        scratch.write_text(json.dumps(settings, indent=1))
+    with writing(FileSet(out / RECORD, signature=Signature(out / RECORD, b'"start":'))) as (scratch,):
+        (scratch / RECORD).write_text(json.dumps(settings, indent=1))
 
 
 def _resume(trainer: Any, network: torch.nn.Module, checkpoint: dict[str, Any]) -> None:

@@ -6,8 +6,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from CoronaryTopologyLib import InputError, Result, Settings
+from CoronaryTopologyLib import Result, Settings
 from CoronaryTopologyLib.evaluation.result_json import from_json
+from CoronaryTopologyLib.evaluation.stored_paths import without_paths
+from CoronaryTopologyLib.outputs import FileSet, Signature
 from CoronaryTopologyLib.progress import Progress
 
 from . import tasks
@@ -29,7 +31,7 @@ def export(
     """`write` gets the numbers that the panel shows, with the masks and the CTA that result.json does not hold."""
     fresh = tasks.result_of(inputs, settings, progress)
     volumes = {each.name: getattr(fresh, each.name) for each in fields(fresh) if not each.metadata.get("stored", True)}
-    result = replace(from_json(stored_json, "The result in this scene"), **volumes)
+    result = replace(without_paths(from_json(stored_json, "The result in this scene")), **volumes)
     progress(0.9, "Writing the files")
     with TemporaryDirectory() as folder:
         notes = write(result, Path(folder))
@@ -37,9 +39,9 @@ def export(
 
 
 def report(result: Result, folder: Path) -> Notes:
-    from CoronaryTopologyLib.report.export import write_result
+    from CoronaryTopologyLib.report.export import write_result_into
 
-    write_result(result, folder)
+    write_result_into(result, folder)
     return ()
 
 
@@ -49,25 +51,19 @@ def surface(name: str, result: Result, folder: Path) -> Notes:
     return write_surface(result, result.mask, folder / name)
 
 
-def dicom(series: Path, result: Result, folder: Path) -> Notes:
-    """`series` is the CTA's folder, or one file in it."""
-    import pydicom
+def dicom_files(folder: Path) -> FileSet:
+    return FileSet(folder / SEG_FILE, others=[REPORT_FILE], signature=Signature(folder / SEG_FILE, b"CoronaryTopology"))
 
+
+def dicom(series: list[Path], result: Result, folder: Path) -> Notes:
+    """`series` are the CTA's files, or a folder that holds them."""
     from CoronaryTopologyLib.export.seg import write_seg
-    from CoronaryTopologyLib.export.source import read_source
+    from CoronaryTopologyLib.export.source import Source
     from CoronaryTopologyLib.export.sr import write_sr
-    from CoronaryTopologyLib.volumes.alignment import lattice_offset
 
-    if series.is_file():
-        header = pydicom.dcmread(series, stop_before_pixels=True, force=True)
-        source = read_source(series.parent, header.get("SeriesInstanceUID"))
-    else:
-        source = read_source(series)
-    if result.cta and lattice_offset(result.cta.grid, source.series.grid.las) is None:
-        raise InputError(
-            f"{result.cta.name} does not lie where {source.series.name} does, so the SEG would be misplaced. It is "
-            "another scan, or has been moved or resampled. Choose the CTA as it was loaded from that series."
-        )
+    from .origins import series_of
+
+    source = Source.of(series_of(result.cta, series))
     notes = write_seg(result.mask, source, folder / SEG_FILE)
     if result.flow.model != "physiological":
         return (*notes, "There is no structured report, which needs the physiological flow model.")

@@ -6,10 +6,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...volumes.provenance_files import record_path
 from .outcome import BreakSite, Outcome
 from .pairing import Pair
 from .scoring import Scoring
-from .store import content_digest, fingerprint_of, keep, recall, result_folder
+from .store import content_digest, fingerprint_of, keep, recall, result_files
 
 if TYPE_CHECKING:
     from .scorer import Scorer
@@ -21,7 +22,8 @@ class ResumingScorer:
     def __init__(self, scoring: Scoring, out: Path, pairs: Sequence[Pair]) -> None:
         self.scoring, self.out = scoring, out
         self.reference, self.myocardium = pairs[0].reference, pairs[0].myocardium
-        self.fingerprint = fingerprint_of(replace(scoring, sweep=False), self.reference, self.myocardium)
+        record = self.reference and record_path(self.reference)
+        self.fingerprint = fingerprint_of(replace(scoring, sweep=False), self.reference, record, self.myocardium)
 
     @cached_property
     def scorer(self) -> "Scorer":
@@ -32,17 +34,18 @@ class ResumingScorer:
     def __call__(self, pair: Pair) -> Outcome:
         assert pair.prediction is not None
         sweep = self.scoring.sweep
-        folder = result_folder(self.out, pair)
-        fingerprint, outputs = self.fingerprint + content_digest(pair.prediction), [folder / "result.json"]
-        record = recall(folder, fingerprint, outputs)
+        files = result_files(self.out, pair)
+        fingerprint = self.fingerprint + content_digest(pair.prediction) + content_digest(record_path(pair.prediction))
+        outputs = [files.main]
+        record = recall(files.folder, fingerprint, outputs)
         reused = record is not None and ("sweep" in record or not sweep)
         if record is None or not reused:
             prediction = self.scorer.read(pair.prediction)
             if record is None:
-                record = self.scorer.score_into(folder, prediction)
+                record = self.scorer.score_into(files, prediction)
             if sweep:
                 record["sweep"] = self.scorer.sweep(prediction)
-            keep(folder, fingerprint, record, outputs)
+            keep(files.folder, fingerprint, record, outputs)
         values = record["values"] | (record["sweep"] if sweep else {})
         breaks = tuple(BreakSite(*each["site"]) for each in record["sketch"]["breaks"])
         return Outcome(pair, "ok", record["message"], values, breaks, reused)
