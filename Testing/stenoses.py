@@ -59,17 +59,44 @@ def main_line(centreline, artery):
     return table[:, :3], table[:, 3]
 
 
-def planted(heart, centreline, artery, at_mm, stenosis, length_mm):
+def proximal_site(tree, artery, random, span_mm=(15, 35)):
+    """In mm from the ostium. A branch's root holds a throat open, so it is 3 mm from any fork, or as far as can be."""
+    axis = main_line(tree, artery)[0][slice(*(10 * each for each in span_mm))]
+    forks = np.array(tree.points_ras_mm)[np.bincount(np.add(tree.parent, 1), minlength=len(tree.parent) + 1)[1:] > 1]
+    to_fork_mm = np.linalg.norm(axis[:, None] - forks, axis=2).min(axis=1)
+    return span_mm[0] + random.choice(np.flatnonzero(to_fork_mm >= min(3, to_fork_mm.max()))) / 10
+
+
+def read_at(result, site_ras_mm):
+    flow = result.flow.prediction
+    near = (
+        each
+        for each in flow.lesions + flow.mild_lesions
+        if np.linalg.norm(np.subtract(each.position_ras_mm, site_ras_mm)) < 5
+    )
+    return max((each.diameter_stenosis for each in near), default=0)
+
+
+def with_aneurysm(heart, centreline, artery, at_mm, length_mm=12):
+    """With the artery swollen to twice its width `at_mm` down it."""
+    axis, radius_mm = main_line(centreline, artery)
+    along = np.arange(round((at_mm - length_mm / 2) * 10), round((at_mm + length_mm / 2) * 10), 5)
+    swollen_mm = radius_mm[along] * width_left(along / 10, [(at_mm - length_mm / 2, length_mm, -1)])
+    return replace(heart, voxels=heart.voxels | tube(axis[along], swollen_mm, heart.grid))
+
+
+def planted(heart, centreline, artery, at_mm, stenosis, length_mm, flat=False):
     """The mask with its own cross-sections shrunk towards the artery's axis, and the throat's place.
 
-    A side branch that leaves there keeps its width.
+    A side branch that leaves there keeps its width. A `flat` lesion is as tight all along, but for its shoulders.
     """
     axis, radius_mm = main_line(centreline, artery)
     site = axis[round(at_mm * 10)]
     points = heart.grid.to_ras(heart.voxels.indices)
     near = np.flatnonzero(np.linalg.norm(points - site, axis=1) < length_mm / 2 + 5)
     distance, sample = KDTree(axis).query(points[near])
-    left = width_left(sample / 10, [(at_mm - length_mm / 2, length_mm, stenosis)]).clip(min=1e-3)
+    left = width_left(sample / 10, [(at_mm - length_mm / 2, length_mm, stenosis * (30 if flat else 1))])
+    left = left.clip(min=max(1 - stenosis, 1e-3))
     before = axis[sample] + (points[near] - axis[sample]) / left[:, None]
     wall_mm = 1.25 * gaussian_filter1d(radius_mm, 20, mode="nearest")[sample] + 0.2
     kept = heart.voxels.contains(keys_of(np.rint(heart.grid.to_index(before)))) & (distance / left <= wall_mm)

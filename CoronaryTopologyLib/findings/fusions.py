@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from ..naming.anatomy import Anatomy
 from ..settings import SMALLEST_READ_MM
-from ..tree.taper import CLEAR_OF_FORK_MM, LESION_STENOSIS
+from ..tree.taper import CLEAR_OF_FORK_MM
 from .stenoses import find_narrowings
 from .values import Fusion
 
@@ -71,15 +71,15 @@ def _bypasses(anatomy: Anatomy) -> Iterator[tuple[float, int]]:
 
 
 def _detours(anatomy: Anatomy) -> Iterator[tuple[float, int]]:
-    """Lesions at which the line swerves into a branch: the artery may be closed, and only touch that branch beyond."""
+    """Narrowings where the line swerves into a branch: the artery may be closed, and only touch the branch beyond."""
     tree, taper, depth_mm = anatomy.tree, anatomy.taper, anatomy.tree.depth_mm
     is_fork = tree.flowing & (tree.forest.of_children(tree.carrying) > 1)
-    for lesion in find_narrowings(tree, taper, tree.vessels.radius_mm):
-        near = is_fork[lesion.path] & (abs(depth_mm[lesion.path] - depth_mm[lesion.throat]) <= AT_FORK_MM)
-        for fork in lesion.path[near].tolist() if lesion.stenosis >= LESION_STENOSIS else ():
-            way = tree.forest.path_to(lesion.path[-1])
+    for each in find_narrowings(tree, taper, tree.vessels.radius_mm):
+        near = is_fork[each.path] & (abs(depth_mm[each.path] - depth_mm[each.throat]) <= AT_FORK_MM)
+        for fork in each.path[near].tolist():
+            way = tree.forest.path_to(each.path[-1])
             places_mm = depth_mm[fork] + np.array([-CLEAR_OF_FORK_MM, CLEAR_OF_FORK_MM])
             straight_on = np.mean([np.interp(places_mm, depth_mm[way], x) for x in tree.vessels.points_mm[way].T], 1)
             aside_mm = np.linalg.norm(tree.vessels.points_mm[fork] - straight_on)
-            if aside_mm > SWERVE * taper.healthy_radius_mm[lesion.throat]:
+            if aside_mm > SWERVE * taper.healthy_radius_mm[each.throat]:
                 yield 2 * CLEAR_OF_FORK_MM, fork

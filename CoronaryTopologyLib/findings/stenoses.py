@@ -50,7 +50,8 @@ def find_narrowings(tree: Tree, taper: Taper, radius_mm: np.ndarray) -> list[Nar
 
 def _local_share(tree: Tree, path: np.ndarray, start: int, end: int, stenosis: np.ndarray) -> float:
     """How wide the healthy vessel beside a narrowing is, over its taper: a lesion is graded against its neighbours."""
-    healthy = path[(stenosis[path] <= SHOULDER_STENOSIS) & (1 - stenosis[path] <= BULGE)]
-    away_mm = tree.depth_mm[start] - tree.depth_mm[healthy], tree.depth_mm[healthy] - tree.depth_mm[end]
-    sides = [healthy[(each >= NEIGHBOURS_MM[0]) & (each <= NEIGHBOURS_MM[1])] for each in away_mm]
-    return 1 - sum(float(np.median(stenosis[side])) for side in sides if side.size) / 2
+    wide = path[stenosis[path] <= SHOULDER_STENOSIS]
+    away_mm = tree.depth_mm[start] - tree.depth_mm[wide], tree.depth_mm[wide] - tree.depth_mm[end]
+    sides = [wide[(each >= NEIGHBOURS_MM[0]) & (each <= NEIGHBOURS_MM[1])] for each in away_mm]
+    shares = (1 - float(np.median(stenosis[side])) if side.size else 1.0 for side in sides)
+    return sum(share if share <= BULGE else 1.0 for share in shares) / 2

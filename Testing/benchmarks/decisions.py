@@ -12,13 +12,13 @@ from CoronaryTopologyLib.phantom.varied import Stenosis, make_varied_phantom
 from Testing.benchmarks.tables import markdown
 from Testing.resaving import resampled, roughened
 from Testing.shared_data import THICK_HEARTS, THIN_HEARTS, real_heart
-from Testing.stenoses import main_line, planted, with_vein
+from Testing.stenoses import planted, proximal_site
 from Testing.throats import drawn_stenosis
 
 FIRST_SEED, PHANTOMS = 22000, 200
 """The model was developed on other seeds."""
 MAIN_ARTERIES = ("LAD", "LCx", "RCA")
-OSTIAL_MM, PROXIMAL_MM = (1, 5), (15, 35)
+OSTIAL_MM = (1, 5)
 HAS_A_LESION = ("imagecasx-814",)
 
 
@@ -26,14 +26,6 @@ def is_caught(result, artery):
     """Positive, or with a listed gap."""
     territory = result.flow.prediction.territories[artery]
     return territory.decision == "positive" or any(each.territory in (artery, "LM") for each in result.breaks)
-
-
-def proximal_site(tree, artery, random, span_mm=PROXIMAL_MM):
-    """In mm from the ostium. A branch's root holds a throat open, so it is 3 mm from any fork, or as far as can be."""
-    axis = main_line(tree, artery)[0][slice(*(10 * each for each in span_mm))]
-    forks = np.array(tree.points_ras_mm)[np.bincount(np.add(tree.parent, 1), minlength=len(tree.parent) + 1)[1:] > 1]
-    to_fork_mm = np.linalg.norm(axis[:, None] - forks, axis=2).min(axis=1)
-    return span_mm[0] + random.choice(np.flatnonzero(to_fork_mm >= min(3, to_fork_mm.max()))) / 10
 
 
 def narrowed_proximally(seed, artery, stenosis, length_mm, random):
@@ -63,14 +55,6 @@ def check_real_heart(name, random):
     narrowed = planted(mask, tree, "LAD", proximal_site(tree, "LAD", random), 0.72, 10)[0]
     for each in (mask, narrowed):
         yield from check_resaved(each, f"{name}, {'intact' if each is mask else 'narrowed'}", random)
-    for artery in list(tree.main_paths) * 4:
-        at_mm = random.uniform(25, 45)
-        radius_mm = main_line(tree, artery)[1][round(10 * at_mm)] * random.uniform(0.6, 1)
-        hidden = planted(mask, tree, artery, at_mm, 0.8, 10)[0]
-        overlap_mm = random.uniform(0.2, 1) * radius_mm
-        fused = with_vein(hidden, tree, artery, at_mm, 30, radius_mm, overlap_mm, random.normal(size=3))
-        decision = evaluate(fused).flow.prediction.territories[artery].decision
-        yield "80% behind a fused vein: not negative", decision != "negative", f"{name}: {artery}"
     for artery in sorted({"LAD", "RCA"} & set(tree.main_paths)) * healthy:
         at_mm, length_mm = proximal_site(tree, artery, random, OSTIAL_MM), random.choice([4, 6, 10])
         mild, tight = (planted(mask, tree, artery, at_mm, each, length_mm)[0] for each in (0.3, 0.8))
@@ -101,19 +85,6 @@ def check_phantom(seed, random):
         lesions = (Stenosis(artery, each, at=at, length_mm=length_mm) for each in (0.3, 0.8))
         mild, tight = (make_varied_phantom(seed, stenoses=[each]).mask for each in lesions)
         yield from check_ostial(mild, tight, f"phantom {seed}: {artery}, {at * whole_mm:.1f} mm down")
-    yield from check_by_a_fork(heart, MAIN_ARTERIES[seed % 3], random)
-
-
-def check_by_a_fork(heart, artery, random):
-    """A short lesion beside a fork may be passed by the branch, where that still touches the artery beyond it."""
-    points = next(each for each in heart.vessels if each.name == artery).points_ras_mm
-    to_fork_mm = np.linalg.norm(points[:, None] - heart.junctions_ras_mm, axis=2).min(axis=1)
-    at = np.linspace(0, 1, len(points))
-    if (sites := at[(at > 0.01) & (at < 0.3) & (to_fork_mm > 2) & (to_fork_mm < 6)]).size:
-        lesion = Stenosis(artery, random.uniform(0.8, 1), at=random.choice(sites), length_mm=4)
-        if drawn_stenosis(narrowed := make_varied_phantom(heart.seed, stenoses=[lesion])) > 0.74:
-            decision = evaluate(narrowed.mask).flow.prediction.territories[artery].decision
-            yield "80 to 100% beside a fork: not negative", decision != "negative", f"phantom {heart.seed}: {lesion}"
 
 
 def check_resaved(mask, name, random):

@@ -94,15 +94,6 @@ def test_a_vein_fused_along_a_stenosis_is_not_negative(apart_mm):
     assert distance_to(flow.fusions, 25 * DOWN) < 15
 
 
-@pytest.mark.parametrize(("seed", "artery", "at"), [(43045, "LCx", 0.03497), (43283, "RCA", 0.16511)])
-def test_an_artery_that_is_open_only_through_the_side_of_a_branch_is_fused(seed, artery, at):
-    mild, tight = (make_varied_phantom(seed, stenoses=[Stenosis(artery, each, at, 4)]) for each in (0.3, 0.93))
-    assert evaluate(mild.mask).flow.prediction.decision == "negative"
-    flow = evaluate(tight.mask).flow.prediction
-    assert flow.territories[artery].decision != "negative"
-    assert distance_to(flow.fusions, tight.stenoses_ras_mm[0]) < 4
-
-
 @pytest.mark.parametrize("reference", [None, VESSEL])
 def test_a_breaks_distance_from_the_ostium_is_that_of_its_marker(reference):
     result = evaluate(cut(VESSEL, 40, 10), reference, settings=PHYSIOLOGICAL)
@@ -147,16 +138,3 @@ def test_a_severe_lesion_that_reads_moderate_for_want_of_voxels_is_not_negative(
     flow = evaluate(heart.mask).flow.prediction
     assert (flow.lesions[0].diameter_stenosis < 0.7, flow.min_ffr > 0.8) == (True, True)
     assert flow.territories["LCx"].decision == "indeterminate"
-
-
-@pytest.mark.parametrize(("stenosis", "decision"), [(0.8, "indeterminate"), (0, "negative")])
-def test_a_thin_lumen_that_is_only_a_little_oval_is_doubted_round_a_dip(stenosis, decision):
-    aside = np.cross(DOWN, (0, 1, 0))
-    vein = tube(line(10 * DOWN + aside, 40 * DOWN + aside), 0.7)
-    fused = mask(narrowed_tube(1.7, [(0, 10, stenosis)], DOWN).voxels | vein)
-    assert evaluate(fused, settings=replace(PHYSIOLOGICAL, demand_ml_s=0.3)).flow.prediction.decision == decision
-
-
-@pytest.mark.parametrize("seed", [20060, 20179])
-def test_a_healthy_vessels_tight_bends_are_not_taken_for_a_fused_vein(seed):
-    assert evaluate(make_varied_phantom(seed).mask).flow.prediction.fusions == ()

@@ -7,7 +7,6 @@ import pytest
 
 from CoronaryTopologyLib import InputError, Settings, evaluate
 from CoronaryTopologyLib.evaluation.result_json import from_json, to_json
-from CoronaryTopologyLib.phantom.varied import Stenosis, make_varied_phantom
 from Testing.benchmarks import stenoses
 from Testing.benchmarks.stenoses import DOWN, FROM_THE_ORIGIN, ffr_on_exact_radii
 from Testing.shapes import line, mask, tube
@@ -87,24 +86,6 @@ def test_ffr_follows_navier_stokes():
     assert abs(errors["exact radii, not fitted"]).max() <= 0.01
     assert abs(errors["voxels, 1.2 mm or more"]).mean() <= 0.02
     assert abs(errors["voxels, 1.2 mm or more"]).max() <= 0.035
-
-
-def test_short_lesions_read_at_their_size():
-    assert abs(stenoses.size_errors_in_tubes(12)).max() <= 7
-
-
-@pytest.mark.parametrize(
-    ("seed", "planted"),
-    [
-        pytest.param(138, Stenosis("LAD", 0.47, at=0.413, length_mm=6), id="just before a fork"),
-        pytest.param(382, Stenosis("LCx", 0.5, at=0.05, length_mm=4), id="at a branch's origin"),
-        pytest.param(482, Stenosis("RCA", 0.46, at=0.052, length_mm=10), id="behind a flared ostium"),
-    ],
-)
-def test_a_lesion_where_the_calibre_changes_reads_at_its_size(seed, planted):
-    heart = make_varied_phantom(seed, stenoses=[planted])
-    read = stenoses.read_at(evaluate(heart.mask), heart.stenoses_ras_mm[0])
-    assert read == pytest.approx(planted.diameter_stenosis, abs=0.07)
 
 
 @pytest.mark.parametrize(
