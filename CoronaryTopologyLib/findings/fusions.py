@@ -15,6 +15,8 @@ OVAL, WIDER = 1.25, 1.05
 """Two lumens in one are more elongated than the tree's others. Unlike a flattened one, they are wider than upstream."""
 DOUBLED_MM, WITHIN_MM = 6.0, 30.0
 """So much of a stretch must be so. It need not be all in one, since a hidden stenosis leaves the vein round."""
+STUMP_MM = 12.0
+"""A fork makes a lumen oval too. But a shorter branch may be the artery itself, up to its hidden throat."""
 ROUND_VOXELS = 3.5  # across; fewer cannot draw a round lumen
 SHORTEST_BYPASS_MM = 18.0
 """A shorter loop is a hole in the crotch of a fork."""
@@ -50,7 +52,8 @@ def _doubled(anatomy: Anatomy) -> Iterator[tuple[float, int]]:
     upstream_mm = tree.forest.from_root(np.where(taper.own, vessels.local_calibre_mm, np.inf), np.minimum)
     oval = vessels.elongation >= OVAL * np.median(vessels.elongation[judged])
     doubled = judged & oval & (vessels.radius_mm >= WIDER * upstream_mm)
-    forks = KDTree(vessels.points_mm[tree.forest.of_children(tree.carrying) > 1])
+    leads_away = tree.forest.from_tips(tree.depth_mm, np.maximum) - tree.depth_mm >= STUMP_MM
+    forks = KDTree(vessels.points_mm[tree.forest.of_children(leads_away) > 1])
     doubled[doubled] = forks.query(vessels.points_mm[doubled])[0] > CLEAR_OF_FORK_MM
     for nodes in (path[doubled[path]] for path in taper.paths if doubled[path].any()):
         so_far_mm = np.append(0, np.cumsum(tree.step_mm[nodes]))

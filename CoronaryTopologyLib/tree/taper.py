@@ -84,7 +84,7 @@ def _healthy_radius_mm(radius_mm: np.ndarray, depth_mm: np.ndarray) -> np.ndarra
     for _ in range(FITS):
         if usable.any():
             fit_mm = np.interp(depth_mm, depth_mm[usable], isotonic_regression(radius_mm[usable], increasing=False).x)
-        usable = no_bulge.copy()
+        usable = no_bulge & (radius_mm >= (1 - SHOULDER_STENOSIS) * fit_mm)
         for first, after in narrow_runs(1 - radius_mm / fit_mm):
             usable &= (depth_mm < depth_mm[first] - FLANK_MM) | (depth_mm > depth_mm[after - 1] + FLANK_MM)
     return fit_mm
