@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from ..naming.anatomy import Anatomy
 from ..settings import SMALLEST_READ_MM
-from ..tree.taper import CLEAR_OF_FORK_MM, LESION_STENOSIS
+from ..tree.taper import CLEAR_OF_FORK_MM
 from .stenoses import find_narrowings
 from .values import Fusion
 
@@ -15,6 +15,8 @@ OVAL, WIDER = 1.25, 1.05
 """Two lumens in one are more elongated than the tree's others. Unlike a flattened one, they are wider than upstream."""
 DOUBLED_MM, WITHIN_MM = 6.0, 30.0
 """So much of a stretch must be so. It need not be all in one, since a hidden stenosis leaves the vein round."""
+STUMP_MM = 12.0
+"""A fork makes a lumen oval too. But a shorter branch may be the artery itself, up to its hidden throat."""
 ROUND_VOXELS = 3.5  # across; fewer cannot draw a round lumen
 SHORTEST_BYPASS_MM = 18.0
 """A shorter loop is a hole in the crotch of a fork."""
@@ -50,7 +52,8 @@ def _doubled(anatomy: Anatomy) -> Iterator[tuple[float, int]]:
     upstream_mm = tree.forest.from_root(np.where(taper.own, vessels.local_calibre_mm, np.inf), np.minimum)
     oval = vessels.elongation >= OVAL * np.median(vessels.elongation[judged])
     doubled = judged & oval & (vessels.radius_mm >= WIDER * upstream_mm)
-    forks = KDTree(vessels.points_mm[tree.forest.of_children(tree.carrying) > 1])
+    leads_away = tree.forest.from_tips(tree.depth_mm, np.maximum) - tree.depth_mm >= STUMP_MM
+    forks = KDTree(vessels.points_mm[tree.forest.of_children(leads_away) > 1])
     doubled[doubled] = forks.query(vessels.points_mm[doubled])[0] > CLEAR_OF_FORK_MM
     for nodes in (path[doubled[path]] for path in taper.paths if doubled[path].any()):
         so_far_mm = np.append(0, np.cumsum(tree.step_mm[nodes]))
@@ -71,15 +74,15 @@ def _bypasses(anatomy: Anatomy) -> Iterator[tuple[float, int]]:
 
 
 def _detours(anatomy: Anatomy) -> Iterator[tuple[float, int]]:
-    """Lesions at which the line swerves into a branch: the artery may be closed, and only touch that branch beyond."""
+    """Narrowings where the line swerves into a branch: the artery may be closed, and only touch the branch beyond."""
     tree, taper, depth_mm = anatomy.tree, anatomy.taper, anatomy.tree.depth_mm
     is_fork = tree.flowing & (tree.forest.of_children(tree.carrying) > 1)
-    for lesion in find_narrowings(tree, taper, tree.vessels.radius_mm):
-        near = is_fork[lesion.path] & (abs(depth_mm[lesion.path] - depth_mm[lesion.throat]) <= AT_FORK_MM)
-        for fork in lesion.path[near].tolist() if lesion.stenosis >= LESION_STENOSIS else ():
-            way = tree.forest.path_to(lesion.path[-1])
+    for each in find_narrowings(tree, taper, tree.vessels.radius_mm):
+        near = is_fork[each.path] & (abs(depth_mm[each.path] - depth_mm[each.throat]) <= AT_FORK_MM)
+        for fork in each.path[near].tolist():
+            way = tree.forest.path_to(each.path[-1])
             places_mm = depth_mm[fork] + np.array([-CLEAR_OF_FORK_MM, CLEAR_OF_FORK_MM])
             straight_on = np.mean([np.interp(places_mm, depth_mm[way], x) for x in tree.vessels.points_mm[way].T], 1)
             aside_mm = np.linalg.norm(tree.vessels.points_mm[fork] - straight_on)
-            if aside_mm > SWERVE * taper.healthy_radius_mm[lesion.throat]:
+            if aside_mm > SWERVE * taper.healthy_radius_mm[each.throat]:
                 yield 2 * CLEAR_OF_FORK_MM, fork
