@@ -77,15 +77,17 @@ class Supply:
         share = np.divide(
             self._claim, siblings, out=np.zeros(len(siblings)), where=(siblings > 0) & (forest.parent >= 0)
         )
-        whole = basis._claim[list(basis._inlets.values())].sum()
-        for side in self._inlets.keys() & basis._inlets.keys():
-            ours, theirs = self._inlets[side], basis._inlets[side]
-            held = basis._need(self._fed_mm[ours]) / basis._need(basis._fed_mm[theirs])
-            share[ours] = basis._claim[theirs] / whole * min(held, 1)
+        for side, ostium in self._inlets.items():
+            share[ostium] = self._share_of_demand(side, basis if side in basis._inlets else self)
         kept = forest.from_root(self._need(self._fed_mm - self._step_mm) / self._need(self._fed_mm), np.multiply)
         stage = tree.depth_mm // DRAIN_EVERY_MM
         last_drain = forest.heads(stage != stage[forest.upstream])
         return demand_ml_s * forest.from_root(share, np.multiply) * kept[last_drain]
+
+    def _share_of_demand(self, side: Side, basis: "Supply") -> float:
+        ours, theirs = self._inlets[side], basis._inlets[side]
+        held = basis._need(self._fed_mm[ours]) / basis._need(basis._fed_mm[theirs])
+        return float(np.minimum(held, 1) * basis._claim[theirs] / basis._claim[list(basis._inlets.values())].sum())
 
     @cached_property
     def _step_mm(self) -> np.ndarray:
@@ -107,13 +109,14 @@ class Supply:
     @cached_property
     def _trunks(self) -> dict[Artery, np.ndarray]:
         """`_own_mm` along each artery's trunk, which goes on at a fork with the branch that feeds most."""
-        forest, names, trunks = self.anatomy.tree.forest, self.anatomy.names, {}
+        forest, names = self.anatomy.tree.forest, self.anatomy.names
+        trunks: dict[Artery, np.ndarray] = {}
         head = forest.heads(~forest.favourites(settled(self._fed_mm)) | (names != names[forest.upstream]))
-        for name, artery in enumerate(ARTERIES):
-            origin = settled(self._fed_mm * (names == name)).argmax()
+        for name in np.unique(names[names > ARTERIES.index("LM")]):
+            origin = settled(np.where(names == name, self._fed_mm, -1)).argmax()
             own_mm = self._own_mm * (names == name) * (head == head[origin])
-            if artery != "LM" and own_mm.sum() >= SHORTEST_COMPARED_MM:
-                trunks[artery] = own_mm
+            if own_mm.sum() >= SHORTEST_COMPARED_MM:
+                trunks[ARTERIES[name]] = own_mm
         return trunks
 
     @cached_property
@@ -144,4 +147,4 @@ class Supply:
         """On a fork's flow. The build is that of the branch's whole tree, so that no stretch of it sets its flow."""
         from_tips, weights = self.anatomy.tree.forest.from_tips, self._own_mm + 1e-9
         build = np.exp(from_tips(self._log_build * weights) / from_tips(weights))
-        return (self._fed_mm + UNSEEN_MM) * build**BUILD_POWER * (self._fed_mm > 0)
+        return (self._fed_mm + UNSEEN_MM) * build**BUILD_POWER * self.anatomy.tree.carrying

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..naming.anatomy import Anatomy
 from ..tree.rooted import Tree
 from .network import DENSITY_G_ML
 
@@ -16,37 +17,31 @@ PER_CM2 = 100 / np.pi
 """From 1/r² in mm to 1/A."""
 
 
-def jet_coefficients(tree: Tree, radius_mm: np.ndarray, healthy_mm: np.ndarray, bent: np.ndarray) -> np.ndarray:
+def jet_coefficients(anatomy: Anatomy, radius_mm: np.ndarray, bent: np.ndarray) -> np.ndarray:
     """ΔP / Q² on the step to each of N nodes, for (N, K) radii.
 
     In a straight vessel one narrowing sums to Borda and Carnot's (ρ/2) (1/Aₛ − 1.3/A₀)². Where `bent` is 1 the jet
     strikes the wall, and loses its whole gain of head, (ρ/2) (1/Aₛ² − 1/A₀²). Both follow from the radii alone, so
     there is no step where a narrowing comes to be called a lesion.
     """
-    forest = tree.forest
-    narrowed = (radius_mm.min(axis=1) < healthy_mm) & tree.flowing & (tree.step_mm > 0)
-    nodes = forest.order[narrowed[forest.order]]
-    speed, healthy_speed, bent = (
-        PER_CM2 / radius_mm[nodes] ** 2,
-        PER_CM2 / healthy_mm[nodes, None] ** 2,
-        bent[nodes, None],
-    )
-    excess = np.sqrt(
-        (1 - bent) * (speed - RECOVERED_SPEED_UP * healthy_speed).clip(min=0) ** 2
-        + bent * (speed**2 - healthy_speed**2).clip(min=0)
-    )
-    before = forest.heads(narrowed)[forest.upstream[nodes]]
-    fading = np.exp((tree.depth_mm[before] - tree.depth_mm[nodes]) / JET_LENGTH_MM)
-    # A jet fades towards the speed that the lumen under it keeps up.
-    kept_up = excess * -np.expm1(-tree.step_mm[nodes, None] / JET_LENGTH_MM)
-    jet, gained = np.zeros_like(radius_mm), np.zeros_like(radius_mm)
-    for node, last, left, own, kept in zip(
-        nodes.tolist(), before.tolist(), fading.tolist(), excess, kept_up, strict=True
-    ):
-        np.maximum(own, jet[last] * left + kept, out=jet[node])
-    arriving = jet[before] * (fading * np.exp(tree.step_mm[nodes] / JET_LENGTH_MM))[:, None]
-    gained[nodes] = DENSITY_G_ML / 2 * (excess**2 - arriving**2).clip(min=0)
+    tree, jet, gained = anatomy.tree, np.zeros_like(radius_mm), np.zeros_like(radius_mm)
+    for path in sorted(anatomy.taper.paths, key=lambda each: tree.depth_mm[each[0]]):
+        if not (nodes := path[tree.flowing[path] & (tree.step_mm[path] > 0)]).size:
+            continue
+        speed, healthy = PER_CM2 / radius_mm[nodes] ** 2, PER_CM2 / anatomy.taper.healthy_radius_mm[nodes, None] ** 2
+        straight = np.maximum(speed - RECOVERED_SPEED_UP * healthy, 0) ** 2
+        head = straight + bent[nodes, None] * (np.maximum(speed**2 - healthy**2, 0) - straight)
+        jet[nodes] = _fading(np.sqrt(head), tree.step_mm[nodes], jet[tree.forest.upstream[nodes[0]]])
+        gained[nodes] = DENSITY_G_ML / 2 * np.maximum(head - jet[tree.forest.upstream[nodes]] ** 2, 0)
     return gained
+
+
+def _fading(speed: np.ndarray, step_mm: np.ndarray, arriving: np.ndarray) -> np.ndarray:
+    """Down the rows: the jet rises with the lumen's `speed` at once, and falls back to it over JET_LENGTH_MM."""
+    # Weighted by this growth, what the jet has over a lagging mean of the speed never fades.
+    growth = np.exp(np.minimum(step_mm.cumsum() / JET_LENGTH_MM, 500))[:, None]
+    lagging = np.cumsum(speed * np.diff(growth, axis=0, prepend=1), axis=0)
+    return (lagging + np.maximum(np.maximum.accumulate(speed * growth - lagging), arriving)) / growth
 
 
 def speed_up_coefficients(tree: Tree, healthy_mm: np.ndarray, flow_ml_s: np.ndarray) -> np.ndarray:

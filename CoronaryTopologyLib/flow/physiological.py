@@ -29,8 +29,7 @@ class Model:
 
     def losses(self, radius_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """ΔP / Q and ΔP / Q² on the step to each of N nodes, for (N, K) radii."""
-        bent = bentness(self.anatomy, self._curvature)
-        jets = jet_coefficients(self.anatomy.tree, radius_mm, self.anatomy.taper.healthy_radius_mm, bent)
+        jets = jet_coefficients(self.anatomy, radius_mm, self._bentness)
         return step_resistance(self.anatomy, radius_mm), jets + self._healthy_expansion[:, None]
 
     @cached_property
@@ -52,3 +51,7 @@ class Model:
     @cached_property
     def _curvature(self) -> np.ndarray:
         return curvatures(self.anatomy)
+
+    @cached_property
+    def _bentness(self) -> np.ndarray:
+        return bentness(self.anatomy, self._curvature)

@@ -17,12 +17,14 @@ from .resolution import resolution_mm
 SAMPLES, SEED = 100, 0
 INTERVAL = (0.05, 0.95)
 # Standard deviations: of a radius in the mask's real voxels, and of the logarithms of factors.
-WALL_VOXELS, THROAT_VOXELS = 0.02, 0.11
-DEMAND_SPREAD, LOSS_SPREAD = 0.3, 0.08
+WALL_VOXELS, THROAT_VOXELS = 0.03, 0.125
+DEMAND_SPREAD, LOSS_SPREAD = 0.3, 0.1
 THROAT_STENOSIS = (0.15, 0.45)
 """From the one to the other, a wall becomes a throat."""
-RESOLVED_VOXELS, THREAD_VOXELS = 3.0, 1.5
-"""A throat under the first of these widths may be tighter than it reads; at the second, by any amount."""
+THREAD_VOXELS, RESOLVED_VOXELS = 1.5, 3.0
+THREAD_STENOSIS = (0.45, 0.65)
+"""A mask holds nothing much thinner than a thread. So as a throat nears the first of those widths and the second of
+these stenoses, it may be tighter than it reads by any amount, with this chance:"""
 TIGHTER_CHANCE = 0.5
 LEAST_WIDTH = 0.1
 """As a share of the width that was read."""
@@ -58,8 +60,12 @@ def sampled_minima(model: Model, read: np.ndarray, demand_is_held: bool) -> dict
 def _radii_mm(model: Model, wall: np.ndarray, throat: np.ndarray) -> np.ndarray:
     """(N, SAMPLES). The voxels' errors even out along a wall, but not in the few sections that make a throat."""
     voxel_mm, radius_mm = resolution_mm(model.anatomy.tree.vessels.shape.mask), model.radius_mm
-    narrowed = np.interp(1 - radius_mm / model.anatomy.taper.healthy_radius_mm, THROAT_STENOSIS, (0, 1))
-    unresolved = np.interp(2 * radius_mm / voxel_mm, (THREAD_VOXELS, RESOLVED_VOXELS), (1, 0))
-    shifts = WALL_VOXELS * ndtri(wall) + THROAT_VOXELS * np.outer(narrowed, ndtri(throat))
-    lost = np.outer(narrowed * unresolved, (1 - throat / TIGHTER_CHANCE).clip(min=0))
-    return np.maximum((radius_mm[:, None] + voxel_mm * shifts) * (1 - lost), LEAST_WIDTH * radius_mm[:, None])
+    stenosis, width_voxels = 1 - radius_mm / model.anatomy.taper.healthy_radius_mm, 2 * radius_mm / voxel_mm
+    throatness = np.interp(stenosis, THROAT_STENOSIS, (0, 1))
+    threadness = np.interp(stenosis, THREAD_STENOSIS, (0, 1))
+    threadness *= np.interp(width_voxels, (THREAD_VOXELS, RESOLVED_VOXELS), (1, 0))
+    shifts = np.column_stack([np.full(len(radius_mm), WALL_VOXELS), THROAT_VOXELS * throatness])
+    sampled_mm = radius_mm[:, None] + voxel_mm * shifts @ ndtri([wall, throat])
+    threads = np.flatnonzero(threadness)
+    sampled_mm[threads] *= 1 - np.outer(threadness[threads], (1 - throat / TIGHTER_CHANCE).clip(min=0))
+    return np.maximum(sampled_mm, LEAST_WIDTH * radius_mm[:, None])

@@ -1,4 +1,4 @@
-"""What is solved: left trees, intact and with a lesion planted in a main artery; and tubes whose answer is known."""
+"""What is solved: real trees, intact and with a lesion planted in a main artery; and tubes whose answer is known."""
 
 import json
 import shutil
@@ -21,12 +21,13 @@ class Case:
     artery: str = ""
     stenosis: float = 0
     at_mm: float = 0
+    ostium: str = "ostium_left"
 
-    settings, ostium = Settings(), "ostium_left"
+    settings = Settings()
 
     @property
     def name(self):
-        return f"{self.heart}-{self.artery}-{100 * self.stenosis:.0f}" if self.stenosis else f"{self.heart}-intact"
+        return f"{self.heart}-{self.artery}-{100 * self.stenosis:.0f}" if self.artery else f"{self.heart}-intact"
 
     def mask(self):
         mask, _ = real_heart(self.heart)
@@ -61,8 +62,8 @@ DEVELOPED_ON = (
 HELD_OUT = (
     Case("imagecasx-814"),
     Case("imagecasx-814", "LAD", 0.55, 25),
-    Case("atlas"),
-    Case("atlas", "LAD", 0.55, 30),
+    Case("imagecas-1", "LAD", 0.4, 30),
+    Case("imagecasx-814", "RCA", ostium="ostium_right"),
 )
 
 
