@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 from .errors import InputError, require_extra
 from .evaluation.cohort.files import composed, find_images, listing, natural_order
-from .evaluation.cohort.store import RECORD, content_digest, keep, read_record
+from .evaluation.cohort.store import RECORD, content_digest, is_unreadable_mask, keep, read_record
 from .outputs import SET_ASIDE, FileSet, Signature, checksum, clear_abandoned, withdraw, writing
 from .progress import Progress, silent
 from .segmentation.archives import parent, read_bytes
 from .segmentation.models import describe_model
 from .volumes.formats import volume_ending
-from .volumes.reading import read_cta, read_mask
+from .volumes.reading import read_cta
 from .volumes.writing import write_image, write_label_map
 
 if TYPE_CHECKING:
@@ -151,12 +151,4 @@ def _record(out: Path) -> dict:
 def _case_files(cta: Path, mask: Path, path: Path) -> FileSet:
     """`path` is the mask or its probability. The mask's record holds the checksums of both."""
     recorded = Signature(mask.parent / RECORDS / mask.name / RECORD, checksum(path).encode())
-    return FileSet(path, inputs=[cta], signature=recorded, is_damaged=_is_unreadable)
-
-
-def _is_unreadable(path: Path) -> bool:
-    try:
-        read_mask(path)
-    except InputError:
-        return True
-    return False
+    return FileSet(path, inputs=[cta], signature=recorded, is_damaged=is_unreadable_mask)

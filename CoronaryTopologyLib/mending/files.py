@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..evaluation.cohort.store import is_unreadable_mask
 from ..outputs import FileSet, Signature, writing
 from ..progress import Progress, silent
 from ..settings import Settings
@@ -29,7 +30,14 @@ class Options:
 
 def mended_files(out: Path, mask: Path, cta: Path | None, *, named_by_user: bool = False) -> FileSet:
     record, inputs = record_path(out), (mask, record_path(mask), cta)
-    return FileSet(out, others=[record.name], inputs=inputs, signature=Signature(record), named_by_user=named_by_user)
+    return FileSet(
+        out,
+        others=[record.name],
+        inputs=inputs,
+        signature=Signature(record),
+        named_by_user=named_by_user,
+        is_damaged=is_unreadable_mask,
+    )
 
 
 def repair_file(

@@ -112,10 +112,12 @@ def test_a_list_with_myocardia_compares_ffr_by_region(tmp_path):
 def test_mistakes_are_refused_before_any_work(tmp_path, monkeypatch):
     predictions, references = write_cohort(tmp_path, "a")
     (tmp_path / "cases.csv").write_text("prediction\npredictions/a.nii.gz\n")
+    result = invoke_cohort(tmp_path / "cases.csv", "--references", references, "--out", tmp_path)
+    assert (result.exit_code, "would overwrite" in result.output) == (2, True)
+    (tmp_path / "cases.csv").unlink()
     monkeypatch.setitem(sys.modules, "distributed", None)
     for arguments, cause in [
         ((predictions,), "--references"),
-        ((tmp_path / "cases.csv", "--references", references), "would overwrite"),
         ((predictions, "--references", references, "--scheduler", "unused", "--jobs", 2), "not both"),
         ((predictions, "--references", references, "--scheduler", "unused"), "[cluster]"),
     ]:

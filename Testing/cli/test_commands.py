@@ -26,7 +26,7 @@ def case(tmp_path_factory):
 
 
 def names_in(folder):
-    return {file.name for file in folder.iterdir()}
+    return {file.name for file in folder.iterdir()} - {".coronary-topology"}
 
 
 def modules_after(code):

@@ -58,7 +58,7 @@ def test_a_table_from_elsewhere_gets_what_its_columns_allow(tmp_path, open_page)
     rows[["case", "loss", "bcs"]].assign(dice=100 * rows["dice"]).to_csv(tmp_path / "other.csv", index=False)
     out = tmp_path / "out"
     out.mkdir()
-    (out / "stats.json").write_text('{"files": ["gee.csv"]}')
+    (out / "stats.json").write_text('{"versions": {"coronary-topology": "0.2.0"}, "files": ["gee.csv"]}')
     (out / "gee.csv").write_text("from an earlier run")
     (out / "mine.csv").write_text("the user's")
 

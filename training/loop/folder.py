@@ -17,7 +17,7 @@ from ..data.cases import ROLES, LabelledScan
 from ..recipe import Recipe
 
 FORMAT = 1
-FILES = ("settings.json", "curves.csv", "best.safetensors", "last.ckpt", "outcome.json")
+FILES = ("settings.json", "curves.csv", "best.safetensors", "outcome.json")  # last.ckpt is checked by loading it
 PATHS = ("data", "split", "init", "weights", "cache")
 # The rest decide what is learnt, so a run cannot go on with other values. Files are compared by what they give.
 MAY_CHANGE = {"epochs", "patience", "precision", "devices", "workers", "cache", "data", "split", "init", "weights"}

@@ -9,6 +9,7 @@ import numpy as np
 from submitit.helpers import Checkpointable
 
 from CoronaryTopologyLib.errors import InputError
+from CoronaryTopologyLib.evaluation.cohort.store import is_unreadable_mask
 from CoronaryTopologyLib.outputs import FileSet, Signature, withdraw, writing
 from CoronaryTopologyLib.report.console import progress_bar
 from CoronaryTopologyLib.volumes.mask import Mask
@@ -72,7 +73,8 @@ def write_references(cases: list[CachedCase], folder: Path, run: PlannedRun) -> 
 
 
 def _mask_files(path: Path, case: LabelledScan, run: PlannedRun) -> FileSet:
-    return FileSet(path, inputs=[case.image, case.label], signature=Signature(run.folder.path / "settings.json"))
+    signature = Signature(run.folder.path / "settings.json")
+    return FileSet(path, inputs=[case.image, case.label], signature=signature, is_damaged=is_unreadable_mask)
 
 
 def _write(mask: Mask, files: FileSet) -> None:
