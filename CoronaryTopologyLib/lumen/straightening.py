@@ -6,10 +6,11 @@ from itertools import product
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..geometry import lines
 from ..volumes.image import Image
 from ..volumes.mask import Mask
 from ..volumes.voxels import STRIDES, keys_of
-from . import lines, sampling
+from . import sampling
 
 STEP_MM = 0.25
 HALF_WIDTH_MM = 8.0

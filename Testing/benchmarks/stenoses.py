@@ -5,19 +5,13 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from CoronaryTopologyLib.tree.ostia import OstiumSearch
 
 from CoronaryTopologyLib import Settings, evaluate
 from CoronaryTopologyLib.evaluation.perfusion import solve_physiological
 from CoronaryTopologyLib.evaluation.traced import TracedMask
 from CoronaryTopologyLib.naming.anatomy import anatomy_alone
 from CoronaryTopologyLib.phantom.varied import Stenosis, make_varied_phantom
-<<<<<<< HEAD
-from CoronaryTopologyLib.tree.taper import LESION_STENOSIS
-from Testing.benchmarks.decisions import proximal_site
-=======
-from CoronaryTopologyLib.tree.ostia import OstiumSearch
->>>>>>> findings
+from CoronaryTopologyLib.tree.search import Search
 from Testing.benchmarks.tables import markdown
 from Testing.shapes import grid_of
 from Testing.stenoses import (
@@ -43,8 +37,8 @@ def traced_tube():
 def ffr_on_exact_radii(diameter_mm, lesions):
     vessels = traced_tube()
     radius_mm = diameter_mm / 2 * width_left(vessels.points_ras_mm @ DOWN - FIRST_LESION_MM, lesions)
-    exact = replace(vessels, radius_mm=radius_mm, measured_radius_mm=radius_mm)
-    anatomy = anatomy_alone(OstiumSearch(exact, [], {}), FROM_THE_ORIGIN)
+    exact = replace(vessels, radius_mm=radius_mm)
+    anatomy = anatomy_alone(Search.of(exact), FROM_THE_ORIGIN)
     return solve_physiological(anatomy, anatomy, radius_mm, FROM_THE_ORIGIN).ffr.min()
 
 

@@ -9,7 +9,6 @@ from CoronaryTopologyLib import InputError, Settings, evaluate
 from CoronaryTopologyLib.evaluation.result_json import from_json, to_json
 from CoronaryTopologyLib.evaluation.traced import TracedMask
 from CoronaryTopologyLib.flow.jets import speed_up_coefficients
-from CoronaryTopologyLib.phantom.varied import Stenosis, make_varied_phantom
 from Testing.benchmarks import stenoses
 from Testing.benchmarks.stenoses import DOWN, FROM_THE_ORIGIN, ffr_on_exact_radii
 from Testing.shapes import mask, tube
