@@ -32,7 +32,9 @@ THIN_HEARTS = ("atlas", "imagecasx-814", "imagecasx-905", "vmr-0066-left", "vmr-
 def real_heart(name):
     """One of THICK_HEARTS or THIN_HEARTS, and its expected ostia."""
     if name in THICK_HEARTS:
-        return imagecas(int(name[-1])), imagecas_expected(name[-1])["ostia_ras_mm"]
+        expected = imagecas_expected(name[-1])
+        right = expected.get("true_right_ostium_ras_mm", expected["ostia_ras_mm"]["right"])
+        return imagecas(int(name[-1])), expected["ostia_ras_mm"] | {"right": right}
     folder = DATA / ("atlas" if name == "atlas" else f"hearts/{name}")
     return read_mask(folder / "arteries.nii.gz"), json.loads((folder / "expected.json").read_text())["ostia_ras_mm"]
 

@@ -134,7 +134,11 @@ class Vessels:
     @cached_property
     def is_speck(self) -> np.ndarray:
         """For each piece."""
-        return self.shape.piece_sizes * self.shape.mask.grid.voxel_mm3 < SPECK_MM3
+        return self.piece_volume_mm3 < SPECK_MM3
+
+    @cached_property
+    def piece_volume_mm3(self) -> np.ndarray:
+        return self.shape.piece_sizes * self.shape.mask.grid.voxel_mm3
 
     @cached_property
     def elongation(self) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from ..geometry.lines import at_arc
+from ..geometry.lines import at_arc, unit
 from ..topology.components import label_pieces
 from ..tree.aorta import PROXIMAL_MM, SCRAP_MM, suitable_radius_mm
 from ..tree.rooted import Tree
@@ -55,7 +55,8 @@ def _radii_in_shells(tree: Tree, way: np.ndarray, centre: np.ndarray, healthy_mm
     away_mm = np.linalg.norm(points - centre, axis=1)
     joined = pieces == pieces[away_mm.argmin()]
     if not joined.all():  # a stump behind the throat counts, and a speck does not
-        near = np.isfinite(KDTree(points[joined]).query(points[~joined], distance_upper_bound=PARTED_MM)[0])
+        behind = unit(points[~joined] - centre) @ unit(vessels.points_mm[way[0]] - centre) > 0.95
+        near = behind & np.isfinite(KDTree(points[joined]).query(points[~joined], distance_upper_bound=PARTED_MM)[0])
         sizeable = np.bincount(pieces)[pieces] * shape.mask.grid.voxel_mm3 > healthy_mm**3
         joined |= sizeable & np.isin(pieces, pieces[~joined][near])
     area_mm2 = np.histogram(away_mm[joined], np.arange(0, reach_mm, STEP_MM))[0] * shape.mask.grid.voxel_mm3 / STEP_MM

@@ -14,7 +14,7 @@ from ..volumes.voxels import keys_of
 from .weights import Evidence, log_odds
 
 FARTHEST_MM, FARTHEST_TIPS_MM = 24.0, 40.0  # between centrelines, which stop a few mm short of each face of a gap
-SHORTEST_PIECE_MM = 4.0  # of one that is fed
+SHORTEST_PIECE_MM = 4.0  # of one that is fed, and so many radii if that is more
 LONG_PIECE_MM = 40.0  # a piece this long is surely a vessel
 
 
@@ -46,7 +46,8 @@ class Gaps:
         sides = sides[best_of_each(sides[:, 0] * len(vessels) + piece[sides[:, 1]], -settled(detour_mm))]
         pairs = np.vstack([pairs[np.diff(piece[pairs])[:, 0] != 0], sides])
         pairs = np.unique(np.vstack([pairs, pairs[:, ::-1]]), axis=0)
-        return cls(vessels, pairs[vessels.piece_length_mm[piece[pairs[:, 1]]] >= SHORTEST_PIECE_MM])
+        is_vessel = vessels.piece_length_mm[piece] >= SHORTEST_PIECE_MM * vessels.wide_calibre_mm.clip(min=1)
+        return cls(vessels, pairs[is_vessel[pairs[:, 1]]])
 
     @cached_property
     def pieces(self) -> np.ndarray:

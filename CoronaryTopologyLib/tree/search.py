@@ -71,6 +71,11 @@ class Search:
     def best(self) -> Mapping[Side, int]:
         if len(self.placed) == len(SIDES) or not len(self.vessels):
             return self.placed
+        for side, placed in self.placed.items():  # an ostium in an odd place must not drag the other one along
+            found = replace(self, placed={}).best
+            pieces = [self.vessels.piece[node] for other, node in found.items() if other != side]
+            if pieces and self.vessels.piece[placed] not in pieces:
+                return {**found, side: placed}
         nodes, numbers = self.starts.nodes, np.unravel_index(self.log_odds.argmax(), self.log_odds.shape)
         return {side: int(nodes[number]) for side, number in zip(SIDES, numbers, strict=True) if number < len(nodes)}
 
@@ -82,10 +87,11 @@ class Search:
     @cached_property
     def rivals(self) -> dict[Side, int]:
         """For each side, a start elsewhere that is nearly as likely."""
-        found = {}
+        found, twins = {}, [each.target for each in mouths(self.vessels, [*self.best.values()], self.best.get("left"))]
         for side, best in self.best.items() if self._can_be_judged else ():
             nodes, points = self.starts.nodes, self.vessels.points_mm
             elsewhere = np.linalg.norm(points[nodes] - points[best], axis=1) > ELSEWHERE_MM
+            elsewhere |= ~np.isin(self.vessels.piece[nodes], self.vessels.piece[[best, *twins]])
             rivals = np.where(elsewhere, self.log_odds.max(axis=1 - SIDES.index(side))[:-1], -np.inf)
             if rivals.max() > self.log_odds.max() - AS_LIKELY:
                 found[side] = int(nodes[rivals.argmax()])

@@ -129,6 +129,7 @@ class Starts:
             "is no end": (1 - np.maximum(vessels.endness[nodes], widely_bent)[:, None]) ** 2,
             "is on the aorta": vessels.on_aorta[nodes, None],
             "is on a stump": -np.log((1 + vessels.piece_length_mm[vessels.piece[nodes], None]).clip(max=15) / 15),
+            "is on a crumb": -np.log((vessels.piece_volume_mm3[vessels.piece[nodes], None] / 50).clip(max=1)),
             "feeds little": -np.log((share * whole_mm).clip(1, 70) / 70),
             "share fed": share,
             "follows a gap": (into[:, None] * ~from_a_mouth).max(axis=2, initial=0),

@@ -6,7 +6,7 @@ import numpy as np
 
 from CoronaryTopologyLib.phantom.varied import make_varied_phantom
 from CoronaryTopologyLib.volumes.reading import read_label_map
-from Testing.anatomy.answers import score
+from Testing.answers import score
 from Testing.benchmarks.tables import markdown
 from Testing.shared_data import DATA, THIN_HEARTS, real_heart
 

@@ -67,7 +67,7 @@ class Example:
 
 
 def examples_of(seed: int, count: int) -> list[Example]:
-    """One heart, spoilt in `count` ways. Every other heart has a tight lesion near an ostium."""
+    """One heart, spoilt in `count` ways, and last with only a gap near an ostium. Every other has a tight lesion."""
     random = np.random.default_rng([seed, 7])
     lesion = Stenosis(
         ARTERIES[random.integers(1, 4)],
@@ -77,7 +77,8 @@ def examples_of(seed: int, count: int) -> list[Example]:
     )
     heart = make_varied_phantom(seed, spacing_mm=SPACINGS_MM[random.integers(4)], stenoses=[lesion] * (seed % 2))
     truth = Truth.of(heart)
-    return [_Spoiler(heart.mask, truth, random).spoilt() for _ in range(count)]
+    spoilt = [_Spoiler(heart.mask, truth, random).spoilt() for _ in range(count)]
+    return [*spoilt, _Spoiler(heart.mask, truth, np.random.default_rng([seed, 8])).cut_near_an_ostium()]
 
 
 class _Spoiler:
@@ -97,11 +98,8 @@ class _Spoiler:
             self.kept &= ~truth.forest.below(self._site(12, np.inf))
         whole = self.kept.copy()
         for _ in range(random.choice([0, 1, 1, 2, 4, 8])):
-            site = self._site(5, 30 if random.random() < 0.3 else np.inf)
-            self.kept &= ~(truth.forest.below(site) & (truth.depth_mm < truth.depth_mm[site] + random.uniform(1, 16)))
-            if random.random() < 0.3:
-                self.kept &= np.linalg.norm(truth.points_mm - truth.points_mm[site], axis=1) > truth.radius_mm[site] + 1
-        voxels = voxels[self.kept[truth.nearest.query(voxels.indices * self.spacing_mm)[1]]]
+            self._cut(self._site(5, 30 if random.random() < 0.3 else np.inf))
+        voxels = self._kept_of(voxels)
         voxels |= self._conus() if "right" in sides and random.random() < 0.25 else voxels
         voxels |= self._false_join(whole) if len(sides) == 2 and random.random() < 0.08 else voxels
         decoys = self._decoys(whole) - voxels.dilated(2)
@@ -109,6 +107,20 @@ class _Spoiler:
         turned[:3, :3] = Rotation.from_rotvec(random.normal(0, 0.17, 3)).as_matrix() @ turned[:3, :3]
         mask = replace(self.mask, stored=Grid(self.mask.grid.shape, turned), voxels=voxels | decoys)
         return Example(mask, truth, sides, decoys)
+
+    def cut_near_an_ostium(self) -> Example:
+        """What is left before the gap may be a mere stump."""
+        self._cut(self._site(2, 8))
+        return Example(replace(self.mask, voxels=self._kept_of(self.mask.voxels)), self.truth, SIDES, VoxelSet.of([]))
+
+    def _cut(self, site: int) -> None:
+        truth, random = self.truth, self.random
+        self.kept &= ~(truth.forest.below(site) & (truth.depth_mm < truth.depth_mm[site] + random.uniform(1, 16)))
+        if random.random() < 0.3:
+            self.kept &= np.linalg.norm(truth.points_mm - truth.points_mm[site], axis=1) > truth.radius_mm[site] + 1
+
+    def _kept_of(self, voxels: VoxelSet) -> VoxelSet:
+        return voxels[self.kept[self.truth.nearest.query(voxels.indices * self.spacing_mm)[1]]]
 
     def _site(self, nearest_mm: float, farthest_mm: float) -> int:
         """Likelier in a wide vessel."""

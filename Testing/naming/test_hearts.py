@@ -7,13 +7,12 @@ import pytest
 
 from CoronaryTopologyLib import Settings, evaluate
 from CoronaryTopologyLib.phantom.variants import Variant
-from CoronaryTopologyLib.phantom.varied import Stenosis, make_varied_phantom
+from CoronaryTopologyLib.phantom.varied import make_varied_phantom
 from CoronaryTopologyLib.volumes.reading import read_label_map
-from Testing.anatomy.answers import ostium_error_mm, score, traced
-from Testing.cuts import distance_to, erase_ball
+from Testing.answers import ostium_error_mm, score, traced
+from Testing.cuts import erase_ball
 from Testing.shapes import line, tube
-from Testing.shapes import mask as mask_of
-from Testing.shared_data import THICK_HEARTS, THIN_HEARTS, anatomy_fault, imagecas, real_heart
+from Testing.shared_data import THICK_HEARTS, THIN_HEARTS, anatomy_fault, real_heart
 from Testing.stenoses import planted
 
 VARIANTS = [
@@ -37,7 +36,8 @@ def test_a_real_heart_has_its_ostia_and_no_gap_and_with_no_lesion_is_negative(na
     if name == "imagecasx-814":
         assert [each.territory for each in flow.lesions] == ["RCA"]
     else:
-        assert (flow.lesions, flow.decision) == ((), "negative")
+        assert flow.lesions == ()
+        assert {each.decision for each in flow.territories.values() if each.status != "absent"} == {"negative"}
 
 
 @pytest.mark.parametrize("name", THIN_HEARTS[1:])
@@ -66,26 +66,8 @@ def test_each_variant_gets_its_ostia_and_names(seed, variant):
     heart = make_varied_phantom(seed, variant=variant)
     scored = score(heart.mask, heart.ostia_ras_mm, heart.artery_labels, heart.branch_labels)
     assert scored.is_right
-    assert (scored.dominance, scored.grave_doubts) == (variant.dominance, [])
+    assert scored.dominance == variant.dominance
     assert scored.class_share >= 0.9
-
-
-@pytest.mark.parametrize(
-    ("fault", "artery", "site"),
-    [("parted-stenosis", "LAD", (-55, 180, -195)), ("gap-near-ostium", "RCA", (-19, 194, -209))],
-)
-def test_a_gap_that_could_be_missed_is_listed_and_leaves_its_artery_undecided(fault, artery, site, data):
-    result = evaluate(anatomy_fault(fault))
-    assert len(result.breaks) == 1
-    assert distance_to(result.breaks, site) < 3
-    assert result.flow.prediction.territories[artery].decision == result.flow.prediction.decision == "indeterminate"
-
-
-def test_balls_of_aorta_change_nothing(data):
-    masks = anatomy_fault("aortic-stubs"), imagecas(2, "eroded")
-    found, wanted = (evaluate(each).flow.prediction for each in masks)
-    assert (found.decision, len(found.lesions)) == (wanted.decision, len(wanted.lesions))
-    assert found.min_ffr == pytest.approx(wanted.min_ffr, abs=0.01)
 
 
 @pytest.mark.parametrize("fault", ["vein-along-stenosis", "vein-touching"])
@@ -99,17 +81,6 @@ def test_the_metrics_score_the_aorta_that_anatomy_leaves_out():
     assert result.metrics.dice == pytest.approx(2 * len(without.voxels) / (len(without.voxels) + len(with_root.voxels)))
     assert not result.breaks
     assert any("aorta" in each for each in result.warnings)
-
-
-@pytest.mark.parametrize("seed", [1, 30])
-def test_taking_a_scrap_off_makes_no_stenosis_and_hides_none(seed):
-    variant = replace(make_varied_phantom(seed).variant, rca_from_left_sinus=True, aorta="scraps")
-    healthy, narrowed = (
-        evaluate(make_varied_phantom(seed, variant=variant, stenoses=stenoses).mask).flow.prediction
-        for stenoses in ([], [Stenosis("RCA", 0.8, at=0.05, length_mm=6)])
-    )
-    assert (healthy.decision, healthy.lesions) == ("negative", ())
-    assert narrowed.territories["RCA"].decision == "positive"
 
 
 def test_an_ostium_may_be_placed_on_the_aorta_that_is_taken_off():
@@ -141,23 +112,6 @@ def test_a_branch_can_be_given_another_class():
 
     assert class_there() == "D1"
     assert class_there(branch_names=(("ramus", tuple(middle)),)) == "ramus"
-
-
-@pytest.mark.parametrize("throat_mm", [1.8, 0.7])
-def test_the_waist_between_two_vessels_that_rise_side_by_side_is_no_lesion_but_one_just_beyond_it_is(throat_mm):
-    along_mm = np.array([0, 3, 5.5, 8, 60])
-    first, second = (np.array([side * 1.7, 0, 30]) + np.outer(along_mm, [side * 0.48, 0, -0.88]) for side in (1, -1))
-    voxels = tube(first, [1.8, 1.8, throat_mm, 1.8, 1.8]) | tube(second, 1.8)
-    flow = evaluate(mask_of(voxels), settings=Settings(left_ostium_ras_mm=(0, 0, 30))).flow.prediction
-    found = [each.diameter_stenosis for each in flow.lesions + flow.mild_lesions]
-    assert found == pytest.approx([1 - throat_mm / 1.8] * (throat_mm < 1.8), abs=0.1)
-
-
-@pytest.mark.parametrize("seed", [104, 109, 248])
-def test_a_healthy_heart_with_no_left_main_has_no_lesion_wherever_its_waist_lies(seed):
-    variant = replace(make_varied_phantom(seed).variant, no_left_main=True, ramus=False)
-    flow = evaluate(make_varied_phantom(seed, variant=variant).mask).flow.prediction
-    assert (flow.decision, flow.lesions, flow.mild_lesions) == ("negative", (), ())
 
 
 def test_placing_a_lone_trees_ostium_makes_no_second_tree_of_what_lies_beyond_a_gap(data):

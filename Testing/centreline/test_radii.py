@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from CoronaryTopologyLib import Settings, evaluate
+from CoronaryTopologyLib import evaluate
 from CoronaryTopologyLib.flow.circuit import step_resistance
-from CoronaryTopologyLib.naming.anatomy import anatomy_alone, trace
 from CoronaryTopologyLib.phantom.varied import make_varied_phantom
-from CoronaryTopologyLib.topology.shape import Shape
 from CoronaryTopologyLib.volumes.voxels import VoxelSet
+from Testing.answers import traced
 from Testing.resaving import resampled, roughened
 from Testing.shapes import GRID, ball, line, mask, tube
 
@@ -19,7 +18,7 @@ RADII_MM = (1.0, 1.25, 1.5, 2.0)
 
 def measured(voxels):
     """The total resistance in dyn·s/cm⁵, and the length in mm."""
-    anatomy = anatomy_alone(trace(Shape(mask(voxels))), Settings())
+    anatomy = traced(mask(voxels))
     return step_resistance(anatomy, anatomy.tree.vessels.radius_mm).sum(), anatomy.tree.step_mm.sum()
 
 
@@ -80,7 +79,7 @@ def test_a_bar_that_the_papers_thinning_erases_still_has_a_centreline():
 @pytest.mark.parametrize(("twig_mm", "tips"), [(3, 2), (6, 3), (12, 3)])
 def test_a_spur_is_pruned_and_only_a_branch_is_an_outlet(twig_mm, tips):
     voxels = tube(line((0, 0, 0), (5, 5, 50)), 1.8) | tube([(2.5, 2.5, 25), (2.5 + twig_mm, 2.5, 25)], 0.6)
-    tree = anatomy_alone(trace(Shape(mask(voxels))), Settings()).tree
+    tree = traced(mask(voxels)).tree
     assert np.count_nonzero(tree.vessels.degree == 1) == tips
     assert len(tree.outlets) == 1 + (twig_mm > 1.8 + 6)
 

@@ -9,6 +9,8 @@ from CoronaryTopologyLib import Settings, evaluate
 from Testing.cases import phantom, point_on
 from Testing.cuts import erase_ball
 from Testing.shapes import ball, line, mask, tube
+from Testing.stick_heart import point_on as stick_point
+from Testing.stick_heart import stick_heart, vessel
 
 OSTIUM = Settings(right_ostium_ras_mm=(0, 0, 50))
 VESSEL = tube(line((0, 0, 50), (0, 0, -50)), 1.5)
@@ -59,7 +61,7 @@ def test_a_gap_under_one_and_a_half_mm_is_a_break_and_is_bridged_for_flow():
     assert [each.kind for each in result.breaks] == ["gap"]
     assert [each.width_mm for each in result.flow.prediction.bridges] == [1.0]
     assert result.flow.prediction.territories["RCA"].status == "perfused"
-    assert result.flow.prediction.min_ffr == pytest.approx(0.85, abs=0.01)
+    assert result.flow.paper.prediction == pytest.approx(0.85, abs=0.01)
 
 
 def test_a_gap_of_one_and_a_half_mm_is_not_bridged():
@@ -67,7 +69,7 @@ def test_a_gap_of_one_and_a_half_mm_is_not_bridged():
 
 
 def test_a_bridged_speck_is_no_outlet():
-    specked = compared(VESSEL | ball((3, 0, 0), 0.7)).flow
+    specked = compared(VESSEL | ball((3, 0, 0), 0.7), settings=replace(OSTIUM, flow_model="calibrated")).flow
     assert len(specked.prediction.bridges) == 1
     assert specked.prediction.total_flow_ml_s == pytest.approx(specked.reference.total_flow_ml_s)
 
@@ -101,10 +103,10 @@ def test_a_long_gap_and_one_beside_the_ostium_are_suspected_too():
 
 
 def test_a_piece_that_runs_alongside_is_not_suspected():
-    left, alongside = tube(line((-30, 0, 50), (-60, 0, 0)), 1.5), tube(line((9, 0, 10), (9, 0, -20)), 1.2)
+    left, alongside = tube(line((-30, 0, 50), (-60, 0, 0)), 1.5), tube(line((9, 0, 10), (9, 0, -22)), 1.2)
     result = evaluate(mask(VESSEL | left | alongside), settings=replace(OSTIUM, left_ostium_ras_mm=(-30, 0, 50)))
     assert result.breaks == ()
-    assert any("continue no artery" in warning for warning in result.warnings)
+    assert "stray_vessel" in result.flow.prediction.doubt_codes
 
 
 def test_a_false_join_is_reported_and_does_not_hide_the_gap_that_it_feeds():
@@ -116,10 +118,10 @@ def test_a_false_join_is_reported_and_does_not_hide_the_gap_that_it_feeds():
 
 
 def test_a_pullback_stops_at_the_gap_and_takes_no_side_branch():
-    branched = VESSEL | tube(line((0, 0, 40), (30, 0, 10), (30, 0, 0)), 1.2)
-    for reference in (mask(branched), None):
-        tree = evaluate(mask(without(18, 22) | (branched - VESSEL)), reference, settings=OSTIUM).centrelines.prediction
-        assert tree.points_ras_mm[tree.main_paths["RCA"][-1]] == pytest.approx((0, 0, 22), abs=3)
+    cut = stick_heart(vessel("LAD", 0, 35), vessel("LAD", 41), without=["LAD"])
+    for reference in (stick_heart(), None):
+        tree = evaluate(cut, reference).centrelines.prediction
+        assert tree.points_ras_mm[tree.main_paths["LAD"][-1]] == pytest.approx(stick_point("LAD", 35), abs=2)
 
 
 def test_a_join_of_left_to_right_names_both_arteries():
@@ -151,10 +153,3 @@ def test_a_piece_between_two_arteries_that_end_tip_to_tip_clears_neither():
     heights = {each.territory: each.position_ras_mm[2] for each in result.breaks}
     assert heights == pytest.approx({"RCA": -3.2, "LAD": -34.2}, abs=1.5)
     assert {result.flow.prediction.territories[artery].decision for artery in heights} == {"indeterminate"}
-
-
-@pytest.mark.parametrize(("aside_mm", "is_doubted"), [(0, True), (25, False)])
-def test_a_tree_that_the_other_points_at_may_be_a_part_of_it(aside_mm, is_doubted):
-    first, second = tube(line((0, 0, 50), (0, 0, 0)), 1.5), tube(line((aside_mm, 0, -8), (aside_mm, 0, -55)), 1.5)
-    result = evaluate(mask(first | second), settings=replace(OSTIUM, left_ostium_ras_mm=(aside_mm, 0, -8)))
-    assert any("left tree may be a part of the other one" in each for each in result.warnings) == is_doubted

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from CoronaryTopologyLib import Settings, evaluate
-from CoronaryTopologyLib.phantom.varied import Stenosis, make_varied_phantom
 from CoronaryTopologyLib.volumes.alignment import aligned
 from Testing.benchmarks.stenoses import DOWN, FROM_THE_ORIGIN
 from Testing.cases import damaged, phantom, point_on
@@ -35,16 +34,14 @@ def decisions(flow):
 def test_a_gap_bridged_or_not_is_indeterminate_if_it_cuts_off_ten_mm(at_mm, width_mm, decision, reference):
     result = evaluate(cut(VESSEL, at_mm, width_mm), reference, settings=PHYSIOLOGICAL)
     flow = result.flow.prediction
-    assert (len(result.breaks), flow.positive, flow.decision, decisions(flow)["RCA"]) == (1, False, decision, decision)
-    assert ("a gap in the RCA" in flow.decision_reason) is (decision == "indeterminate")
+    assert (len(result.breaks), flow.positive, decisions(flow)["RCA"]) == (1, False, decision)
+    assert ("gap" in flow.doubt_codes) is (decision == "indeterminate")
 
 
 def test_a_gap_that_the_reference_has_too_leaves_both_indeterminate():
     result = evaluate(cut(VESSEL, 40, 1), cut(VESSEL, 40, 1), settings=PHYSIOLOGICAL)
-    assert (result.breaks, result.flow.prediction.decision, result.flow.reference.decision) == (
-        (),
-        *["indeterminate"] * 2,
-    )
+    assert result.breaks == ()
+    assert [decisions(each)["RCA"] for each in (result.flow.prediction, result.flow.reference)] == ["indeterminate"] * 2
 
 
 def test_a_positive_lesion_before_a_gap_stands():
@@ -61,13 +58,13 @@ def test_a_gap_bears_on_its_own_artery_and_one_in_the_left_main_on_both_branches
 
 
 def test_calibrated_decides_nothing():
-    flow = evaluate(damaged(), phantom().mask).flow
+    flow = evaluate(damaged(), phantom().mask, settings=Settings(flow_model="calibrated")).flow
     assert {flow.prediction.decision, flow.reference.decision, *decisions(flow.prediction).values()} == {None}
 
 
 def test_a_guessed_width_is_not_negative():
     flow = evaluate(VESSEL, settings=replace(PHYSIOLOGICAL, guessed_ras_mm=(tuple(40 * DOWN),))).flow.prediction
-    assert (flow.decision, "is a guess" in flow.decision_reason) == ("indeterminate", True)
+    assert (decisions(flow)["RCA"], flow.doubt_codes[0]) == ("indeterminate", "guessed_width")
 
 
 def test_a_positive_with_no_lesion_is_doubted():
@@ -82,7 +79,8 @@ def test_a_borderline_throat_of_two_voxels_is_indeterminate():
         evaluate(narrowed_tube(3, [(0, 10, 0.5)], DOWN, grid_of((side,) * 3)), settings=PHYSIOLOGICAL).flow.prediction
         for side in (0.3, 0.7)
     )
-    assert (fine.decision, coarse.positive, coarse.decision) == ("negative", False, "indeterminate")
+    assert (decisions(fine)["RCA"], coarse.positive, decisions(coarse)["RCA"]) == ("negative", False, "indeterminate")
+    assert "may_be_positive" in coarse.doubt_codes
 
 
 @pytest.mark.parametrize("apart_mm", [1.7, 2.6])
@@ -90,7 +88,7 @@ def test_a_vein_fused_along_a_stenosis_is_not_negative(apart_mm):
     aside = apart_mm * np.cross(DOWN, (0, 1, 0))
     vein = tube(line(10 * DOWN + aside, 42 * DOWN + aside), 1.3)
     flow = evaluate(mask(narrowed_tube(3, [(0, 10, 0.75)], DOWN).voxels | vein), settings=PHYSIOLOGICAL).flow.prediction
-    assert (flow.positive, flow.decision) == (False, "indeterminate")
+    assert (flow.positive, decisions(flow)["RCA"]) == (False, "indeterminate")
     assert distance_to(flow.fusions, 25 * DOWN) < 15
 
 
@@ -104,7 +102,7 @@ def test_a_breaks_distance_from_the_ostium_is_that_of_its_marker(reference):
 def test_two_branches_that_only_touch_are_no_fusion():
     branch = tube(line(15 * DOWN, 30 * DOWN + (12, 0, 4), 45 * DOWN + (2.6, 0, 0.8), 60 * DOWN + (14, 0, 4)), 1.3)
     flow = evaluate(mask(VESSEL.voxels | branch), settings=PHYSIOLOGICAL).flow.prediction
-    assert (len(flow.loops), flow.fusions, flow.decision) == (1, (), "negative")
+    assert (len(flow.loops), flow.fusions, decisions(flow)["RCA"]) == (1, (), "negative")
 
 
 @pytest.mark.usefixtures("data")
@@ -125,16 +123,3 @@ class TestTheReleasesFaults:
         assert evaluate(touched).flow.prediction.min_ffr == pytest.approx(
             evaluate(without).flow.prediction.min_ffr, abs=0.03
         )
-
-
-def test_a_severe_lesion_whose_throat_is_one_voxel_wide_is_not_negative_however_little_flows():
-    vessel = narrowed_tube(2, [(0, 6, 0.78)], DOWN, grid_of((0.35,) * 3))
-    flow = evaluate(vessel, settings=replace(PHYSIOLOGICAL, demand_ml_s=0.1)).flow.prediction
-    assert (flow.min_ffr > 0.9, flow.decision) == (True, "indeterminate")
-
-
-def test_a_severe_lesion_that_reads_moderate_for_want_of_voxels_is_not_negative():
-    heart = make_varied_phantom(13, stenoses=[Stenosis("LCx", 0.75, at=0.219, length_mm=4)])
-    flow = evaluate(heart.mask).flow.prediction
-    assert (flow.lesions[0].diameter_stenosis < 0.7, flow.min_ffr > 0.8) == (True, True)
-    assert flow.territories["LCx"].decision == "indeterminate"

@@ -16,7 +16,6 @@ class Score:
     gaps: int
     class_share: float | None
     dominance: str | None
-    grave_doubts: list[str]
 
     @property
     def is_right(self):
@@ -58,5 +57,4 @@ def score(mask, ostia_ras_mm, artery_labels, branch_labels=None):
         gaps=len(suspect_breaks(anatomy)),
         class_share=class_share,
         dominance=anatomy.branches.dominance,
-        grave_doubts=anatomy.grave_doubts,
     )

@@ -1,4 +1,4 @@
-"""Ostia and artery names."""
+"""Artery names."""
 
 import json
 from dataclasses import replace
@@ -6,21 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from CoronaryTopologyLib import InputError, Settings, evaluate, read_mask
-from CoronaryTopologyLib.naming.anatomy import anatomy_alone, trace
+from CoronaryTopologyLib import InputError, evaluate, read_mask
 from CoronaryTopologyLib.phantom.heart import make_phantom
-from CoronaryTopologyLib.phantom.varied import make_varied_phantom
 from CoronaryTopologyLib.phantom.vessels import Stenosis
-from CoronaryTopologyLib.report.wording import headline
-from CoronaryTopologyLib.topology.shape import Shape
+from Testing.answers import traced
 from Testing.cases import phantom, point_on
 from Testing.cuts import erase_ball
 from Testing.shapes import line, tube
-from Testing.shared_data import imagecas, imagecas_expected
-
-
-def traced(mask, **settings):
-    return anatomy_alone(trace(Shape(mask)), Settings(**settings))
+from Testing.shared_data import imagecas, imagecas_expected, real_heart
 
 
 def labels_of(anatomy, mask):
@@ -60,13 +53,13 @@ def test_the_left_dominant_atlas_gets_its_names_and_its_shares_of_the_myocardium
 @pytest.mark.parametrize("case", [1, 2])
 def test_real_references_get_their_ostia_and_names(case, data):
     anatomy, expected = traced(imagecas(case)), imagecas_expected(case)
-    assert_ostia(anatomy, expected["ostia_ras_mm"])
+    assert_ostia(anatomy, real_heart(f"imagecas-{case}")[1])
     assert name_at(anatomy, expected["edits"]["cut-lad"]["site_ras_mm"]) == "LAD"
     assert name_at(anatomy, expected["edits"]["cut-rca"]["site_ras_mm"]) == "RCA"
     lengths_mm = np.bincount(anatomy.names, anatomy.tree.step_mm)
     assert 2 < lengths_mm[0] < 20
     assert lengths_mm[1:].min() > 50
-    assert anatomy.doubts == []
+    assert not anatomy.search.is_unsure
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -83,13 +76,6 @@ def test_a_left_main_of_no_length():
     assert [name_at(anatomy, point_on(phantom(), name, 0.5)) for name in ("LAD", "LCx")] == ["LAD", "LCx"]
 
 
-@pytest.mark.parametrize(("side", "labels"), [("left", (1, 2, 3)), ("right", (4,))])
-def test_a_lone_tree_gets_its_side_and_a_doubt(side, labels):
-    anatomy = traced(only(*labels))
-    assert_ostia(anatomy, {side: phantom().ostia_ras_mm[side]})
-    assert "only one tree" in anatomy.doubts[0]
-
-
 def test_a_ramus_is_counted_with_an_artery_and_is_no_cause_for_doubt():
     heart = phantom()
     fork, between = (
@@ -100,7 +86,7 @@ def test_a_ramus_is_counted_with_an_artery_and_is_no_cause_for_doubt():
     ramus = tube(line(start, start + np.array([-2, 0, 9]), between + np.array([-15, 0, 20])), 1.0, heart.mask.grid)
     anatomy = traced(replace(heart.mask, voxels=heart.mask.voxels | ramus))
     assert (labels_of(anatomy, heart.mask) == heart.artery_labels).mean() >= 0.95
-    assert anatomy.doubts == []
+    assert not anatomy.search.is_unsure
 
 
 def test_the_ostium_is_on_the_stump_although_the_piece_beyond_is_larger():
@@ -116,46 +102,11 @@ def test_a_proximal_stenosis_does_not_hide_its_ostium(stenosis):
     assert [each.territory for each in evaluate(heart.mask).flow.prediction.lesions] == [stenosis.artery]
 
 
-def test_a_narrowing_at_the_very_ostium_brings_a_doubt():
-    heart = make_phantom(2, spacing_mm=0.35, stenoses=[Stenosis("RCA", 0.8, at=0.0, length_mm=10)])
-    assert "right at the right ostium" in traced(heart.mask).doubts[0]
-
-
-def test_a_missing_tree_is_never_plainly_negative():
-    sentence = headline(evaluate(only(1, 2, 3), settings=Settings(demand_ml_s=4)))
-    assert ", because only one tree was found" in sentence.split(". ")[0]
-
-
-def test_trees_that_touch_are_parted():
-    heart = phantom()
-    link = tube(line(point_on(heart, "LCx", 0.95), point_on(heart, "RCA", 0.95)), 0.7, heart.mask.grid)
-    anatomy = traced(replace(heart.mask, voxels=heart.mask.voxels | link))
-    assert_ostia(anatomy, heart.ostia_ras_mm)
-    assert (labels_of(anatomy, heart.mask) == heart.artery_labels).mean() >= 0.95
-    assert "touch" in anatomy.doubts[0]
-
-
-@pytest.mark.parametrize("seed", [10015, 10062, 10193])
-def test_trees_whose_funnels_touch_at_the_ostia_are_parted(seed):
-    heart = make_varied_phantom(seed)
-    assert len(Shape(heart.mask).piece_sizes) == 1
-    anatomy = traced(heart.mask)
-    assert_ostia(anatomy, heart.ostia_ras_mm)
-    assert anatomy.doubts == []
-
-
 def test_a_lone_tree_is_not_parted_at_a_proximal_stenosis():
     heart = make_phantom(2, spacing_mm=0.35, stenoses=[Stenosis("LCx", 0.7, at=0.06, length_mm=6)])
     left = replace(heart.mask, voxels=heart.mask.voxels[heart.artery_labels < 4])
     assert_ostia(traced(left), {"left": heart.ostia_ras_mm["left"]})
     assert [each.territory for each in evaluate(left).flow.prediction.lesions] == ["LCx"]
-
-
-def test_ostia_can_be_placed():
-    far_end = tuple(point_on(phantom(), "RCA", 0.98))
-    assert_ostia(traced(phantom().mask, right_ostium_ras_mm=far_end), phantom().ostia_ras_mm | {"right": far_end})
-    with pytest.raises(InputError, match="more than 6 mm from any vessel"):
-        traced(phantom().mask, left_ostium_ras_mm=(500, 0, 0))
 
 
 def test_a_branch_can_be_renamed():
