@@ -34,7 +34,7 @@ def find_narrowings(tree: Tree, taper: Taper, radius_mm: np.ndarray) -> list[Nar
     voxel_mm = np.cbrt(tree.vessels.shape.mask.grid.voxel_mm3)
     found = []
     for path in taper.paths:
-        for first, after in narrow_runs(stenosis[path]):
+        for first, after in narrow_runs(stenosis[path], SHOULDER_STENOSIS):
             throat = int(path[first + stenosis[path[first:after]].argmax()])
             gradable = 2 * healthy_mm[throat] >= SMALLEST_READ_MM["physiological"]
             if after == len(path) or not gradable or not taper.own[path[first:after]].any():

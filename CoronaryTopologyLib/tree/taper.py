@@ -52,11 +52,11 @@ def fit_taper(tree: Tree) -> Taper:
     return Taper(paths, own, healthy_mm, calibre_mm)
 
 
-def narrow_runs(stenosis: np.ndarray) -> list[tuple[int, int]]:
-    """Along one vessel, the first position of each narrowing and the one after its last."""
+def narrow_runs(stenosis: np.ndarray, edge: float) -> list[tuple[int, int]]:
+    """Along one vessel, where the stenosis of each narrowing passes `edge`, and where it is back under that."""
     if stenosis.max() < MILD_STENOSIS:
         return []
-    runs = np.flatnonzero(np.diff(stenosis > SHOULDER_STENOSIS, prepend=False, append=False)).reshape(-1, 2)
+    runs = np.flatnonzero(np.diff(stenosis > edge, prepend=False, append=False)).reshape(-1, 2)
     return [(first, after) for first, after in runs.tolist() if stenosis[first:after].max() >= MILD_STENOSIS]
 
 
@@ -85,7 +85,7 @@ def _healthy_radius_mm(radius_mm: np.ndarray, depth_mm: np.ndarray) -> np.ndarra
         if usable.any():
             fit_mm = np.interp(depth_mm, depth_mm[usable], isotonic_regression(radius_mm[usable], increasing=False).x)
         usable = no_bulge & (radius_mm >= (1 - SHOULDER_STENOSIS) * fit_mm)
-        for first, after in narrow_runs(1 - radius_mm / fit_mm):
+        for first, after in narrow_runs(1 - radius_mm / fit_mm, SHOULDER_STENOSIS / 2):
             usable &= (depth_mm < depth_mm[first] - FLANK_MM) | (depth_mm > depth_mm[after - 1] + FLANK_MM)
     return fit_mm
 
