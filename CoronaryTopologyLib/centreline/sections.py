@@ -2,10 +2,7 @@
 
 import numpy as np
 
-from ..geometry.lines import frames, planes
 from ..geometry.smoothing import Blur, neighbours, node_lengths
-from ..volumes.mask import Mask
-from ..volumes.voxels import keys_of
 from .wall import Wall
 
 AREA_SIGMA_MM = 0.5
@@ -17,7 +14,6 @@ STEADY_SIGMA_MM, NOISE_VOXELS = 1.2, 0.15
 SHAPE_SIGMA_MM = 1.0
 FORK_WEIGHT = 0.2
 """A fork's own node may have no wall but the crotch, which is nearer than any vessel's."""
-ACROSS = np.linspace(-1, 1, 9)
 
 
 def radii_mm(wall: Wall) -> np.ndarray:
@@ -49,13 +45,6 @@ def elongations(wall: Wall) -> np.ndarray:
     least, middle, most = np.linalg.eigvalsh(covariance, "U").T
     # A bend tilts the sections that are averaged, and so shares one axis of theirs between the two lesser ones.
     return np.sqrt(most.clip(min=1e-6) / (least + middle).clip(min=1e-6)).clip(min=1)
-
-
-def least_share_held(mask: Mask, line_mm: np.ndarray, radius_mm: float) -> float:
-    """Of the discs of this radius across a line, the share of the emptiest that the mask holds."""
-    discs = planes(line_mm, frames(line_mm), radius_mm * ACROSS)[:, np.hypot(ACROSS[:, None], ACROSS) <= 1]
-    held = mask.voxels.contains(keys_of(np.rint(discs.reshape(-1, 3) / mask.grid.spacing_mm)))
-    return float(held.reshape(len(line_mm), -1).mean(axis=1).min())
 
 
 def _deepened(radius_mm: np.ndarray, edges: np.ndarray) -> np.ndarray:
