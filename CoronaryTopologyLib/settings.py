@@ -85,7 +85,7 @@ class Settings:
     flow_model: FlowModel | None = _setting(
         None,
         "Flow model",
-        "By default calibrated with a reference, and physiological without.",
+        "By default physiological, but calibrated in a cohort's columns. That is the paper's, and only compares masks.",
         FLOW,
         "choice",
         choices=get_args(FlowModel),

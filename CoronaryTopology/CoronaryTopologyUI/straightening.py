@@ -117,7 +117,8 @@ class Straightening:
         """Returns where the cross-section lies in the patient."""
         rows, step_mm = straightened.profile()
         at = int(np.clip(round(straight_views.distance_mm() / step_mm), 0, len(rows) - 1))
-        straightened.mark(step_mm * at, *rows[at, 3:])
+        if result := SceneCase.now().result:
+            straightened.mark(step_mm * at, rows[at, 3], rows[at, 4], result.flow.model)
         return rows[at, :3]
 
     def _on_work(self) -> None:

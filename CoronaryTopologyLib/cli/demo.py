@@ -8,7 +8,6 @@ import typer
 
 from ..errors import require_extra
 from ..report.console import console, friendly_errors, progress_bar
-from ..settings import Settings
 
 UNSEEN_SEED = 2026
 """The shipped checkpoint was neither trained nor validated on this phantom."""
@@ -36,10 +35,7 @@ def demo(out: Annotated[Path, typer.Option(help="The folder for the phantom and 
         phantom = make_phantom(UNSEEN_SEED, stenoses=[Stenosis("LAD", 0.7, at=0.15)])
         cta, myocardium = phantom.cta, phantom.myocardium
         prediction = replace(segment(cta, PHANTOM_CHECKPOINT, progress=progress), name=PREDICTION)
-        settings = Settings(flow_model="physiological")  # the calibrated model barely notices a stenosis
-        result = evaluate(
-            prediction, phantom.mask, myocardium=myocardium, cta=cta, settings=settings, progress=progress
-        )
+        result = evaluate(prediction, phantom.mask, myocardium=myocardium, cta=cta, progress=progress)
         # Mending sees neither the true mask nor the myocardium; only the demand is kept, so that FFRs compare.
         mended = repair(prediction, cta, settings=result.settings, progress=progress)
         truth = evaluate(phantom.mask, cta=cta, settings=result.settings, progress=progress)

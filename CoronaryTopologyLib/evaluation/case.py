@@ -1,7 +1,7 @@
 """One case, from masks to its result: trace, compare, solve."""
 
 import platform
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import scipy
@@ -9,10 +9,11 @@ import scipy
 from .. import __version__
 from ..flow.solution import Solution
 from ..flow.stents import stented_radii
-from ..flow.values import Flow, TreeFlow
+from ..flow.values import Flow, Paper, TreeFlow
 from ..progress import Progress, silent
-from ..settings import Settings
+from ..settings import Settings, Solver
 from ..volumes.image import Image
+from ..volumes.label_map import LabelMap
 from ..volumes.limits import within_memory
 from ..volumes.mask import Mask
 from ..volumes.provenance import Provenance
@@ -42,6 +43,14 @@ class Compared:
     myocardium: Mask | None
     cta: Image | None
     comparison: Comparison
+    _calibrated: dict[Solver, Sides[Solution]] = field(default_factory=dict)
+
+    def calibrated(self, solver: Solver) -> Sides[Solution]:
+        """Solved once, for the paper's comparison and for a cohort's columns."""
+        if solver not in self._calibrated:
+            settings = Settings(flow_model="calibrated", solver=solver)
+            self._calibrated[solver] = solve_trees(self.comparison.anatomies, settings, demand_is_held=True)
+        return self._calibrated[solver]
 
 
 def evaluate(
@@ -90,9 +99,9 @@ def compared(
     return Compared(masks, myocardium, cta, comparison)
 
 
-def flows_of(case: Compared, settings: Settings) -> Sides[TreeFlow]:
+def flow_of(case: Compared, settings: Settings) -> Flow:
     """Under another flow model, without the rest of a result."""
-    return _solved(case, _resolved(case, settings), settings.demand_ml_s is not None)[1]
+    return _solved(case, _resolved(case, settings), settings.demand_ml_s is not None)[0]
 
 
 @within_memory("this case")
@@ -100,10 +109,7 @@ def result_of(case: Compared, settings: Settings, progress: Progress = silent) -
     progress(0.7, "Solving the flow")
     demand_is_held = settings.demand_ml_s is not None
     settings, masks, comparison = _resolved(case, settings), case.masks, case.comparison
-    solutions, flows = _solved(case, settings, demand_is_held)
-
-    progress(0.8, "Mapping the territories")
-    territory_map, regions = territories_and_regions(case.myocardium, solutions, masks.basis, settings)
+    flow, solutions, territory_map = _solved(case, settings, demand_is_held)
 
     given = masks.map(lambda each: each.mask)
     prediction = given.prediction.with_provenance(Provenance(settings.guessed_ras_mm))
@@ -111,9 +117,9 @@ def result_of(case: Compared, settings: Settings, progress: Progress = silent) -
     names = {role: mask.name if mask else None for role, mask in inputs.items()}
     warnings = [note for mask in inputs.values() if mask for note in mask.notes] + comparison.warnings
     warnings += [note for each in masks.by_name().values() for note in each.vessels.notes]
-    for side, flow in flows.by_name().items():
-        warnings += flow_warnings(flow, solutions.by_name()[side])
-    assert settings.flow_model is not None
+    warnings += flow_warnings(flow.prediction, solutions.prediction, settings.guessed_ras_mm)
+    if flow.reference and solutions.reference:
+        warnings += flow_warnings(flow.reference, solutions.reference)
     return Result(
         inputs=names | ({"cta": case.cta.name} if case.cta else {}),
         settings=replace(settings, guessed_ras_mm=prediction.provenance.guessed_ras_mm),
@@ -122,15 +128,7 @@ def result_of(case: Compared, settings: Settings, progress: Progress = silent) -
         junctions=comparison.junctions,
         breaks=comparison.breaks,
         false_joins=comparison.false_joins,
-        flow=Flow(
-            model=settings.flow_model,
-            solver=settings.solver,
-            agreement=agreement(flows),
-            prediction=flows.prediction,
-            reference=flows.reference,
-            regions=regions,
-            stented=_stented(comparison, settings, demand_is_held) if settings.stents_ras_mm else None,
-        ),
+        flow=flow,
         warnings=tuple(dict.fromkeys(warnings)),
         centrelines=centrelines_of(solutions.prediction, solutions.reference),
         solver_models={side: each.model for side, each in solutions.by_name().items() if each.model},
@@ -146,10 +144,34 @@ def _resolved(case: Compared, settings: Settings) -> Settings:
     return with_demand(settings, case.comparison.anatomies.basis, case.myocardium)
 
 
-def _solved(case: Compared, settings: Settings, demand_is_held: bool) -> tuple[Sides[Solution], Sides[TreeFlow]]:
-    solutions = solve_trees(case.comparison.anatomies, settings, demand_is_held)
+def _solved(case: Compared, settings: Settings, demand_is_held: bool) -> tuple[Flow, Sides[Solution], LabelMap | None]:
+    """With the myocardium's territories last."""
+    assert settings.flow_model is not None
+    comparison, is_calibrated = case.comparison, settings.flow_model == "calibrated"
+    solutions = (
+        case.calibrated(settings.solver)
+        if is_calibrated
+        else solve_trees(comparison.anatomies, settings, demand_is_held)
+    )
+    prediction = flow_of_prediction(solutions.prediction, comparison, settings)
     reference = flow_of_reference(solutions.reference, settings) if solutions.reference else None
-    return solutions, Sides(flow_of_prediction(solutions.prediction, case.comparison, settings), reference)
+    territory_map, regions = territories_and_regions(case.myocardium, solutions, case.masks.basis, settings)
+    flow = Flow(
+        model=settings.flow_model,
+        solver=settings.solver,
+        agreement=agreement(prediction.min_ffr, reference.min_ffr if reference else None),
+        prediction=prediction,
+        reference=reference,
+        regions=regions,
+        stented=_stented(comparison, settings, demand_is_held) if settings.stents_ras_mm else None,
+        paper=_paper(case.calibrated(settings.solver)) if reference else None,
+    )
+    return flow, solutions, territory_map
+
+
+def _paper(calibrated: Sides[Solution]) -> Paper:
+    prediction, reference = (each.minimum(each.ffr) for each in calibrated.by_name().values())
+    return Paper(prediction=prediction, reference=reference, agreement=agreement(prediction, reference))
 
 
 def _stented(comparison: Comparison, settings: Settings, demand_is_held: bool) -> TreeFlow:

@@ -16,8 +16,8 @@ from .sides import Sides
 
 
 def with_model(settings: Settings, has_reference: bool) -> Settings:
-    """With the flow model that suits the inputs, if none was chosen."""
-    model = settings.flow_model or ("calibrated" if has_reference and not settings.stents_ras_mm else "physiological")
+    """With the physiological model, if none was chosen."""
+    model = settings.flow_model or "physiological"
     if model == "calibrated" and not has_reference:
         raise InputError("The calibrated flow model needs a reference. Give one, or use the physiological model.")
     if model == "calibrated" and settings.stents_ras_mm:

@@ -34,11 +34,11 @@ class Centreline:
     artery: list[Artery | None]
     main_paths: dict[Artery, list[int]]
     """For LAD, LCx and RCA, the points from the ostium along the main vessel, as far as flow reaches."""
-    main_vessels: dict[Artery, list[int]] | None = None
+    main_vessels: dict[Artery, list[int]] = field(default_factory=dict)
     """The same to the vessel's end, across any gap."""
-    links: list[tuple[int, int]] | None = None
+    links: list[tuple[int, int]] = field(default_factory=list)
     """For each gap that flow does not cross, the point before it and the first point beyond it."""
-    read: list[bool] | None = None
+    read: list[bool] = field(default_factory=list)
     """Whether the point's FFR counts towards a minimum."""
     drained_ml_s: list[float | None] | None = None
     """The part of `flow_ml_s` that leaves the mask at the point: at an outlet, or by unsegmented branches."""

@@ -1,4 +1,4 @@
-"""result.json, format 1."""
+"""result.json, format 2."""
 
 import json
 from collections.abc import Callable, Hashable
@@ -10,9 +10,11 @@ from types import NoneType, UnionType
 from typing import Any, Literal, NoReturn, Union, cast, get_args, get_origin
 
 from ..errors import InputError
+from .migration import from_format_1
 from .result import Result
 
-FORMAT = 1
+FORMAT = 2
+"""2 makes `min_ffr_range` a 90% interval, and `doubts` all the doubts."""
 BULKY_KEYS = ("centrelines", "solver_models")
 
 
@@ -35,8 +37,9 @@ def from_json(text: str | bytes, name: str) -> Result:
             raise InputError(
                 f"{name} has format {document['format']}, from a newer CoronaryTopology. Upgrade to read it."
             )
-        return _builder(Result)(document)
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        result = _builder(Result)(document)
+        return from_format_1(result) if document["format"] == 1 else result
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"{name} is damaged or is not a result.json ({error!r}). Evaluate the case again.") from error
 
 

@@ -9,9 +9,8 @@ from ..findings.values import Break
 from ..flow.solution import Solution
 from ..flow.summary import summarise
 from ..flow.values import TreeFlow
-from ..settings import Position, Settings
+from ..settings import POSITIVE_FFR, Position, Settings
 from .comparison import Comparison
-from .sides import Sides
 
 
 def flow_of_prediction(solution: Solution, comparison: Comparison, settings: Settings) -> TreeFlow:
@@ -23,14 +22,15 @@ def flow_of_reference(solution: Solution, settings: Settings) -> TreeFlow:
     return _judged(summarise(solution, solution.anatomy, solution.anatomy.tree.cut_off), solution, (), (), settings)
 
 
-def agreement(flows: Sides[TreeFlow]) -> bool | None:
-    """The paper's. A prediction with no FFR disagrees."""
-    if flows.reference is None or flows.reference.positive is None:
+def agreement(prediction_ffr: float | None, reference_ffr: float | None) -> bool | None:
+    """The paper's rule. A prediction with no FFR disagrees."""
+    if reference_ffr is None:
         return None
-    return flows.prediction.positive == flows.reference.positive
+    return prediction_ffr is not None and (prediction_ffr <= POSITIVE_FFR) == (reference_ffr <= POSITIVE_FFR)
 
 
-def flow_warnings(flow: TreeFlow, solution: Solution) -> list[str]:
+def flow_warnings(flow: TreeFlow, solution: Solution, guessed_ras_mm: tuple[Position, ...] = ()) -> list[str]:
+    """They hold the doubts about a whole mask too, for the commands that show no decision."""
     tree = solution.anatomy.tree
     name = tree.vessels.shape.mask.name
     warnings = [
@@ -46,6 +46,8 @@ def flow_warnings(flow: TreeFlow, solution: Solution) -> list[str]:
         else:
             reason = "the reference has no vessel to set the outlets by"
         warnings.append(f"{name} has no FFR and no decision, because {reason}.")
+    if flow.decision is None and (guessed_ras_mm or tree.vessels.shape.mask.provenance.guessed_ras_mm):
+        warnings.append(f"The width of {name} is a guess where it was mended, so its FFR beyond may be too high.")
     if flow.loops:
         warnings.append(f"Large loops in {name}: {len(flow.loops)}. For flow, each is cut at its thinnest link.")
     return warnings
@@ -57,4 +59,6 @@ def _judged(
     doubts = list(doubts_of_ostia(solution.anatomy))
     if settings.flow_model == "calibrated":
         return doubted(flow, doubts)
-    return decide(flow, [*doubts, *doubts_of_breaks(breaks), *doubts_of_arteries(solution, flow, guessed)])
+    if not solution.anatomy.tree.is_noise:
+        doubts += [*doubts_of_breaks(breaks), *doubts_of_arteries(solution, flow, guessed)]
+    return decide(flow, doubts)

@@ -58,6 +58,11 @@ DECISIONS = {
     "indeterminate": _sct(82334004, "Indeterminate"),
 }
 GREY_ZONE = own("GREYZONE", "Positive, in the grey zone")
+FFR_LOW, FFR_HIGH = (
+    own("FFRLOW", "FFR, low end of the 90% interval"),
+    own("FFRHIGH", "FFR, high end of the 90% interval"),
+)
+CHANCE = own("FFRCHANCE", "Chance that FFR is 0.80 or less")
 MM, PERCENT, RATIO = codes.UCUM.Millimeter, Code("%", "UCUM", "Percent"), Code("{ratio}", "UCUM", "ratio")
 
 

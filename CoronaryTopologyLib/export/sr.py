@@ -17,6 +17,8 @@ from ..evaluation.result import Result
 from ..findings.values import Break
 from ..flow.values import Lesion, Territory, TreeFlow
 from ..input_names import located
+from ..report.decisions import interval, reading
+from ..report.headline import cautions, headline
 from ..settings import GREY_ZONE_FFR, POSITIVE_FFR, Position
 from ..volumes.grid import LPS_TO_RAS
 from . import DISCLAIMER, codes
@@ -40,7 +42,7 @@ def write_sr(result: Result, source: Source, path: str | PathLike[str]) -> None:
     _check_place(result, source)
     images = [sr.SourceImageForMeasurementGroup.from_source_image(each) for each in source.images]
     heart = _vessel("Coronary arteries", codes.CORONARY_ARTERY, flow, images)
-    groups = [_commented(heart, DISCLAIMER, *_why(flow), *result.warnings)]
+    groups = [_commented(heart, DISCLAIMER, headline(result), *cautions(result))]
     for name, territory in flow.territories.items():
         status = [f"{territory.status.capitalize()} in the segmentation."] * (territory.status != "perfused")
         groups.append(_commented(_vessel(name, codes.VESSELS[name], territory), *_why(territory), *status))
@@ -85,10 +87,20 @@ def _vessel(
     return sr.MeasurementsAndQualitativeEvaluations(
         _tracking(name),
         finding_sites=[sr.FindingSite(site)],
-        measurements=list(_measured((codes.FFR, flow.min_ffr, codes.RATIO, codes.MINIMUM))),
+        measurements=list(_measured((codes.FFR, flow.min_ffr, codes.RATIO, codes.MINIMUM), *_spread(flow))),
         qualitative_evaluations=_evaluated(decision, _decision(flow)),
         source_images=images,
     )
+
+
+def _spread(flow: TreeFlow | Territory) -> list[tuple[Code, float, Code, None]]:
+    if not (ends := interval(flow)):
+        return []
+    return [
+        (codes.FFR_LOW, ends[0], codes.RATIO, None),
+        (codes.FFR_HIGH, ends[1], codes.RATIO, None),
+        (codes.CHANCE, 100 * (flow.probability_positive or 0), codes.PERCENT, None),
+    ]
 
 
 def _decision(flow: TreeFlow | Territory) -> Code | None:
@@ -98,7 +110,9 @@ def _decision(flow: TreeFlow | Territory) -> Code | None:
 
 
 def _why(flow: TreeFlow | Territory) -> list[str]:
-    return [f"{flow.decision.capitalize()}, because {flow.decision_reason}."] if flow.decision else []
+    if flow.decision == "indeterminate":
+        return [f"Indeterminate, because {flow.decision_reason}."]
+    return [f"{flow.decision.capitalize()}: FFR {reading(flow)}."] if flow.decision else []
 
 
 def _commented(group: Any, *comments: str) -> Any:

@@ -119,6 +119,7 @@ def write_surface(result: Result, mask: Mask, path: str | PathLike[str]) -> tupl
         "density_kg_m3": DENSITY_G_ML * 1000,
         "aortic_pressure_pa": AORTIC_PRESSURE / 10,
         "distal_pressure_pa": 0.0,
+        "flow_model": result.flow.model,
         "faces": _faces(surface, mesh),
         "warnings": [*surface.notes, *result.warnings],
     }

@@ -57,7 +57,10 @@ class TreeFlow:
     min_ffr: float | None
     positive: bool | None
     min_ffr_range: tuple[float, float] | None
-    """The 90% interval, from samples of all that is unsure; `physiological` only."""
+    """The 90% interval, from samples of all that is unsure; `physiological` only.
+
+    With no `probability_positive` beside it, it is an earlier release's range, which is no such interval.
+    """
     range_crosses_threshold: bool | None
     total_flow_ml_s: float
     ostia_ras_mm: Ostia
@@ -100,14 +103,25 @@ class Region:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Paper:
+    """The paper's comparison: each mask's minimum under the calibrated model, which says nothing about the patient."""
+
+    prediction: float | None
+    reference: float | None
+    agreement: bool | None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Flow:
     model: FlowModel
     solver: Solver
     agreement: bool | None
-    """Whether prediction and reference get the same decision."""
+    """Whether both minima lie on one side of 0.80 under `model`."""
     prediction: TreeFlow
     reference: TreeFlow | None
     regions: dict[Artery, Region]
     """Empty without a myocardium mask."""
     stented: TreeFlow | None = None
     """The prediction's, with the lesions at `Settings.stents_ras_mm` opened."""
+    paper: Paper | None = None
+    """With a reference, under either `model`."""

@@ -13,7 +13,7 @@ from .finding_figure import finding_figure
 from .findings import Finding
 from .headline import sentences
 from .html import figure_uri, render
-from .kinds import KINDS, NOTHING_FOUND, listed
+from .kinds import KINDS, listed, nothing_listed
 from .scan_views import Scan
 from .tree_figures import ffr_figure, overlay_figure
 from .vessel_figure import vessel_figure
@@ -42,9 +42,10 @@ def case_page(result: Result) -> str:
         wording=wording,
         numbers=numbers,
         sentences=sentences(result),
+        cautions=wording.cautions(result),
         findings=findings,
         kinds=KINDS,
-        nothing_found=NOTHING_FOUND,
+        nothing_found=nothing_listed(result),
         ffr_rows=wording.ffr_table(result),
         pictures=pictures,
         pictured=PICTURED_FINDINGS,

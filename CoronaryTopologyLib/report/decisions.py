@@ -1,32 +1,40 @@
 """FFR and its decisions in words. The calibrated model gets none, since it says nothing about the patient."""
 
-from ..decision.rule import decide, doubts_of_breaks
 from ..evaluation.result import Result
-from ..flow.values import Decision, Territory, TreeFlow
+from ..flow.values import Paper, Territory, TreeFlow
 from ..settings import ARTERIES, GREY_ZONE_FFR, POSITIVE_FFR, Artery
 from .numbers import UNDEFINED, format_ffr
 
 THRESHOLD = f"{POSITIVE_FFR:.2f}"
 
 
-def tree_flows(result: Result) -> dict[str, TreeFlow]:
-    """By heading. A result stored before there were decisions gets them here, from its breaks."""
-    flow = result.flow
-    given = {"Prediction": flow.prediction, "With stent": flow.stented, "Reference": flow.reference}
-    flows = {heading: each for heading, each in given.items() if each}
-    for heading, each in flows.items():
-        if flow.model == "physiological" and each.decision is None:
-            flows[heading] = decide(each, [] if each is flow.reference else doubts_of_breaks(result.breaks))
-    return flows
-
-
 def cut_arteries(flow: TreeFlow) -> list[Artery]:
     return [artery for artery, territory in flow.territories.items() if "unperfused" in territory.status]
 
 
+def is_noise(result: Result) -> bool:
+    return "noise" in result.flow.prediction.doubt_codes
+
+
+def interval(flow: TreeFlow | Territory) -> tuple[float, float] | None:
+    """The 90% interval. A range with no probability beside it is something else."""
+    return None if flow.probability_positive is None else flow.min_ffr_range
+
+
+def reading(flow: TreeFlow | Territory) -> str:
+    """Such as "0.72 (0.64 to 0.81)"."""
+    ends = interval(flow)
+    return format_ffr(flow.min_ffr) + (f" ({format_ffr(ends[0])} to {format_ffr(ends[1])})" if ends else "")
+
+
 def ffr_table(result: Result) -> list[list[str]]:
     """Rows of text, the headings first: the prediction beside its reference."""
-    flows = tree_flows(result)
+    given = {
+        "Prediction": result.flow.prediction,
+        "With stent": result.flow.stented,
+        "Reference": result.flow.reference,
+    }
+    flows = {heading: each for heading, each in given.items() if each}
     arteries = [artery for artery in ARTERIES if any(artery in flow.territories for flow in flows.values())]
     return [
         ["Calibrated FFR" if result.flow.model == "calibrated" else "Minimum FFR", *flows],
@@ -34,19 +42,20 @@ def ffr_table(result: Result) -> list[list[str]]:
             [artery, *(format_territory(flow.territories.get(artery)) for flow in flows.values())]
             for artery in arteries
         ),
-        ["Whole case", *(verdict(flow.min_ffr, flow.decision) for flow in flows.values())],
+        ["Whole case", *map(verdict, flows.values())],
         ["Total flow", *(f"{flow.total_flow_ml_s:.1f} mL/s" for flow in flows.values())],
     ]
 
 
-def verdict(ffr: float | None, decision: Decision | None) -> str:
+def verdict(flow: TreeFlow | Territory) -> str:
     """The doubt comes before the number."""
+    ffr, decision = flow.min_ffr, flow.decision
     if decision == "indeterminate":
-        return decision if ffr is None else f"indeterminate ({format_ffr(ffr)} as segmented)"
+        return decision if ffr is None else f"indeterminate, {reading(flow)} as segmented"
     if ffr is None:
         return UNDEFINED
     grey = ", grey zone" if GREY_ZONE_FFR <= ffr <= POSITIVE_FFR else ""
-    return f"{format_ffr(ffr)} ({decision}{grey})" if decision else format_ffr(ffr)
+    return f"{reading(flow)}, {decision}{grey}" if decision else reading(flow)
 
 
 def format_territory(territory: Territory | None) -> str:
@@ -55,36 +64,39 @@ def format_territory(territory: Territory | None) -> str:
         return "absent"
     ffr, decision = territory.min_ffr, territory.decision
     if territory.status == "perfused":
-        return "too thin to read" if ffr is None and decision is None else verdict(ffr, decision)
+        return "too thin to read" if ffr is None and decision is None else verdict(territory)
     lost = f"{territory.status}, {territory.unperfused_mm:.0f} mm without flow"
     if decision:
-        return f"{verdict(ffr, decision)}; {lost}"
+        return f"{verdict(territory)}; {lost}"
     return lost if ffr is None else f"{lost}; {format_ffr(ffr)} where connected"
 
 
 def flow_note(result: Result) -> str:
-    """What the flow model is, what it implies, and how far to trust it."""
+    """What the flow model is, and what it implies."""
     flow = result.flow
     if flow.model == "calibrated":
-        note = (
+        note = [
             "The calibrated model compares two segmentations and says nothing about the patient: it sets the outlets "
             "so that the reference's FFR lies near the threshold, however much flow that takes."
-        )
+        ]
     else:
-        note = (
-            f"An FFR of {THRESHOLD} or less is positive, and {GREY_ZONE_FFR:.2f} to {THRESHOLD} is the grey zone. "
-            f"The physiological model assumes a hyperaemic demand of {result.settings.demand_ml_s:g} mL/s."
-        )
-    if spread := flow.prediction.min_ffr_range:
-        crossing = f", which crosses {THRESHOLD}" if flow.prediction.range_crosses_threshold else ""
-        note += (
-            " With demand ±25% and radius ± a quarter voxel, the minimum FFR runs from "
-            f"{format_ffr(spread[0])} to {format_ffr(spread[1])}{crossing}."
-        )
+        note = [
+            f"An FFR of {THRESHOLD} or less is positive, and {GREY_ZONE_FFR:.2f} to {THRESHOLD} is the grey zone.",
+            *["Brackets hold the 90% interval."] * bool(interval(flow.prediction)),
+            f"The physiological model assumes a hyperaemic demand of {result.settings.demand_ml_s:g} mL/s.",
+        ]
+        if flow.paper and flow.paper.agreement is not None:
+            note.append(f"The paper's comparison says nothing about the patient. {comparison(flow.paper)}.")
     if cut_arteries(flow.prediction):
-        note += " An artery's length without flow counts its gaps themselves, as well as all that they cut off."
-    predicted = tree_flows(result)["Prediction"]
-    for artery, each in predicted.territories.items():
-        if each.decision == "indeterminate" and each.decision_reason != predicted.decision_reason:
-            note += f" The {artery} is indeterminate because {each.decision_reason}."
-    return note
+        note.append("An artery's length without flow counts its gaps themselves, as well as all that they cut off.")
+    return " ".join(note)
+
+
+def comparison(paper: Paper) -> str:
+    if paper.prediction is None:
+        return "There is no calibrated FFR" + (", which counts as disagreement" if paper.agreement is False else "")
+    if paper.agreement is None:
+        return "The reference has no calibrated FFR to compare with"
+    stance, side = ("agrees", "the same side") if paper.agreement else ("disagrees", "opposite sides")
+    minima = f"{format_ffr(paper.prediction)} against {format_ffr(paper.reference)}"
+    return f"The calibrated FFR {stance} with the reference's ({minima}, on {side} of {THRESHOLD})"

@@ -10,8 +10,8 @@ from ..evaluation.result import Result
 from ..lumen.straightening import Frames
 from ..settings import Position
 from .courses import Courses
+from .decisions import reading
 from .headline import structure
-from .numbers import format_ffr
 from .palette import DECISION_COLOURS
 from .scan_views import Scan
 from .tree_figures import VIEWS, bounds, draw_ffr, draw_ffr_scale
@@ -42,7 +42,7 @@ def demo_figure(segmented: Result, mended: Result, truth: Result, site_ras_mm: P
         tree = _axes(figure, left, 2.9, 3.85, 3.4)
         tree.set(xlim=box[:, 0], ylim=box[:, 1], aspect="equal")
         tree.set_title(f"{column + 1}. {title}", fontsize=12)
-        used = draw_ffr(tree, view, result.centrelines.prediction, result.flow.prediction)
+        used = draw_ffr(tree, view, result.centrelines.prediction)
         greys |= {each.get_label(): each for each in used}
         tree.add_patch(Circle(tuple(view.of(site_ras_mm)[0, :2]), RING_MM, fill=False, color="black"))
         along = _axes(figure, left, 1.6, 2.8, 1.0)
@@ -67,7 +67,7 @@ def _axes(figure: Figure, left_in: float, bottom_in: float, width_in: float, hei
 def _write_decision(axes: Axes, result: Result) -> None:
     flow = result.flow.prediction
     assert flow.decision is not None
-    number = "" if flow.decision == "indeterminate" else f": FFR {format_ffr(flow.min_ffr)}"
+    number = "" if flow.decision == "indeterminate" else f": FFR {reading(flow)}"
     colour = DECISION_COLOURS[flow.decision]
-    axes.text(0, 1, flow.decision.capitalize() + number, va="top", fontsize=16, weight="bold", color=colour)
+    axes.text(0, 1, flow.decision.capitalize() + number, va="top", fontsize=13, weight="bold", color=colour)
     axes.text(0, 0.74, textwrap.fill(". ".join(structure(result)) + ".", LINE_LETTERS), va="top", fontsize=10.5)

@@ -61,6 +61,6 @@ def _write_report(result: Result, folder: Path) -> None:
     (folder / "report.html").write_text(case_page(result), encoding="utf-8", errors="replace")
     write_junctions(result, folder / "junctions.mrk.json")
     if result.centrelines is not None:
-        write_centreline(result.centrelines.prediction, folder / "centreline.vtp")
+        write_centreline(result.centrelines.prediction, result.flow.model, folder / "centreline.vtp")
     if result.branch_map is not None:
         write_label_map(result.branch_map, folder / "branches.nii.gz")

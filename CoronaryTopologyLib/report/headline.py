@@ -1,10 +1,14 @@
-"""A result in a few sentences. Whatever makes it unsure comes before any number."""
+"""A result in a few sentences. What puts the whole mask in doubt comes before any number."""
 
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from ..decision.doubts import DOUBTS
 from ..evaluation.result import Result
-from ..flow.values import TreeFlow
-from .decisions import THRESHOLD, cut_arteries, tree_flows, verdict
+from ..flow.values import Flow, TreeFlow
+from .decisions import comparison, cut_arteries, is_noise, reading, verdict
 from .findings import CT_SUGGESTS, is_bridged, site
-from .numbers import format_ffr, format_metric, format_stenosis
+from .numbers import format_metric, format_stenosis
 
 BREAK_VERBS = {
     "gap": "has a gap that cuts off",
@@ -19,27 +23,36 @@ def headline(result: Result) -> str:
 
 def sentences(result: Result) -> list[str]:
     """The most important first."""
-    flows = tree_flows(result)
-    predicted, reference = flows["Prediction"], flows.get("Reference")
-    doubts = [*predicted.doubts, *(f"in the reference {each}" for each in (reference.doubts if reference else ()))]
-    caveat = [f"Check this result, because {doubts[0]}"] if doubts else []
-    found = structure(result)
+    flow, predicted, reference = result.flow, result.flow.prediction, result.flow.reference
     if not result.metrics.betti0:
         clauses = ["The segmentation is empty, so there is no FFR and no decision"]
-    elif result.flow.model == "calibrated":
-        clauses = [*caveat, *found, _comparison(result)]
+    elif is_noise(result):
+        lead = "Indeterminate" if predicted.decision else "Check this result"
+        clauses = [f"{lead}, because {predicted.doubts[0]}"]
+    elif flow.model == "calibrated":
+        clauses = [*_caveat(flow), *structure(result), *_comparison(flow)]
     elif predicted.decision == "indeterminate":
-        caveat = [each for each in caveat if doubts[0] != predicted.decision_reason]
-        clauses = [f"Indeterminate, because {predicted.decision_reason}", *caveat, *found]
-        if predicted.min_ffr is not None:
-            clauses.append(f"As segmented, the minimum FFR is {format_ffr(predicted.min_ffr)}")
+        decided, as_segmented = _undecided_case(predicted)
+        clauses = [f"Indeterminate, because {predicted.decision_reason}", *decided, *structure(result), *as_segmented]
     else:
-        clauses = [*caveat, _decision(predicted), *found]
-    if stented := flows.get("With stent"):
-        clauses.append(f"After virtual stenting, the minimum FFR is {verdict(stented.min_ffr, stented.decision)}")
+        clauses = [*_caveat(flow), f"{str(predicted.decision).capitalize()}: {_lowest(predicted)}", *structure(result)]
+    if flow.stented:
+        clauses.append(f"After virtual stenting, FFR is {verdict(flow.stented)}")
     if reference and reference.decision:
         clauses.append(_reference(predicted, reference))
     return [f"{clause}." for clause in clauses]
+
+
+def cautions(result: Result) -> list[str]:
+    """The doubts that the headline leaves out, and then the other warnings. Each is said once."""
+    said, own, theirs = headline(result), _doubts(result.flow.prediction), _doubts(result.flow.reference)
+    if result.metrics.betti0 and not is_noise(result):
+        doubts = [*own, *(f"in the reference {each}" for each in theirs if each not in own)]
+    else:
+        doubts = []
+    unsaid = [each for each in doubts if each.removeprefix("in the reference ") not in said]
+    others = [warning for warning in result.warnings if not any(each in warning for each in (*own, *theirs))]
+    return [*(f"In doubt: {each}." for each in unsaid), *others]
 
 
 def names_note(result: Result) -> str:
@@ -54,32 +67,62 @@ def names_note(result: Result) -> str:
     return " ".join(note)
 
 
-def _decision(flow: TreeFlow) -> str:
+def _doubts(flow: TreeFlow | None) -> list[str]:
+    if flow is None:
+        return []
+    reasons = [each.decision_reason for each in flow.territories.values() if each.decision == "indeterminate"]
+    return list(dict.fromkeys(filter(None, [*flow.doubts, *reasons])))
+
+
+def _caveat(flow: Flow) -> list[str]:
+    """The gravest doubt about a whole mask."""
+    doubts = [
+        f"Check this result, because {whose}{doubt}"
+        for whose, tree in (("", flow.prediction), ("in the reference ", flow.reference))
+        if tree
+        for doubt, code in zip_longest(tree.doubts, tree.doubt_codes)
+        if (code not in DOUBTS or DOUBTS[code].scope == "case")
+        and (not whose or doubt != tree.decision_reason)  # which the reference's own sentence gives
+    ]
+    return doubts[:1]
+
+
+def _lowest(flow: TreeFlow) -> str:
     lowest = next((artery for artery, each in flow.territories.items() if each.min_ffr == flow.min_ffr), None)
-    frail = ", though a small change of flow or width could reverse that" if flow.range_crosses_threshold else ""
-    where = f", in the {lowest}" if lowest else ""
-    return f"{str(flow.decision).capitalize()}{frail}: the minimum FFR is {format_ffr(flow.min_ffr)}{where}"
+    return f"FFR {reading(flow)}" + (f" in the {lowest}" if lowest else "")
+
+
+def _undecided_case(flow: TreeFlow) -> tuple[list[str], list[str]]:
+    """What is decided all the same, and the minimum if it lies elsewhere."""
+    clear = {name: each for name, each in flow.territories.items() if each.decision == "negative" and name != "LM"}
+    lowest = min(clear.values(), key=lambda each: each.min_ffr or 0, default=None)
+    decided = []
+    if lowest:
+        verb = "are negative: lowest" if len(clear) > 1 else "is negative:"
+        decided.append(f"The {_listing(list(clear))} {verb} FFR {reading(lowest)}")
+    if flow.min_ffr is None or (lowest and lowest.min_ffr == flow.min_ffr):
+        return decided, []
+    return decided, [f"As segmented: {_lowest(flow)}"]
 
 
 def _reference(predicted: TreeFlow, reference: TreeFlow) -> str:
     if reference.decision == "indeterminate":
-        return f"The reference is indeterminate, because {reference.decision_reason}"
+        known = reference.decision_reason in (predicted.decision_reason, *predicted.doubts)
+        because = "by a doubt that the prediction shares" if known else f"because {reference.decision_reason}"
+        return f"The reference is indeterminate, {because}"
     stance = "agrees: it is" if reference.decision == predicted.decision else "disagrees: it is"
     verb = "is" if predicted.decision == "indeterminate" else stance
-    return f"The reference {verb} {reference.decision}, at {format_ffr(reference.min_ffr)}"
+    return f"The reference {verb} {reference.decision}, at {reading(reference)}"
 
 
-def _comparison(result: Result) -> str:
-    flow, predicted = result.flow, result.flow.prediction
-    if predicted.min_ffr is None:
-        return "There is no FFR" + (", which counts as disagreement" if flow.agreement is False else "")
-    if flow.reference is None or flow.agreement is None:
-        return "The reference has no FFR to compare with"
-    cut = " and ".join(", ".join(cut_arteries(predicted)).rsplit(", ", 1))
-    unread = f", but no flow reaches the cut-off part of the {cut}" if cut and flow.agreement else ""
-    stance, side = ("agrees", "the same side") if flow.agreement else ("disagrees", "opposite sides")
-    minima = f"{format_ffr(predicted.min_ffr)} against {format_ffr(flow.reference.min_ffr)}"
-    return f"The calibrated FFR {stance} with the reference's ({minima}, on {side} of {THRESHOLD}){unread}"
+def _comparison(flow: Flow) -> list[str]:
+    cut = cut_arteries(flow.prediction) if flow.agreement else []
+    unread = f", but no flow reaches the cut-off part of the {_listing(cut)}" if cut else ""
+    return [comparison(flow.paper) + unread] if flow.paper else []
+
+
+def _listing(names: Sequence[str]) -> str:
+    return " and ".join(", ".join(names).rsplit(", ", 1))
 
 
 def structure(result: Result) -> list[str]:

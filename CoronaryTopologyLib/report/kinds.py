@@ -6,6 +6,7 @@ from functools import partial
 
 from ..evaluation.result import Result
 from . import findings, lesion_findings
+from .decisions import is_noise
 from .findings import Finding, Rank
 
 
@@ -37,12 +38,19 @@ KINDS = {
     "junctions": Kind("Junctions", "#999999", "o", partial(findings.junctions, "junctions", None), 4.2, 28),
 }
 """Saved Slicer scenes hold these keys."""
-NOTHING_FOUND = "No break, broken junction or lesion was found."
+
+
+def nothing_listed(result: Result) -> str:
+    return (
+        "What is found in noise is not listed."
+        if is_noise(result)
+        else "No break, broken junction or lesion was found."
+    )
 
 
 def marked(result: Result) -> dict[str, list[Finding]]:
     """All that gets a marker, under every key of `KINDS`."""
-    return {key: list(kind.find(result)) for key, kind in KINDS.items()}
+    return {key: [] if is_noise(result) else list(kind.find(result)) for key, kind in KINDS.items()}
 
 
 def listed(result: Result) -> list[Finding]:

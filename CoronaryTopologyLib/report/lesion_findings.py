@@ -60,5 +60,5 @@ def _after_stenting(result: Result, lesion: Lesion) -> str:
     was, now = (flow.territories[lesion.territory] for flow in (before, after))
     return (
         f" With a virtual stent here, the {lesion.territory}'s minimum FFR goes from {format_ffr(was.min_ffr)} "
-        f"to {verdict(now.min_ffr, now.decision)}."
+        f"to {verdict(now)}."
     )

@@ -21,6 +21,11 @@ FFR_STOPS = (
 """Warm at and below the threshold, cool above it."""
 
 
+def ct_window(blood_hu: float) -> tuple[float, float]:
+    """Black and white. White lies well above the blood, so that calcium stands out from it at any keV."""
+    return -250, max(650, round(1.5 * blood_hu, -1))
+
+
 def rgb(colour: str) -> tuple[float, float, float]:
     """From 0 to 1."""
     red, green, blue = (channel / 255 for channel in bytes.fromhex(colour[1:]))

@@ -9,6 +9,7 @@ from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkPolyData
 from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter
 
 from ..evaluation.result import Centreline
+from ..settings import FlowModel
 
 
 def centreline_polydata(centreline: Centreline) -> vtkPolyData:
@@ -29,8 +30,10 @@ def centreline_polydata(centreline: Centreline) -> vtkPolyData:
     return polydata
 
 
-def write_centreline(centreline: Centreline, path: Path) -> None:
+def write_centreline(centreline: Centreline, model: FlowModel, path: Path) -> None:
     polydata = centreline_polydata(centreline)
+    if model == "calibrated":  # a viewer's legend shows the array's name
+        polydata.GetPointData().GetArray("ffr").SetName("calibrated_ffr")
     polydata.GetFieldData().AddArray(_strings("SPACE", ["RAS"]))  # without it, Slicer takes a model to be LPS
     writer = vtkXMLPolyDataWriter()
     writer.SetInputData(polydata)

@@ -9,11 +9,8 @@ from ..evaluation.result import Result
 from ..lumen.straightening import Frames, values_at
 from ..volumes.image import Image
 from ..volumes.mask import Mask
-from .palette import OUTLINE_COLOUR
+from .palette import OUTLINE_COLOUR, ct_window
 
-WINDOW_HU = (-250, 650)
-ABOVE_LUMEN = 1.5
-"""White is at least this much brighter than the lumen, so that calcium stands out from it."""
 BARE_MASK_RANGE = (0.0, 1.6)
 
 
@@ -33,8 +30,7 @@ class Scan:
         if result.cta is None:
             return cls(result.mask, None, BARE_MASK_RANGE)
         lumen_hu = values_at(result.cta, np.reshape(result.centrelines.prediction.points_ras_mm, (-1, 3)))
-        white_hu = round(ABOVE_LUMEN * float(np.percentile(lumen_hu, 90)), -1) if lumen_hu.size else 0
-        return cls(result.mask, result.cta, (WINDOW_HU[0], max(WINDOW_HU[1], white_hu)))
+        return cls(result.mask, result.cta, ct_window(float(np.percentile(lumen_hu, 90)) if lumen_hu.size else 0))
 
     @property
     def caption(self) -> str:

@@ -37,7 +37,7 @@ def print_summary(result: Result, written: list[Path]) -> None:
     if result.flow.reference:
         values = [wording.format_metric(key, getattr(result.metrics, key)) for key in SHOWN_METRICS]
         _print_table([[METRICS[key].label for key in SHOWN_METRICS], values])
-    for warning in result.warnings:
+    for warning in wording.cautions(result):
         warn(warning)
     console.print(f"Wrote {', '.join(path.name for path in written)} in {written[0].parent}", soft_wrap=True)
     console.print(wording.DISCLAIMER, style="dim", soft_wrap=True)

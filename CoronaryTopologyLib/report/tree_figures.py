@@ -14,17 +14,14 @@ from matplotlib.patches import Patch
 from scipy.spatial import KDTree
 
 from ..evaluation.result import Centreline, Result
-from ..flow.values import TreeFlow
-from ..names import BRANCHES
+from ..evaluation.walks import named_points
 from ..settings import ARTERIES, POSITIVE_FFR
 from . import palette
 from .findings import Finding
-from .joined_tree import read_points
 from .kinds import KINDS, marked
 from .labels import FONT_PT, Labeller
 from .numbers import ffr_name
 
-NAMED_BRANCHES = [each for each in BRANCHES if each not in ("LM", "other")]
 MARGIN_MM = 13.0
 LEAST_SIDE_MM = 80.0
 """So that a small tree's panel is still as wide as its title."""
@@ -71,7 +68,7 @@ def overlay_figure(result: Result, numbered: Sequence[Finding]) -> Figure:
         labeller = Labeller(axes, em_mm, markers, view.of((reference or prediction).points_ras_mm)[::2, :2])
         for number, finding in enumerate(numbered, start=1):
             labeller.add(str(number), view.of(finding.position_ras_mm)[:, :2], "bold")
-        _name_vessels(labeller, view, reference or prediction, ARTERIES[1:], result.flow.prediction.unsure_names)
+        _name_vessels(labeller, view, reference or prediction, result.flow.prediction.unsure_names, main_only=True)
     entries = handles + axes.get_legend_handles_labels()[0][::-1]
     figure.legend(handles=entries, loc="outside lower center", ncols=5, frameon=False, fontsize=9)
     return figure
@@ -84,21 +81,21 @@ def ffr_figure(result: Result) -> Figure:
     figure = Figure(figsize=(10, 4.8), layout="constrained")
     panels, em_mm = _panels(figure, result)
     for view, axes in zip(VIEWS, panels, strict=True):
-        greys = draw_ffr(axes, view, tree, result.flow.prediction)
+        greys = draw_ffr(axes, view, tree)
         labeller = Labeller(axes, em_mm, np.empty((0, 2)), view.of(tree.points_ras_mm)[::2, :2])
-        _name_vessels(labeller, view, tree, NAMED_BRANCHES, result.flow.prediction.unsure_names)
+        _name_vessels(labeller, view, tree, result.flow.prediction.unsure_names, main_only=False)
     draw_ffr_scale(figure, ffr_name(result.flow.model), ax=panels, shrink=0.8)
     if greys:
         figure.legend(handles=greys, loc="outside lower center", ncols=2, frameon=False, fontsize=9)
     return figure
 
 
-def draw_ffr(axes: Axes, view: View, tree: Centreline, flow: TreeFlow) -> list[Patch]:
+def draw_ffr(axes: Axes, view: View, tree: Centreline) -> list[Patch]:
     """Returns the legend's entries for the greys that it used."""
     ffr = np.array(tree.ffr, float)
     greys = {
         "No flow": (np.isnan(ffr), palette.UNPERFUSED_COLOUR),
-        "Too small to read": (~np.isnan(ffr) & ~read_points(tree, flow), palette.UNREAD_COLOUR),
+        "Too small to read": (~np.isnan(ffr) & ~np.array(tree.read, bool), palette.UNREAD_COLOUR),
     }
     colours = FFR_COLOURS(FFR_SCALE(ffr))
     for where, colour in greys.values():
@@ -153,14 +150,10 @@ def _draw_tree(axes: Axes, view: View, tree: Centreline, colours: np.ndarray, sc
     axes.add_collection(discs, autolim=False)
 
 
-def _name_vessels(
-    labeller: Labeller, view: View, tree: Centreline, names: Sequence[str], unsure: Sequence[str]
-) -> None:
-    """An older result has no classes, and only its main arteries get names."""
+def _name_vessels(labeller: Labeller, view: View, tree: Centreline, unsure: Sequence[str], *, main_only: bool) -> None:
     points = view.of(tree.points_ras_mm)[:, :2]
-    for name in names:
-        nodes = [node for node, branch in enumerate(tree.branch or ()) if branch == name]
-        if nodes := nodes or next((path for artery, path in tree.main_paths.items() if artery == name), []):
+    for name, nodes in named_points(tree).items():
+        if name in ARTERIES or not main_only:
             _name(labeller, name + "?" * (name in unsure), points[nodes])
 
 

@@ -11,9 +11,8 @@ from ..findings.breaks import TIP_EROSION_MM
 from ..lumen.straightening import Frames
 from ..settings import GREY_ZONE_FFR, POSITIVE_FFR, FlowModel
 from . import palette
-from .courses import Course
+from .courses import Course, Profile
 from .findings import Finding
-from .joined_tree import Profile
 from .kinds import KINDS
 from .numbers import ffr_name
 from .scan_views import Scan
@@ -76,7 +75,7 @@ def _draw_profiles(pressure: Axes, width: Axes, along_mm: np.ndarray, course: Co
     ):
         if profile:
             style: dict[str, Any] = {"color": colour, "linewidth": thickness, "zorder": 3 if profile is own else 2}
-            pressure.plot(along_mm, np.where(profile.read, profile.ffr, np.nan), label=label, **style)
+            pressure.plot(along_mm, profile.read_ffr, label=label, **style)
             width.plot(along_mm, profile.diameter_mm, **style)
     _draw_unread(pressure, along_mm, own)
     for axes, missing, colour, label in (

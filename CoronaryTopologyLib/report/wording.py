@@ -1,12 +1,14 @@
 """The words for a result, the same in the terminal, the report and Slicer."""
 
 from .decisions import ffr_table, flow_note, format_territory
-from .headline import headline, names_note
-from .numbers import UNDEFINED, format_ffr, format_metric
+from .headline import cautions, headline, names_note
+from .numbers import UNDEFINED, ffr_name, format_ffr, format_metric
 
 __all__ = [
     "DISCLAIMER",
     "UNDEFINED",
+    "cautions",
+    "ffr_name",
     "ffr_table",
     "flow_note",
     "format_ffr",

@@ -7,6 +7,7 @@ from scipy import ndimage
 
 from ..errors import InputError
 from ..input_names import located
+from .grid import Grid
 from .image import Image
 
 SAMPLE_MM = 3.0
@@ -20,8 +21,7 @@ AIR_TO_FAT_HU = (-1000, -80)
 
 def checked_cta(image: Image) -> Image:
     """The image, with a note if it shows no contrast. Masks and rescaled images are refused."""
-    steps = np.maximum(1, np.rint(SAMPLE_MM / image.grid.spacing_mm)).astype(int)
-    sample = image.values[:: steps[0], :: steps[1], :: steps[2]]
+    sample, steps = _sampled(image.values, image.grid)
     low, high = float(sample.min()), float(sample.max())
     if low >= 0 and len(np.unique(sample)) < FEWEST_INTENSITIES:
         raise InputError(
@@ -37,12 +37,26 @@ def checked_cta(image: Image) -> Image:
             f"{located(image.name)} has its soft tissue near {OFFSET_HU} and nothing as low as fat, so its values "
             f"have an offset: the rescale intercept was not applied. Subtract {OFFSET_HU} to get Hounsfield units."
         )
-    # Erosion drops cortical bone and noise, and leaves the aorta and the chambers.
-    pool = ndimage.binary_erosion(sample > CONTRAST_HU)
-    if np.count_nonzero(pool) * np.prod(steps) * image.grid.voxel_mm3 / 1000 >= LEAST_BLOOD_POOL_ML:
+    if _blood_pool(sample).size * np.prod(steps) * image.grid.voxel_mm3 / 1000 >= LEAST_BLOOD_POOL_ML:
         return image
     note = f"{image.name} has no blood pool above {CONTRAST_HU} HU. Without contrast, arteries cannot be segmented."
     return replace(image, notes=(*image.notes, note))
+
+
+def blood_hu(values: np.ndarray, grid: Grid) -> float:
+    """Of the brighter chambers, roughly; 0 with no contrast."""
+    pool = _blood_pool(_sampled(values, grid)[0])
+    return float(np.percentile(pool, 75)) if pool.size else 0.0
+
+
+def _sampled(values: np.ndarray, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+    steps = np.maximum(1, np.rint(SAMPLE_MM / grid.spacing_mm)).astype(int)
+    return values[:: steps[0], :: steps[1], :: steps[2]], steps
+
+
+def _blood_pool(sample: np.ndarray) -> np.ndarray:
+    """Erosion drops cortical bone and noise, and leaves the aorta and the chambers."""
+    return sample[ndimage.binary_erosion(sample > CONTRAST_HU)]
 
 
 def _is_offset(sample: np.ndarray) -> bool:

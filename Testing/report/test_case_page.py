@@ -1,12 +1,14 @@
 """report.html in a real browser. `open_page` fails a test on any console error or request."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 
-from CoronaryTopologyLib import Mask, evaluate, read_cta, write_result
+from CoronaryTopologyLib import Mask, evaluate, read_cta, read_result, write_result
 from CoronaryTopologyLib.metrics.table import METRICS
 from Testing.cases import damaged, phantom
+from Testing.shared_data import ROOT
 from Testing.volumes.dicom_files import ct_slices, saved
 
 IDENTIFIERS = {"PatientName": "Zebedee", "PatientID": "ID-4711", "StudyDate": "19990102", "SeriesDescription": "Quokka"}
@@ -24,7 +26,8 @@ def test_a_damaged_case_leads_with_its_findings_and_their_pictures(tmp_path, ope
     series = read_cta(saved(tmp_path / "ct", slices))
     result = evaluate(damaged(), phantom().mask, myocardium=phantom().myocardium, cta=series)
     page = opened(result, tmp_path, open_page)
-    assert "LAD has a gap that cuts off" in page.inner_text("h1")
+    assert "LAD has a gap that cuts off" in page.inner_text(".lead")
+    assert page.inner_text("h1").lower().startswith(result.flow.prediction.decision)
     assert page.locator("h2").first.inner_text() == "Findings"
     gap, lesion = page.locator(".finding h3").all_inner_texts()[:2]
     assert gap.startswith("1. Gap: ")
@@ -33,7 +36,7 @@ def test_a_damaged_case_leads_with_its_findings_and_their_pictures(tmp_path, ope
     assert page.locator(".vessel h3").all_inner_texts()[:3] == ["LAD", "LCx", "RCA"]
     assert page.eval_on_selector_all("img", LOADED)
     assert "partly unperfused" in page.inner_text("#territories")
-    assert "positive" not in page.inner_text("main").split("Metrics")[0]
+    assert "The calibrated FFR" in page.inner_text("main")
     assert page.locator("#regions tbody tr").count() >= 3
     assert page.locator("#metrics tbody tr").count() == len(METRICS)
     assert "not a medical device" in page.inner_text("header")
@@ -45,6 +48,13 @@ def test_a_damaged_case_leads_with_its_findings_and_their_pictures(tmp_path, ope
     page.emulate_media(media="print")
     page.set_viewport_size({"width": 680, "height": 900})  # A4 within its margins
     assert page.evaluate("document.documentElement.scrollWidth") <= 680
+
+
+def test_the_calibrated_model_is_labelled_wherever_it_is_shown(tmp_path, open_page):
+    page = opened(read_result(ROOT / "Testing/stored/0.2.0/result-with-reference/result.json"), tmp_path, open_page)
+    labels = " ".join(page.locator("h2, th, figcaption").all_inner_texts())
+    assert labels.count("FFR") == labels.count("Calibrated FFR") >= 4
+    assert re.findall(r'Name="(\w*ffr)"', (tmp_path / "centreline.vtp").read_text()) == ["calibrated_ffr"]
 
 
 def test_an_empty_mask_is_reported_and_a_users_name_stays_text(tmp_path, open_page):

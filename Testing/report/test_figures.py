@@ -8,20 +8,24 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 
-from CoronaryTopologyLib import Settings, evaluate
+from CoronaryTopologyLib import Settings, evaluate, read_result
+from CoronaryTopologyLib.evaluation.walks import named_points
 from CoronaryTopologyLib.findings.values import FalseJoin
 from CoronaryTopologyLib.geometry.lines import arc_mm
-from CoronaryTopologyLib.lumen.straightening import Frames
+from CoronaryTopologyLib.lumen.straightening import Frames, values_at
 from CoronaryTopologyLib.phantom.heart import make_phantom
 from CoronaryTopologyLib.report.courses import Courses
 from CoronaryTopologyLib.report.finding_figure import finding_figure, stations_mm
 from CoronaryTopologyLib.report.kinds import listed
+from CoronaryTopologyLib.report.palette import ct_window
 from CoronaryTopologyLib.report.scan_views import Scan
 from CoronaryTopologyLib.report.tree_figures import ffr_figure, overlay_figure
 from CoronaryTopologyLib.report.vessel_figure import vessel_figure
+from CoronaryTopologyLib.volumes.cta import blood_hu as blood_of
 from Testing.cases import damaged, phantom, point_on
 from Testing.cuts import erase_ball
 from Testing.shapes import line, mask, tube
+from Testing.shared_data import ROOT
 
 LAD = next(each for each in phantom().vessels if each.name == "LAD")
 
@@ -64,6 +68,28 @@ def test_a_course_runs_on_across_a_gap(alone, with_reference):
 def test_a_main_artery_keeps_to_its_own_course_past_a_larger_branch(alone):
     lcx = next(each for each in phantom().vessels if each.name == "LCx")
     assert np.linalg.norm(Courses(alone).main["LCx"].points_ras_mm[-1] - lcx.points_ras_mm[-1]) < 5
+
+
+@pytest.mark.parametrize("stored", [None, "result-format-1.json", "0.2.0/result-with-cta/result.json"])
+def test_the_pullback_the_straightened_view_and_the_name_follow_one_vessel(alone, stored):
+    result = read_result(ROOT / "Testing" / "stored" / stored) if stored else alone
+    courses, tree = Courses(result), result.centrelines.prediction
+    assert list(courses.main) == ["LAD", "LCx", "RCA"]
+    for artery, pullback in courses.main.items():
+        named = [tree.points_ras_mm[node] for node in named_points(tree)[artery]]
+        assert set(named) <= set(map(tuple, pullback.points_ras_mm.tolist()))
+        assert tuple(pullback.points_ras_mm[-1]) == named[-1]
+        assert {courses.through(each) for each in named[10::10]} == {pullback}
+    (gap,) = result.breaks
+    assert courses.through(gap.ends_ras_mm[1]) is courses.main[gap.territory]
+
+
+@pytest.mark.parametrize("gain", [1, 3.5])
+def test_the_window_keeps_blood_grey_at_any_kev(alone, gain):
+    cta = replace(alone.cta, values=alone.cta.values * gain)
+    blood_hu = values_at(cta, LAD.points_ras_mm[:20]).mean()
+    for black, white in (Scan.of(replace(alone, cta=cta)).window, ct_window(blood_of(cta.values, cta.grid))):
+        assert 0.5 < (blood_hu - black) / (white - black) < 0.9
 
 
 def test_a_branch_gets_a_course_of_its_own(alone):

@@ -8,17 +8,19 @@ from typing import get_args
 import pytest
 
 from CoronaryTopologyLib import read_result
+from CoronaryTopologyLib.decision.doubts import Doubt
+from CoronaryTopologyLib.decision.rule import decide
 from CoronaryTopologyLib.findings.values import Place
+from CoronaryTopologyLib.flow.values import Paper, Territory
 from CoronaryTopologyLib.lumen.findings import Reading, Verdict
 from CoronaryTopologyLib.report.headline import sentences
 from CoronaryTopologyLib.report.kinds import KINDS, listed, marked
 from CoronaryTopologyLib.report.numbers import format_ffr, format_metric
-from CoronaryTopologyLib.report.wording import ffr_table, flow_note, headline, names_note
+from CoronaryTopologyLib.report.wording import cautions, ffr_table, flow_note, headline, names_note
 
 STORED = read_result(Path(__file__).parents[1] / "stored" / "result-format-1.json")
 """Physiological, with a gap in the LAD and a stenosis in the RCA, from before there were decisions."""
-PREDICTED = STORED.flow.prediction
-HEALTHY = replace(STORED.flow.reference, range_crosses_threshold=False)
+PREDICTED, HEALTHY = STORED.flow.prediction, STORED.flow.reference
 
 
 def with_flow(result=STORED, **changes):
@@ -29,34 +31,89 @@ def intact(**changes):
     return with_flow(replace(STORED, breaks=()), prediction=replace(HEALTHY, **changes))
 
 
+def decided(*doubts, **minima):
+    """Each artery's interval is from 0.08 under its FFR to 0.09 over. One that is None is absent."""
+
+    def sampled(ffr):
+        return {"min_ffr": ffr, "min_ffr_range": (ffr - 0.08, ffr + 0.09), "probability_positive": float(ffr <= 0.8)}
+
+    minima = {"LAD": 0.88, "LCx": 0.9, "RCA": 0.89} | minima
+    territories = {
+        name: Territory(status="perfused", unperfused_mm=0, **sampled(ffr))
+        if ffr
+        else Territory(status="absent", unperfused_mm=0, min_ffr=None)
+        for name, ffr in minima.items()
+    }
+    flow = replace(HEALTHY, territories=territories, **sampled(min(filter(None, minima.values()))))
+    return with_flow(replace(STORED, breaks=(), warnings=()), prediction=decide(flow, list(doubts)), reference=None)
+
+
 def everything(result):
     cells = [cell for row in ffr_table(result) for cell in row]
-    return " ".join([headline(result), flow_note(result), *cells, *(each.text for each in listed(result))])
+    findings = (each.text for each in listed(result))
+    return " ".join([headline(result), *cautions(result), flow_note(result), *cells, *findings])
 
 
 def test_a_stored_result_with_a_gap_is_positive_or_indeterminate_but_never_negative():
-    assert sentences(STORED)[0].startswith("Positive")
-    result = with_flow(prediction=replace(PREDICTED, min_ffr=0.9, positive=False))
-    first = sentences(result)[0]
-    assert first == "Indeterminate, because a gap in the LAD may hide a tight stenosis or an occlusion."
-    rows = {title: cells for title, *cells in ffr_table(result)}
+    assert sentences(STORED)[0] == "Positive: FFR 0.79 in the RCA."
+    rows = {title: cells for title, *cells in ffr_table(STORED)}
     assert rows["LAD"][0].startswith("indeterminate")
-    assert rows["Whole case"][0].startswith("indeterminate")
-    assert rows["LCx"][0].endswith("(negative)")
+    assert rows["LCx"][0].endswith(", negative")
+    assert "a gap in the LAD may hide" in cautions(STORED)[0]
 
 
-def test_a_doubt_or_a_near_thing_comes_before_the_number():
-    assert re.match(r"Negative: the minimum FFR is 0\.\d\d, in the", headline(intact()))
-    assert headline(intact(doubts=("it is odd",))).startswith("Check this result, because it is odd. Negative")
-    assert headline(intact(range_crosses_threshold=True)).startswith("Negative, though a small change of flow")
+def test_an_earlier_releases_range_is_no_interval():
+    assert PREDICTED.min_ffr_range
+    assert not re.search(r"90%|\(0\.\d+ to", everything(STORED))
+
+
+def test_a_decision_is_said_once_with_its_interval():
+    result = decided(LAD=0.72)
+    assert sentences(result)[0] == "Positive: FFR 0.72 (0.64 to 0.81) in the LAD."
+    assert sentences(decided())[0] == "Negative: FFR 0.88 (0.80 to 0.97) in the LAD."
+    assert ffr_table(result)[1] == ["LAD", "0.72 (0.64 to 0.81), positive"]
+    assert "90% interval" in flow_note(result)
+    assert cautions(result) == []
+
+
+@pytest.mark.parametrize("lad", [0.72, 0.88])
+def test_each_doubt_is_said_once_and_one_about_the_whole_mask_before_the_number(lad):
+    doubts = [Doubt("unlike_a_heart"), Doubt("fusion", "LCx"), Doubt("gap", "RCA")]
+    result = decided(*doubts, LAD=lad)
+    warned = (f"Check the ostia, names and FFR of mine: {doubts[0].clause}.", "Something else.")
+    result = with_flow(replace(result, warnings=warned), reference=result.flow.prediction)
+    assert [everything(result).count(each.clause) for each in doubts] == [1, 1, 1]
+    assert sentences(result)[0].endswith(f"because {doubts[0].clause}.")
+    assert cautions(result)[-1] == "Something else."
+
+
+def test_a_case_that_lacks_an_artery_says_that_the_others_are_decided():
+    assert sentences(decided(RCA=None))[:2] == [
+        "Indeterminate, because no RCA was found, so it is occluded or was not segmented.",
+        "The LAD and LCx are negative: lowest FFR 0.88 (0.80 to 0.97).",
+    ]
+    assert "As segmented: FFR 0.88 (0.80 to 0.97) in the LAD." in sentences(decided(Doubt("fusion", "LAD")))
+
+
+def test_noise_comes_first_with_no_list_of_gaps():
+    noise = Doubt("noise", None, {"pieces": 4000, "length_mm": 9000})
+    result = replace(decided(Doubt("gap", "LAD"), noise, LAD=0.5), breaks=STORED.breaks)
+    assert sentences(result) == [f"Indeterminate, because {noise.clause}."]
+    assert "gap" not in everything(result)
 
 
 def test_the_calibrated_model_never_says_positive_or_negative():
-    low = replace(PREDICTED, min_ffr=0.7, positive=True)
-    text = everything(with_flow(model="calibrated", prediction=low, agreement=False))
-    assert "on opposite sides of 0.80" in text
+    result = read_result(Path(__file__).parents[1] / "stored" / "0.2.0" / "result-with-reference" / "result.json")
+    text = everything(result)
+    assert "The calibrated FFR agrees with the reference's (0.70 against" in text
     assert "nothing about the patient" in text
     assert not re.search("positive|negative|indeterminate|grey zone", text, re.IGNORECASE)
+
+
+def test_the_papers_agreement_stands_beside_the_decision():
+    result = with_flow(decided(), paper=Paper(prediction=0.7, reference=0.85, agreement=False))
+    assert "calibrated FFR disagrees with the reference's (0.70 against 0.85, on opposite sides" in flow_note(result)
+    assert "0.70" not in headline(result)
 
 
 def test_only_one_length_is_said_to_be_cut_off():
@@ -99,9 +156,9 @@ def test_a_stent_gives_ffr_before_and_after_and_shows_what_the_other_lesion_then
     )
     result = with_flow(prediction=replace(PREDICTED, lesions=(opened, other)), stented=stented)
     _, first, second = (each.text for each in listed(result))
-    assert first.endswith("With a virtual stent here, the RCA's minimum FFR goes from 0.79 to 0.88 (negative).")
+    assert first.endswith("With a virtual stent here, the RCA's minimum FFR goes from 0.79 to 0.88, negative.")
     assert second.endswith("With stenting elsewhere, it drops by 0.07 here.")
-    assert "After virtual stenting, the minimum FFR is 0.88 (negative)." in sentences(result)
+    assert "After virtual stenting, FFR is 0.88, negative." in sentences(result)
     assert ffr_table(result)[0][1:] == ["Prediction", "With stent", "Reference"]
 
 

@@ -19,6 +19,10 @@ from CoronaryTopologyLib.tables import Row, Table, column_name, read_table
 from .answer import LeftOut
 
 SWEEP_COLUMN = re.compile(r"bcs_d(\d+)_l(\d+)")
+FLOW_MODELS = {
+    "calibrated": "FFR and agreement are those of the paper's calibrated model, which says nothing about a patient.",
+    "physiological": "FFR and agreement are those of the physiological model, so they do not compare with the paper's.",
+}
 NUMBERS = (*METRICS, "ffr_reference", "ffr_prediction")
 SHARES = [key for key, info in METRICS.items() if info.limits == SHARE and not info.unit]
 LIMITS = {key: info.limits for key, info in METRICS.items()} | dict.fromkeys(
@@ -86,7 +90,10 @@ def read_cases(path: Path, by: str | None = None) -> Cases:
     if by in ("case", "status", "agreement", *NUMBERS, *RESULT_KEYS):
         raise InputError(f"--by {by} cannot be compared. Name a column that says what made a row, such as backbone.")
     table = read_table(
-        path, [by] if by else [], ("case", *PRODUCER_COLUMNS, "status", "agreement", FORMAT_COLUMN, *NUMBERS), ALIASES
+        path,
+        [by] if by else [],
+        ("case", *PRODUCER_COLUMNS, "status", "agreement", "flow_model", FORMAT_COLUMN, *NUMBERS),
+        ALIASES,
     )
     if newer := [each for each in table.numbers(FORMAT_COLUMN)[FORMAT_COLUMN] if each and each > FORMAT]:
         raise InputError(f"{path} has format {newer[0]:g}, but this release reads up to {FORMAT}. Update the package.")
@@ -101,6 +108,7 @@ def read_cases(path: Path, by: str | None = None) -> Cases:
         f"Rows with status {each}, left out of everything: {counts[each]:,}." for each in STATUSES[1:] if counts[each]
     ]
     notes += _as_fractions(rows, scored)
+    notes += [FLOW_MODELS[each] for each in FLOW_MODELS if any(row["flow_model"] == each for row in scored)]
     if "agreement" not in rows and {"ffr_reference", "ffr_prediction"} <= set(rows):
         minima = rows[["ffr_reference", "ffr_prediction"]].dropna() <= POSITIVE_FFR
         rows["agreement"] = (minima["ffr_reference"] == minima["ffr_prediction"]).astype(float)

@@ -56,5 +56,5 @@ def straighten(
         mask[(filled >= 0.5) & (mask == 0)] = 2
     nearest = np.linalg.norm(frames.centres_ras_mm[:, None] - course.points_ras_mm, axis=2).argmin(axis=1)
     profile = course.prediction
-    diameter_mm, ffr = profile.diameter_mm[nearest], np.where(profile.read, profile.ffr, np.nan)[nearest]
+    diameter_mm, ffr = profile.diameter_mm[nearest], profile.read_ffr[nearest]
     return Straightened(course.name, frames.step_mm, frames.centres_ras_mm, ct, mask, diameter_mm, ffr)

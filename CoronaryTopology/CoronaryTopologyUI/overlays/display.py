@@ -47,7 +47,7 @@ class Display:
         stored = case.stored
         if stored and stored.frame and stored.result.centrelines:
             markers.draw(stored.result)
-            vessels.draw(stored.result.centrelines)
+            vessels.draw(stored.result.centrelines, stored.result.flow.model)
             names.draw(stored.result.centrelines.prediction)
             handles.draw(stored.result, stored.frame)
             if nodes.find(pullback.KEY):
@@ -83,8 +83,7 @@ class Display:
 
     def _plot(self, case: SceneCase) -> Any:
         assert case.result is not None
-        assert case.result.centrelines is not None
-        return pullback.draw(case.result.centrelines, *plotted(case))
+        return pullback.draw(case.result, *plotted(case))
 
     def _apply_switches(self, case: SceneCase) -> None:
         for stored in records.stored_results():

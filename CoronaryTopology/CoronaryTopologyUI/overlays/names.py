@@ -1,31 +1,27 @@
 """Each named branch's name, halfway along it."""
 
-from collections import defaultdict
 from typing import Any
 
 import slicer
 
 from CoronaryTopologyLib.evaluation.result import Centreline
+from CoronaryTopologyLib.evaluation.walks import named_points
 
 from ..scene import nodes
 from .markers import style_points
 
 KEY = "branch_names"
-UNLABELLED = (None, "other", "LM")  # the left main is too short to hold a label
 
 
 def draw(centreline: Centreline) -> None:
-    by_name = defaultdict(list)
-    for point, name in enumerate(centreline.branch or ()):
-        if name not in UNLABELLED:
-            by_name[name].append(point)
+    by_name = named_points(centreline)
     if not by_name:
         nodes.remove(KEY)
         return
     node = nodes.obtain(KEY, "vtkMRMLMarkupsFiducialNode", "Coronary branch names", _style)
     with slicer.util.NodeModify(node):
         node.RemoveAllControlPoints()
-        for name, points in by_name.items():  # parents come before their children
+        for name, points in by_name.items():
             node.AddControlPoint(centreline.points_ras_mm[points[len(points) // 2]], f" {name}")
 
 

@@ -5,17 +5,16 @@ from typing import Any
 import numpy as np
 import slicer
 
-from CoronaryTopologyLib.evaluation.result import Centrelines
+from CoronaryTopologyLib import Result
 from CoronaryTopologyLib.report import palette
 from CoronaryTopologyLib.report.kinds import KINDS
-from CoronaryTopologyLib.report.pullback import pullback
-from CoronaryTopologyLib.settings import POSITIVE_FFR, Artery
+from CoronaryTopologyLib.report.numbers import ffr_name
+from CoronaryTopologyLib.settings import POSITIVE_FFR, Artery, FlowModel
 
 from ..scene import nodes
 
 KEY = "pullback"
-QUANTITIES = {"ffr": "FFR", "diameter_mm": "Diameter (mm)"}
-THRESHOLD = f"FFR {POSITIVE_FFR:.2f}"
+THRESHOLD = f"Threshold {POSITIVE_FFR:.2f}"
 SERIES = {
     "Predicted": (palette.PREDICTION_COLOUR, slicer.vtkMRMLPlotSeriesNode.LineStyleSolid),
     "Reference": (KINDS["preserved"].colour, slicer.vtkMRMLPlotSeriesNode.LineStyleDash),
@@ -23,19 +22,27 @@ SERIES = {
 }
 
 
-def draw(centrelines: Centrelines, artery: Artery, quantity: str) -> Any:
+def quantities(model: FlowModel) -> dict[str, str]:
+    return {"ffr": ffr_name(model), "diameter_mm": "Diameter (mm)"}
+
+
+def draw(result: Result, artery: Artery, quantity: str) -> Any:
     """Returns the chart."""
+    from CoronaryTopologyLib.report.courses import Courses  # scipy is slow to load, and few plot
+
     curves = {}
-    for name, centreline in (("Predicted", centrelines.prediction), ("Reference", centrelines.reference)):
-        if centreline and centreline.main_paths.get(artery):
-            along = pullback(centreline, artery)
-            curve = np.array([along.distance_mm, getattr(along, quantity)], float).T
-            curves[name] = curve[np.isfinite(curve[:, 1])]
-    curves = {name: curve for name, curve in curves.items() if len(curve)}
+    if course := Courses(result).main.get(artery):
+        for name, profile in (("Predicted", course.prediction), ("Reference", course.reference)):
+            if profile:
+                # The plot joins what points there are, so a gap must have a width of its own.
+                values = profile.read_ffr if quantity == "ffr" else np.nan_to_num(profile.diameter_mm)
+                if len(shown := np.flatnonzero(values > 0)):
+                    curve = np.column_stack([course.distance_mm, values])[shown[0] : shown[-1] + 1]
+                    curves[name] = curve[np.isfinite(curve[:, 1])]
     chart = nodes.obtain(KEY, "vtkMRMLPlotChartNode", "Coronary pullback")
     chart.SetTitle(f"{artery} pullback" if curves else f"{artery}: no perfused vessel")
     chart.SetXAxisTitle("Distance from the ostium (mm)")
-    chart.SetYAxisTitle(QUANTITIES[quantity])
+    chart.SetYAxisTitle(quantities(result.flow.model)[quantity])
     if curves and quantity == "ffr":
         length_mm = max(curve[-1, 0] for curve in curves.values())
         curves[THRESHOLD] = np.array([[0, POSITIVE_FFR], [length_mm, POSITIVE_FFR]])

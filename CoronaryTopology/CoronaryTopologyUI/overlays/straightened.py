@@ -8,8 +8,8 @@ import slicer
 import vtk
 
 from CoronaryTopologyLib.report import palette
-from CoronaryTopologyLib.report.numbers import format_ffr
-from CoronaryTopologyLib.settings import POSITIVE_FFR
+from CoronaryTopologyLib.report.numbers import ffr_name, format_ffr
+from CoronaryTopologyLib.settings import POSITIVE_FFR, FlowModel
 
 from ..child.straightening import Straightened
 from ..scene import nodes, straight_views
@@ -57,15 +57,15 @@ def in_patient(world_mm: np.ndarray) -> np.ndarray | None:
     return rows[np.clip(round(-world_mm[0] / step_mm), 0, len(rows) - 1), :3]
 
 
-def legend() -> str:
+def legend(model: FlowModel) -> str:
     """The curves' scales, as rich text."""
     if not (ct := nodes.find(CT)):
         return ""
     widest_mm, lowest = json.loads(ct.GetAttribute(SCALES_ATTRIBUTE))
     texts = {
         "diameter": f"Diameter, 0 to {widest_mm:.0f} mm",
-        "FFR": f"FFR, {lowest:.1f} to 1",
-        "threshold": f"FFR {POSITIVE_FFR:.2f}",
+        "FFR": f"{ffr_name(model)}, {lowest:.1f} to 1",
+        "threshold": f"Threshold {POSITIVE_FFR:.2f}",
     }
     return " ".join(f'<b style="color: {LINES[line]}">&nbsp;{text}&nbsp;</b>' for line, text in texts.items())
 
@@ -81,11 +81,11 @@ def spin(degrees: float) -> None:
         node.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(matrix))
 
 
-def mark(distance_mm: float, diameter_mm: float, ffr: float) -> None:
+def mark(distance_mm: float, diameter_mm: float, ffr: float, model: FlowModel) -> None:
     """Where the cross-section is. The line is broken, so as not to cover the lumen."""
     _line("cursor", np.full(5, distance_mm), np.array([LENGTHWISE_MM[0], -4, np.nan, 4, LENGTHWISE_MM[1]]))
     width = f"{diameter_mm:.1f} mm wide" if np.isfinite(diameter_mm) else "not in the mask"
-    text = f" {distance_mm:.0f} mm: {width}" + (f", FFR {format_ffr(ffr)}" if np.isfinite(ffr) else "")
+    text = f" {distance_mm:.0f} mm: {width}" + (f", {ffr_name(model)} {format_ffr(ffr)}" if np.isfinite(ffr) else "")
     node = nodes.obtain(READOUT, "vtkMRMLMarkupsFiducialNode", "Straightened readout", _style_readout)
     with slicer.util.NodeModify(node):
         node.RemoveAllControlPoints()

@@ -11,7 +11,9 @@ import vtk
 
 from CoronaryTopologyLib.evaluation.result import Centreline, Centrelines
 from CoronaryTopologyLib.report import palette
+from CoronaryTopologyLib.report.numbers import ffr_name
 from CoronaryTopologyLib.report.polydata import centreline_polydata
+from CoronaryTopologyLib.settings import FlowModel
 
 from ..scene import nodes
 
@@ -20,11 +22,14 @@ RADIUS_SHARE = 0.75  # keeps a tube inside its lumen, whose own surface may be s
 REFERENCE_RADIUS_MM = 0.25
 
 
-def draw(centrelines: Centrelines) -> None:
+def draw(centrelines: Centrelines, model: FlowModel) -> None:
     predicted, reference = centrelines.prediction, centrelines.reference
     perfused = np.array([each is not None for each in predicted.ffr], bool)
     radii_mm = RADIUS_SHARE * np.array(predicted.radius_mm)
     _draw("ffr", _tubes(predicted, perfused, radii_mm), _style_by_ffr)
+    coloured = nodes.find("ffr")
+    if coloured and (legend := slicer.modules.colors.logic().GetColorLegendDisplayNode(coloured.GetDisplayNode())):
+        legend.SetTitleText(ffr_name(model))
     _draw(
         "unperfused",
         _tubes(predicted, ~perfused, radii_mm),
@@ -71,7 +76,6 @@ def _style_by_ffr(node: Any) -> None:
     display.SetScalarRangeFlag(display.UseColorNodeScalarRange)
     display.SetScalarVisibility(True)
     legend = slicer.modules.colors.logic().AddDefaultColorLegendDisplayNode(display)
-    legend.SetTitleText("FFR")
     legend.SetLabelFormat("%.1f")
     legend.SetNumberOfLabels(6)
     legend.SetVisibility2D(False)

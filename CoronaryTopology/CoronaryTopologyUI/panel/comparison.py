@@ -14,7 +14,8 @@ FLOW_TIPS = {
     "Breaks": "Gaps and truncated vessels.",
     "Minimum FFR": "The lowest FFR in the perfused part of the prediction.",
     "Decision": "Only the physiological model makes one.",
-    "FFR agrees": "Whether the minimum FFR lies on the same side of the threshold as the reference's.",
+    "Calibrated FFR": "The minimum under the paper's model, which says nothing about the patient.",
+    "Calibrated FFR agrees": "The paper's figure: whether it lies on the same side of 0.80 as the reference's.",
 }
 HEADER_WIDTH = 16
 
@@ -32,11 +33,13 @@ def show(table: Table, case: SceneCase) -> None:
 
 
 def _cells(result: Result) -> dict[str, str]:
+    flow, paper = result.flow, result.flow.paper
     return {
         "Breaks": str(len(result.breaks)),
-        "Minimum FFR": wording.format_ffr(result.flow.prediction.min_ffr),
-        "Decision": result.flow.prediction.decision or wording.UNDEFINED,
-        "FFR agrees": AGREEMENT[result.flow.agreement],
+        "Minimum FFR": wording.format_ffr(flow.prediction.min_ffr if flow.model == "physiological" else None),
+        "Decision": flow.prediction.decision or wording.UNDEFINED,
+        "Calibrated FFR": wording.format_ffr(paper.prediction if paper else None),
+        "Calibrated FFR agrees": AGREEMENT[paper.agreement if paper else None],
         **{info.label: wording.format_metric(key, getattr(result.metrics, key)) for key, info in METRICS.items()},
     }
 

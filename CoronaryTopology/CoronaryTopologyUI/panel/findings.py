@@ -33,7 +33,7 @@ class FindingsTab:
         # The arrow keys move the current row; a second click on that row does not.
         for signal in ("currentRowChanged(int)", "itemClicked(QListWidgetItem*)"):
             self.list.connect(signal, act(lambda _: self._centre()))
-        self.none = controls.label(kinds.NOTHING_FOUND)
+        self.none = controls.label()
         self.detail = controls.label()
         self.treating = TreatingRow(logic, act, lambda: self.chosen)
         self.flow_title = controls.label(style="font-weight: bold;")
@@ -59,6 +59,7 @@ class FindingsTab:
             self._list(findings)
         self.treating.refresh(case)
         self._describe()
+        self.none.text = kinds.nothing_listed(result)
         self.list.visible, self.none.visible = bool(findings), not findings
         (self.flow_title.text, *columns), *rows = wording.ffr_table(result)
         self.flow.show(columns, {title: cells for title, *cells in rows})
@@ -66,7 +67,7 @@ class FindingsTab:
         self._show_regions(result)
         artery, quantity = display.plotted(case)
         self.artery.show({each: each for each in ARTERIES[1:]}, artery)
-        self.quantity.show(pullback.QUANTITIES, quantity)
+        self.quantity.show(pullback.quantities(result.flow.model), quantity)
 
     def forget(self) -> None:
         """Or the next case would open with this one's choice."""
@@ -94,11 +95,12 @@ class FindingsTab:
         controls.say(self.detail, self.chosen.text if self.chosen and not self.treating.proposal.text else "")
 
     def _show_regions(self, result: Result) -> None:
+        mean = "Calibrated FFR" if result.flow.model == "calibrated" else "Mean FFR"
         columns = [
             "Myocardium",
             "Cut off",
-            "Mean FFR,\nperfused",
-            *["Mean FFR,\nreference"] * bool(result.flow.reference),
+            f"{mean},\nperfused",
+            *[f"{mean},\nreference"] * bool(result.flow.reference),
         ]
         rows = {
             str(artery): [

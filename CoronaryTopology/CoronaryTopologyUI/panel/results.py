@@ -56,9 +56,10 @@ class ResultSection:
         controls.say(self.notice, stale if changes and not self._logic.work.renewing else "")
         self.headline.text = wording.headline(result)
         self.headline.styleSheet = f"font-weight: bold; {controls.INSET} {controls.QUIET if changes else ''}"
-        controls.say(self.warnings, "\n\n".join(result.warnings))
-        count = "the warning" if len(result.warnings) == 1 else f"the {len(result.warnings)} warnings"
-        controls.say(self.see_warnings, f"Read {count} below the tables." if result.warnings else "")
+        cautions = wording.cautions(result)
+        controls.say(self.warnings, "\n\n".join(cautions))
+        count = "the warning" if len(cautions) == 1 else f"the {len(cautions)} warnings"
+        controls.say(self.see_warnings, f"Read {count} below the tables." if cautions else "")
         self.findings.refresh(case, result)
         comparison.show(self.metrics, case)
         self.correcting.refresh(case, running)

@@ -8,6 +8,7 @@ import slicer
 
 from ..overlays import straightened
 from ..scene import straight_views
+from ..scene.case import SceneCase
 from . import controls
 
 
@@ -23,7 +24,8 @@ class SpinSlider:
         self._view: Any = None
 
     def refresh(self, degrees: int) -> None:
-        self.legend.text = straightened.legend()
+        result = SceneCase.now().result
+        self.legend.text = straightened.legend(result.flow.model) if result else ""
         self.slider.blockSignals(True)
         self.slider.value = degrees
         self.slider.blockSignals(False)

@@ -9,6 +9,7 @@ import slicer
 import vtk
 from vtk.util.numpy_support import numpy_to_vtk
 
+from CoronaryTopologyLib.report.palette import ct_window
 from CoronaryTopologyLib.volumes.grid import Grid
 
 from ..child.snapshot import Snapshot, k_reversed
@@ -18,7 +19,6 @@ from .sources import FULL_GEOMETRY, LABELMAP, Source
 
 Colour = Sequence[float]
 MASK_COLOURS = {"prediction": (0.1, 0.75, 0.35), "reference": (0.1, 0.5, 1.0), "myocardium": (0.75, 0.45, 0.42)}
-CTA_WINDOW_LEVEL = (900, 250)
 SEGMENTED_FROM = f"{MODULE}.segmentedFrom"
 
 
@@ -33,9 +33,11 @@ def add_volume(snapshot: Snapshot) -> Source:
 
 
 def add_cta(snapshot: Snapshot) -> Source:
-    cta = add_volume(snapshot)
+    from CoronaryTopologyLib.volumes.cta import blood_hu
+
+    cta, blood = add_volume(snapshot), blood_hu(snapshot.array, Grid(snapshot.array.shape, snapshot.affine))
     cta.node.GetDisplayNode().AutoWindowLevelOff()
-    cta.node.GetDisplayNode().SetWindowLevel(*CTA_WINDOW_LEVEL)
+    cta.node.GetDisplayNode().SetWindowLevelMinMax(*ct_window(blood))
     return cta
 
 

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from ...flow.values import TreeFlow
+from ...flow.values import Flow
 from ...metrics.parts import PART_METRICS
 from ...metrics.table import METRICS
 from ...outputs import FileSet, Signature
 from ...settings import ARTERIES
 from ...tables import Cell, write_table
 from ..result import Result
-from ..sides import Sides
 from .measures import FFR_ERRORS, MAIN_ARTERIES
 from .outcome import Outcome
 from .pairing import PRODUCER_COLUMNS
@@ -46,8 +45,8 @@ REGION_COLUMNS = {
 }
 
 
-def values_of(result: Result) -> dict[str, Cell]:
-    flow = result.flow
+def values_of(result: Result, flow: Flow) -> dict[str, Cell]:
+    """`flow` is under the model that the table names in `flow_model`."""
     values: dict[str, Cell] = asdict(result.metrics)
     values |= {"agreement": flow.agreement, "breaks": len(result.breaks), "flow_model": flow.model}
     for side in SIDES:
@@ -62,15 +61,16 @@ def values_of(result: Result) -> dict[str, Cell]:
     return values
 
 
-def decision_values(flows: Sides[TreeFlow]) -> dict[str, Cell]:
-    """From the physiological model's flows. A prediction with no FFR agrees with nothing."""
+def decision_values(flows: Flow) -> dict[str, Cell]:
+    """From the physiological model's flow. A prediction with no FFR agrees with nothing."""
     prediction, reference = flows.prediction, flows.reference
     values: dict[str, Cell] = {"decision": prediction.decision, "decision_reason": prediction.decision_reason}
     values["indeterminate"] = prediction.decision == "indeterminate"
-    for side, flow in flows.by_name().items():
-        values[f"physiological_ffr_{side}"] = flow.min_ffr
-        for artery in MAIN_ARTERIES:
-            values[f"physiological_ffr_{side}_{artery.lower()}"] = flow.territories[artery].min_ffr
+    for side in SIDES:
+        if tree := getattr(flows, side):
+            values[f"physiological_ffr_{side}"] = tree.min_ffr
+            for artery in MAIN_ARTERIES:
+                values[f"physiological_ffr_{side}_{artery.lower()}"] = tree.territories[artery].min_ffr
     if reference:
         values["decision_reference"] = reference.decision
         values["decision_agreement"] = prediction.min_ffr is not None and prediction.decision == reference.decision

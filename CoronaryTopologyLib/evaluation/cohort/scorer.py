@@ -16,11 +16,10 @@ from ...volumes.label_map import LabelMap
 from ...volumes.mask import Mask
 from ...volumes.reading import read_label_map, read_mask, read_myocardium
 from ...volumes.writing import write_mask
-from ..case import compared, flows_of, result_of
+from ..case import compared, flow_of, result_of
 from ..regional import Parts
 from ..result import Result
 from ..result_json import to_json
-from ..sides import Sides
 from ..traced import TracedMask
 from .cases_table import EXTENT_COLUMN, SWEEP, decision_values, values_of
 from .scoring import Scoring
@@ -56,10 +55,12 @@ class Scorer:
         """Writes result.json. Returns the row's `values` and `message`, and its `sketch`."""
         case = compared(prediction, self.reference, self.myocardium, self.settings)
         result = result_of(case, self.settings)
-        flows = Sides(result.flow.prediction, result.flow.reference)
+        tabled = physiological = result.flow
         if result.flow.model != "physiological":
-            flows = flows_of(case, replace(self.settings, flow_model="physiological", solver="kirchhoff"))
-        values = values_of(result) | decision_values(flows)
+            physiological = flow_of(case, replace(self.settings, flow_model="physiological", solver="kirchhoff"))
+        elif self.reference and not self.settings.flow_model:  # so that the columns compare with the paper's
+            tabled = flow_of(case, replace(self.settings, flow_model="calibrated"))
+        values = values_of(result, tabled) | decision_values(physiological)
         if self.parts:
             values |= self.parts.scores(case.masks.prediction.mask, result.breaks)
             reference = self.parts.label_map.mask
