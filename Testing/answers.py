@@ -42,9 +42,10 @@ def ostium_error_mm(anatomy, expected):
     return max(np.linalg.norm(np.subtract(tree.position(node), expected[side])) for side, node in tree.ostia.items())
 
 
-def score(mask, ostia_ras_mm, artery_labels, branch_labels=None):
+def score(given, ostia_ras_mm, artery_labels, branch_labels=None):
     """The labels have an entry for each voxel. The aorta is not scored, nor the artery of a ramus."""
-    anatomy = traced(mask)
+    given = given if isinstance(given, TracedMask) else TracedMask(given)
+    mask, anatomy = given.mask, given.anatomy(Settings())
     arteries = anatomy.names[nodes_of(anatomy, mask)] + 1
     class_share = None
     if branch_labels is not None:

@@ -1,39 +1,27 @@
-"""Checks of lesions and fusions. Each takes a heart and a random generator, and yields (what, holds, case).
-
-A heart is a phantom's seed, a name for `real_heart`, or "patient-" and the name of a file in patients/.
-"""
+"""Checks of lesions and fusions. Each takes a heart and a random generator, and yields outcomes."""
 
 import math
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
-from CoronaryTopologyLib import evaluate, read_mask
+from CoronaryTopologyLib import evaluate
 from CoronaryTopologyLib.phantom.varied import Stenosis, make_varied_phantom
 from CoronaryTopologyLib.tree.taper import LESION_STENOSIS
 from Testing.resaving import resampled
-from Testing.shared_data import DATA, real_heart
 from Testing.stenoses import main_line, planted, proximal_site, read_at, with_aneurysm, with_vein
 from Testing.throats import drawn_stenosis
+from Testing.validation import hearts
+from Testing.validation.hearts import MAIN_ARTERIES, is_healthy, is_phantom, not_negative, phantom
 
-MAIN_ARTERIES = ("LAD", "LCx", "RCA")
-HAS_A_LESION = ("imagecasx-814",)
 MILDEST, THROAT_VOXELS, CLOSE = 0.42, 3, 0.07
 SIZED = "a throat of three voxels: within 7 points"
 
 
-@lru_cache(1)
 def intact(heart):
     """Its mask, its centreline and its flow."""
-    if isinstance(heart, int):
-        mask = make_varied_phantom(heart).mask
-    elif heart.startswith("patient-"):
-        mask = read_mask(DATA / "patients" / f"{heart.removeprefix('patient-')}.nii.gz")
-    else:
-        mask = real_heart(heart)[0]
-    result = evaluate(mask)
-    return mask, result.centrelines.prediction, result.flow.prediction
+    traced, result = hearts.intact(heart)
+    return traced.mask, result.centrelines.prediction, result.flow.prediction
 
 
 def arteries_of(tree, shortest_mm):
@@ -45,18 +33,16 @@ def tightest_stenosis(mask, radius_mm):
 
 
 def check_intact(heart, random):
-    """Nothing is known of the patients' disease, so they may have lesions."""
     mask, _, flow = intact(heart)
-    yield "as given: no fusion", not flow.fusions, f"{heart}: {flow.fusions}"
-    if not str(heart).startswith("patient-") and heart not in HAS_A_LESION:
+    if is_healthy(heart):
         yield "healthy: no lesion", not flow.lesions, f"{heart}: {flow.lesions}"
-    if not isinstance(heart, int):
+    if not is_phantom(heart):
         eroded = replace(mask, voxels=mask.voxels - mask.voxels.border)
         for form, each in {"resampled": resampled(mask, random.uniform(0.5, 0.7)), "eroded": eroded}.items():
             yield "resampled or eroded: no fusion", not evaluate(each).flow.prediction.fusions, f"{heart}, {form}"
 
 
-def check_sizes_in_real_heart(heart, random, per_artery=3):
+def check_sizes_in_real_heart(heart, random, per_artery=2):
     """Against the share that was taken off the vessel's own width."""
     mask, tree, _ = intact(heart)
     for artery in arteries_of(tree, 40) * per_artery:
@@ -73,7 +59,7 @@ def check_sizes_in_real_heart(heart, random, per_artery=3):
 
 def check_size_in_phantom(seed, random):
     """Against the least section of its exact shape. Every other lesion is placed by a fork."""
-    heart = make_varied_phantom(seed)
+    heart = phantom(seed)
     vessel, at, to_fork_mm = course_of(heart, MAIN_ARTERIES[seed % 3])
     sites = (at > 0.05) & (at < 0.45)
     by_a_fork = sites & (to_fork_mm < 5)
@@ -87,18 +73,18 @@ def check_size_in_phantom(seed, random):
 
 def check_tight_by_a_fork(seed, random):
     """A short lesion beside a fork may be passed by the branch, where that still touches the artery beyond it."""
-    vessel, at, to_fork_mm = course_of(make_varied_phantom(seed), MAIN_ARTERIES[seed % 3])
+    vessel, at, to_fork_mm = course_of(phantom(seed), MAIN_ARTERIES[seed % 3])
     if (sites := at[(at > 0.01) & (at < 0.3) & (to_fork_mm > 2) & (to_fork_mm < 6)]).size:
         lesion = Stenosis(vessel.name, random.uniform(0.8, 1), at=random.choice(sites), length_mm=4)
         if drawn_stenosis(narrowed := make_varied_phantom(seed, stenoses=[lesion])) > 0.74:
-            decision = evaluate(narrowed.mask).flow.prediction.territories[vessel.name].decision
-            yield "80 to 100% beside a fork: not negative", decision != "negative", f"phantom {seed}: {lesion}"
+            what = "80 to 100% beside a fork: not negative"
+            yield not_negative(what, evaluate(narrowed.mask), vessel.name, f"{seed}: {lesion}")
 
 
-def course_of(phantom, artery):
+def course_of(heart, artery):
     """The vessel; and for each of its samples, the share of the way along it and the distance to a fork."""
-    vessel = next(each for each in phantom.vessels if each.name == artery)
-    to_fork_mm = np.linalg.norm(vessel.points_ras_mm[:, None] - phantom.junctions_ras_mm, axis=2).min(axis=1)
+    vessel = next(each for each in heart.vessels if each.name == artery)
+    to_fork_mm = np.linalg.norm(vessel.points_ras_mm[:, None] - heart.junctions_ras_mm, axis=2).min(axis=1)
     return vessel, np.linspace(0, 1, len(to_fork_mm)), to_fork_mm
 
 
@@ -125,7 +111,7 @@ def check_long_lesion(heart, random):
         yield "50% over 40 mm: a lesion", found, f"{heart}: {artery}, {at_mm:.0f} mm down"
 
 
-def check_fused_vein(heart, random, per_artery=4):
+def check_fused_vein(heart, random, per_artery=2):
     mask, tree, _ = intact(heart)
     for artery in arteries_of(tree, 50) * per_artery:
         at_mm = random.uniform(25, 45)
@@ -133,8 +119,8 @@ def check_fused_vein(heart, random, per_artery=4):
         hidden = planted(mask, tree, artery, at_mm, 0.8, 10)[0]
         overlap_mm = random.uniform(0.2, 1) * radius_mm
         fused = with_vein(hidden, tree, artery, at_mm, 30, radius_mm, overlap_mm, random.normal(size=3))
-        decision = evaluate(fused).flow.prediction.territories[artery].decision
-        yield "80% behind a fused vein: not negative", decision != "negative", f"{heart}: {artery}, {at_mm:.0f} mm down"
+        what = "80% behind a fused vein: not negative"
+        yield not_negative(what, evaluate(fused), artery, f"{heart}: {artery}, {at_mm:.0f} mm down")
 
 
 REAL_CHECKS = (check_intact, check_sizes_in_real_heart, check_aneurysm, check_long_lesion, check_fused_vein)

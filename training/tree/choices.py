@@ -30,8 +30,7 @@ def gap_choices(example: Example, gaps: Gaps) -> list[Choice]:
     """For each piece, the gaps that might feed it, and last none of them."""
     vessels, truth = gaps.vessels, example.truth
     away_mm, followed = truth.nearest.query(vessels.points_mm)
-    is_artery = away_mm <= truth.radius_mm[followed] + 1
-    is_artery &= ~example.decoys.contains(vessels.shape.mask.voxels.keys[_first_voxels(vessels)])[vessels.piece]
+    is_artery = (away_mm <= truth.radius_mm[followed] + 1) & ~_is_decoy(example, vessels)
     depth_mm = np.where(is_artery, truth.depth_mm[followed], np.inf)
     first_mm = depth_mm[best_of_each(vessels.piece, -depth_mm)]
     source, target = gaps.ends.T
@@ -56,6 +55,7 @@ def ostium_choices(example: Example, starts: Starts) -> list[Choice]:
     off_mm, followed = truth.nearest.query(starts.vessels.points_mm[starts.nodes])
     for side in SIDES:  # a start in a scrap of aorta lies off the line, at a depth of 0
         own = (truth.is_right[followed] == (side == "right")) & (off_mm <= SCRAP_MM) & (side in example.sides)
+        own &= ~_is_decoy(example, starts.vessels)[starts.nodes]
         depth_mm = np.where(own, truth.depth_mm[followed], np.inf)
         near.append(np.append(depth_mm <= min(depth_mm.min() + 2, SCRAP_MM), side not in example.sides))
     right = np.outer(*near) & starts.possible
@@ -67,5 +67,6 @@ def ostium_choices(example: Example, starts: Starts) -> list[Choice]:
     return [Choice({name: each.ravel()[kept] for name, each in starts.evidence().items()}, right.ravel()[kept])]
 
 
-def _first_voxels(vessels: Vessels) -> np.ndarray:
-    return np.unique(vessels.shape.pieces, return_index=True)[1]
+def _is_decoy(example: Example, vessels: Vessels) -> np.ndarray:
+    firsts = np.unique(vessels.shape.pieces, return_index=True)[1]
+    return example.decoys.contains(vessels.shape.mask.voxels.keys[firsts])[vessels.piece]

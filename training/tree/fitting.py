@@ -5,7 +5,7 @@ from scipy.optimize import minimize
 
 from .choices import Choice
 
-RIDGE, COURSE_RIDGE = 0.5, 3.0
+RIDGE, COURSE_RIDGE = 0.5, 8.0
 """Patients' arteries vary in their course more than the phantoms' do, so that evidence is held back."""
 
 
