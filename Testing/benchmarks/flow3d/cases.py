@@ -55,15 +55,14 @@ class Tube:
 REFINED = Case("vmr-0066-left", "LAD", 0.5, 45)
 DEVELOPED_ON = (
     REFINED,
-    Case("vmr-0066-left", "LCx", 0.7, 23),
     Case("imagecasx-905", "LCx", 0.5, 23),
     Case("hubmap-female", "LCx", 0.5, 22),
 )
 HELD_OUT = (
     Case("imagecasx-814"),
     Case("imagecasx-814", "LAD", 0.55, 25),
-    Case("imagecas-1", "LAD", 0.4, 30),
-    Case("imagecasx-814", "RCA", ostium="ostium_right"),
+    Case("imagecasx-905", "RCA", 0.5, 25, "ostium_right"),
+    Case("hubmap-female", "RCA", ostium="ostium_right"),
 )
 
 
