@@ -9,11 +9,13 @@ from urllib.request import url2pathname
 import numpy as np
 import pytest
 
-from CoronaryTopologyLib import evaluate, read_mask, read_result
+from CoronaryTopologyLib import Settings, evaluate, read_mask, read_result
 from CoronaryTopologyLib.volumes.grid import Grid
 from CoronaryTopologyLib.volumes.writing import write_mask
 from Testing.cohorts import csv_rows, cut_rca, invoke_cohort, phantom, write_cohort
 from Testing.shared_data import ROOT, imagecas, imagecas_expected, imagecas_path
+
+CALIBRATED = Settings(flow_model="calibrated")
 
 
 def emptied(mask):
@@ -41,7 +43,7 @@ def test_real_pairs_get_the_right_status_and_the_numbers_of_evaluate(data, tmp_p
     assert rows["truncated"]["dice"] == rows["absent"]["agreement"] == ""
     keys = ("dice", "bcs", "hd95_mm", "ffr_prediction", "agreement")
     assert [rows["empty"][key] for key in keys] == ["0.0", "0.0", "", "", "false"]
-    alone = evaluate(imagecas(1, "rough"), imagecas(1))
+    alone = evaluate(imagecas(1, "rough"), imagecas(1), settings=CALIBRATED)
     expected = asdict(alone.metrics) | {
         "ffr_reference": alone.flow.reference.min_ffr,
         "ffr_prediction": alone.flow.prediction.min_ffr,
@@ -52,7 +54,8 @@ def test_real_pairs_get_the_right_status_and_the_numbers_of_evaluate(data, tmp_p
         imagecas_expected(1)["edits"]["rough"]["metrics"]["dice"], abs=1e-6
     )
     kept = read_result(out / "results/1/result.json")
-    assert (kept.breaks, kept.flow, kept.centrelines) == (alone.breaks, alone.flow, None)
+    default = evaluate(imagecas(1, "rough"), imagecas(1))
+    assert (kept.breaks, kept.flow, kept.centrelines) == (default.breaks, default.flow, None)
 
 
 def test_odd_names_stay_text_in_the_table_and_the_summary(tmp_path, open_page):
@@ -94,13 +97,26 @@ def test_labels_are_picked_on_either_side(tmp_path):
     assert (float(row["precision"]), float(row["sensitivity"])) == pytest.approx((1, rca / (lcx + rca)))
 
 
+@pytest.mark.parametrize("chosen", [None, "calibrated", "physiological"])
+def test_the_columns_keep_the_papers_model_and_a_result_is_what_evaluate_gives(chosen, tmp_path):
+    write_cohort(tmp_path, "a")
+    options = ["--flow-model", chosen] if chosen else []
+    said = invoke_cohort(tmp_path / "predictions", "--references", tmp_path / "references", "--out", tmp_path, *options)
+    (row,), flow = csv_rows(tmp_path / "cases.csv"), read_result(tmp_path / "results/a/result.json").flow
+    assert (row["flow_model"], flow.model) == (chosen or "calibrated", chosen or "physiological")
+    assert (float(row["ffr_reference"]) == flow.paper.reference) is (chosen != "physiological")
+    assert ("calibrated model" in said.output) is (chosen != "physiological")
+    assert row["decision"] == "indeterminate"
+
+
 def test_a_list_with_myocardia_compares_ffr_by_region(tmp_path):
     write_cohort(tmp_path, "a")
     write_mask(phantom(0).myocardium, tmp_path / "hearts/a.nii.gz")
     (tmp_path / "list.csv").write_text("Prediction;Reference\npredictions/a.nii.gz;references/a.nii.gz\n")
     assert invoke_cohort(tmp_path / "list.csv", "--myocardium", tmp_path / "hearts", "--out", tmp_path).exit_code == 0
     (row,) = csv_rows(tmp_path / "cases.csv")
-    lad = evaluate(cut_rca(0), phantom(0).mask, myocardium=read_mask(tmp_path / "hearts/a.nii.gz")).flow.regions["LAD"]
+    myocardium = read_mask(tmp_path / "hearts/a.nii.gz")
+    lad = evaluate(cut_rca(0), phantom(0).mask, myocardium=myocardium, settings=CALIBRATED).flow.regions["LAD"]
     assert float(row["region_lad_ffr_prediction"]) == pytest.approx(lad.ffr_prediction, abs=1e-3)
     assert float(row["region_rca_unperfused_share"]) > 0.5 > float(row["region_lad_unperfused_share"])
     rca_mm = np.linalg.norm(np.diff(phantom(0).vessels[3].points_ras_mm, axis=0), axis=1).sum()

@@ -67,8 +67,9 @@ def test_evaluate_writes_every_file_and_leads_with_the_finding(case, tmp_path):
 def test_with_no_reference_what_needs_one_is_null(case, tmp_path):
     run("evaluate", case / "p.nii.gz", "--out", tmp_path, "--no-report")
     result = json.loads((tmp_path / "result.json").read_text())
-    assert (result["format"], result["flow"]["model"]) == (1, "physiological")
-    assert [result["flow"]["reference"], result["flow"]["agreement"], result["metrics"]["bcs"]] == [None] * 3
+    assert (result["format"], result["flow"]["model"]) == (2, "physiological")
+    assert [result["flow"]["reference"], result["flow"]["agreement"], result["flow"]["paper"]] == [None] * 3
+    assert result["metrics"]["bcs"] is None
     assert {each["preserved"] for each in result["junctions"]} == {None}
 
 
@@ -102,7 +103,7 @@ def test_an_output_folder_that_is_a_file_is_explained(case):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [('{"format": 2}', "newer"), ("[1", "damaged"), ('{"format": 1}', "damaged")]
+    ("text", "cause"), [('{"format": 3}', "newer"), ("[1", "damaged"), ('{"format": 1}', "damaged")]
 )
 def test_an_unreadable_result_is_explained(text, cause, tmp_path):
     (tmp_path / "result.json").write_text(text)

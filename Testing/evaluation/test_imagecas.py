@@ -69,7 +69,12 @@ def test_a_connected_tree_has_no_break_and_no_false_join(case, edit):
 @pytest.mark.parametrize("stray", [(0, 0, 0), (1, 0, 1), (0, 1, 0)])
 def test_a_stray_voxel_changes_no_ffr(stray):
     flow = evaluate(replace(imagecas(1), voxels=imagecas(1).voxels | VoxelSet.of([stray])), reference(1)).flow
-    assert flow.prediction.territories == flow.reference.territories
+    for artery, wanted in flow.reference.territories.items():
+        found = flow.prediction.territories[artery]
+        assert (found.status, found.decision) == (wanted.status, wanted.decision)
+        assert (found.min_ffr, *found.min_ffr_range) == pytest.approx(
+            (wanted.min_ffr, *wanted.min_ffr_range), abs=1e-12
+        )
 
 
 @both_cases

@@ -14,7 +14,7 @@ from CoronaryTopologyLib.phantom.vessels import Stenosis
 from CoronaryTopologyLib.report import wording
 from CoronaryTopologyLib.volumes.grid import Grid
 from Testing.blobs import blobs
-from Testing.cases import assert_same, damaged, findings_of, phantom
+from Testing.cases import assert_same, damaged, findings_of, phantom, point_on
 
 LAS = np.diag([-0.6, 0.6, 0.9, 1])
 models = st.sampled_from(["calibrated", "physiological"])
@@ -101,6 +101,23 @@ def test_flow_is_conserved_and_ffr_never_rises_downstream(seed, artery, stenosis
     assert drained.sum() == pytest.approx(result.flow.prediction.total_flow_ml_s, abs=2e-3)
     assert model == "physiological" or not drained[passed_on > 0].any()
     assert (ffr[children] <= ffr[parent[children]]).all()
+
+
+def test_the_papers_figures_are_the_calibrated_models_and_change_no_other():
+    default, calibrated = (
+        evaluate(damaged(), phantom().mask, settings=Settings(flow_model=model)).flow for model in (None, "calibrated")
+    )
+    minima = calibrated.prediction.min_ffr, calibrated.reference.min_ffr
+    assert (default.model, default.paper) == ("physiological", calibrated.paper)
+    assert (default.paper.prediction, default.paper.reference) == minima
+    assert default.paper.agreement is ((minima[0] <= 0.8) == (minima[1] <= 0.8))
+    assert default.reference == evaluate(phantom().mask).flow.prediction
+
+
+def test_a_guessed_width_is_warned_of_where_no_decision_says_it():
+    guessed = Settings(flow_model="calibrated", guessed_ras_mm=(tuple(point_on(phantom(), "LAD", 0.3)),))
+    (warning,) = (each for each in evaluate(damaged(), phantom().mask, settings=guessed).warnings if "guess" in each)
+    assert warning.startswith("The width of damaged is a guess")
 
 
 @pytest.mark.parametrize("given", ["label.nii.gz", np.ones((3, 3, 3))])

@@ -1,6 +1,7 @@
 """A result.json of each released format must open whole, for ever. This one is of a phantom."""
 
 import json
+import math
 
 import pytest
 
@@ -28,6 +29,23 @@ def test_format_1_opens_whole_and_can_be_reported(tmp_path):
     write_result(result, tmp_path)
     assert_holds(json.loads((tmp_path / "result.json").read_text()), json.loads(FORMAT_1.read_text()))
     assert "The LAD has a gap" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_format_1_gets_what_it_lacks_and_keeps_it_when_written_again(tmp_path):
+    result = read_result(FORMAT_1)
+    flow, tree = result.flow.prediction, result.centrelines.prediction
+    assert [flow.territories[each].decision for each in ("LAD", "LCx", "RCA")] == [
+        "indeterminate",
+        "negative",
+        "positive",
+    ]
+    assert (flow.probability_positive, result.flow.paper) == (None, None)
+    ((before, beyond),) = tree.links
+    lad = tree.main_vessels["LAD"]
+    assert lad[lad.index(before) + 1] == beyond
+    assert math.dist(tree.points_ras_mm[before], result.breaks[0].position_ras_mm) < 6
+    write_result(result, tmp_path, report=False)
+    assert read_result(tmp_path / "result.json") == result
 
 
 @pytest.mark.parametrize(

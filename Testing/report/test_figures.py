@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
+from scipy.spatial import KDTree
 
 from CoronaryTopologyLib import Settings, evaluate, read_result
 from CoronaryTopologyLib.evaluation.walks import named_points
+from CoronaryTopologyLib.findings.breaks import TIP_EROSION_MM
 from CoronaryTopologyLib.findings.values import FalseJoin
 from CoronaryTopologyLib.geometry.lines import arc_mm
 from CoronaryTopologyLib.lumen.straightening import Frames, values_at
@@ -70,18 +72,19 @@ def test_a_main_artery_keeps_to_its_own_course_past_a_larger_branch(alone):
     assert np.linalg.norm(Courses(alone).main["LCx"].points_ras_mm[-1] - lcx.points_ras_mm[-1]) < 5
 
 
-@pytest.mark.parametrize("stored", [None, "result-format-1.json", "0.2.0/result-with-cta/result.json"])
-def test_the_pullback_the_straightened_view_and_the_name_follow_one_vessel(alone, stored):
-    result = read_result(ROOT / "Testing" / "stored" / stored) if stored else alone
+@pytest.mark.parametrize("source", ["alone", "compared", "result-format-1.json", "0.2.0/result-with-cta/result.json"])
+def test_the_pullback_the_straightened_view_and_the_name_follow_one_vessel(alone, source):
+    fresh = {"alone": lambda: alone, "compared": lambda: evaluate(damaged(), phantom().mask)}
+    result = fresh[source]() if source in fresh else read_result(ROOT / "Testing" / "stored" / source)
     courses, tree = Courses(result), result.centrelines.prediction
     assert list(courses.main) == ["LAD", "LCx", "RCA"]
     for artery, pullback in courses.main.items():
-        named = [tree.points_ras_mm[node] for node in named_points(tree)[artery]]
-        assert set(named) <= set(map(tuple, pullback.points_ras_mm.tolist()))
-        assert tuple(pullback.points_ras_mm[-1]) == named[-1]
-        assert {courses.through(each) for each in named[10::10]} == {pullback}
+        named = np.array(tree.points_ras_mm)[named_points(tree)[artery]]
+        assert KDTree(pullback.points_ras_mm).query(named)[0].max() < 1.5  # a reference has its own centreline
+        assert np.linalg.norm(pullback.points_ras_mm[-1] - named[-1]) < TIP_EROSION_MM
+        assert courses.through(named[len(named) // 2]) is pullback
     (gap,) = result.breaks
-    assert courses.through(gap.ends_ras_mm[1]) is courses.main[gap.territory]
+    assert courses.of(gap_of(result)) is courses.main[gap.territory]
 
 
 @pytest.mark.parametrize("gain", [1, 3.5])

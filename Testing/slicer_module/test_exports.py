@@ -44,6 +44,7 @@ def test_the_seg_holds_the_predictions_voxels_and_a_moved_cta_is_refused(user, h
 def test_a_cta_from_dicom_brings_its_series_and_a_calibrated_result_no_report(user, heart, series, tmp_path):
     cta = scene.load_volume(heart.cta, "CTA")
     cta.GetStorageNode().SetFileName(str(next(series.iterdir())))
+    user.choose(user.panel.advanced.choices["flow_model"].box, "calibrated")
     user.evaluate(**{role: scene.load_label_map(heart.cut, role) for role in ("prediction", "reference")})
     with writing(FileSet(tmp_path / "coronaries-seg.dcm")) as (scratch,):
         for name in ("coronaries-seg.dcm", "findings-sr.dcm"):

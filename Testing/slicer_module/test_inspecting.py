@@ -89,12 +89,9 @@ def test_with_no_reference_a_gap_is_suspected_and_junctions_have_no_state(user, 
 
 
 def test_ffr_and_its_pullback_are_shown_beside_the_references(user, heart):
-    user.choose(user.panel.advanced.choices["flow_model"].box, "physiological")
     evaluate_files(user, prediction=heart.narrowed, reference=heart.reference)
     tab = user.results.findings
-    flow = evaluate(
-        heart.masks["narrowed"], heart.masks["reference"], settings=Settings(flow_model="physiological")
-    ).flow
+    flow = evaluate(heart.masks["narrowed"], heart.masks["reference"]).flow
     assert user.read(tab.flow)["RCA"] == {
         "Prediction": wording.format_territory(flow.prediction.territories["RCA"]),
         "Reference": wording.format_territory(flow.reference.territories["RCA"]),
@@ -103,7 +100,7 @@ def test_ffr_and_its_pullback_are_shown_beside_the_references(user, heart):
 
     user.choose(tab.artery.box, "RCA")
     curves = plotted()
-    assert list(curves) == ["Predicted", "Reference", "FFR 0.80"]
+    assert list(curves) == ["Predicted", "Reference", "Threshold 0.80"]
     assert curves["Predicted"][0] == pytest.approx([0, 1])
     assert curves["Predicted"][-1, 1] < curves["Reference"][-1, 1] - 0.05
     user.choose(tab.quantity.box, "Diameter (mm)")
@@ -114,7 +111,28 @@ def test_ffr_and_its_pullback_are_shown_beside_the_references(user, heart):
 
     user.evaluate(prediction=scene.load_label_map(heart.cut, "cut"))
     user.press(tab.plot)
-    assert plotted()["Predicted"][-1, 0] < throat_mm
+    distance_mm, diameter_mm = plotted()["Predicted"].T
+    assert distance_mm[diameter_mm == 0] == pytest.approx(throat_mm, abs=10)
+    assert distance_mm[-1] == pytest.approx(plotted()["Reference"][-1, 0], abs=4)
+    user.choose(tab.quantity.box, "FFR")
+    assert plotted()["Predicted"][-1, 0] < throat_mm + 6
+
+
+def test_the_calibrated_model_is_never_shown_as_plain_ffr(user, heart):
+    def labels():
+        (legend,) = slicer.util.getNodesByClass("vtkMRMLColorLegendDisplayNode")
+        return [legend.GetTitleText(), scene.named("Coronary pullback").GetYAxisTitle(), tab.quantity.box.currentText]
+
+    evaluate_files(user, prediction=heart.narrowed, reference=heart.reference)
+    tab = user.results.findings
+    user.press(tab.plot)
+    assert labels() == ["FFR"] * 3
+    papers = user.read(user.results.metrics)["Calibrated FFR"]
+    user.choose(user.panel.advanced.choices["flow_model"].box, "calibrated")
+    user.evaluate()
+    assert [*labels(), tab.flow_title.text] == ["Calibrated FFR"] * 4
+    metrics = user.read(user.results.metrics)
+    assert (metrics["Calibrated FFR"], "Minimum FFR" in metrics) == (papers, False)
 
 
 def test_each_switch_changes_what_the_3d_view_draws(desktop, user, heart):
