@@ -3,11 +3,12 @@
 import numpy as np
 
 from ..naming.anatomy import Anatomy
-from ..naming.arteries import LAD, LM
+from ..naming.arteries import LAD, LCX, LM
 from ..settings import ARTERIES, Artery
 
 SHORTEST_MM = {"LAD": 65.0, "LCx": 35.0, "RCA": 65.0}  # from the ostium, or for the LCx from its own origin
-LESSER_RCA, SHORTEST_LESSER_RCA_MM = 0.85, 20.0  # beside a dominant LCx: of its width; and a length
+LESSER_RCA, SHORTEST_LESSER_RCA_MM = 0.9, 20.0  # beside a dominant LCx: of its width; and a length
+LEFT_PDA_MM = 120.0  # from the ostium to the end of any PDA that the LCx gives
 COURSES_MM = {"LAD": ((0, 1, -0.5), 50.0), "LCx": ((0, -1, 0), 12.0)}
 """How much each way of RAS counts, and how far the artery must get. A branch beside an occlusion goes elsewhere."""
 
@@ -50,9 +51,11 @@ def _wider_dead_end(anatomy: Anatomy, path: np.ndarray) -> int | None:
 
 
 def _lcx_dominates(anatomy: Anatomy) -> bool:
-    """With the RCA cut short, any branch of the LCx can pass for the PDA. But a dominant artery is the wider one."""
+    """With the RCA cut short, any branch of the LCx can pass for the PDA. But a dominant artery is long and wide."""
     tree, branches = anatomy.tree, anatomy.branches
     if "LCx" not in branches.main_vessels or branches.dominance != "left":
+        return False
+    if tree.depth_mm[anatomy.names == LCX].max(initial=0) < LEFT_PDA_MM:
         return False
     lcx_mm, rca_mm = (
         np.median(tree.vessels.radius_mm[path[tree.depth_mm[path] <= tree.depth_mm[path[0]] + 40]])

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..evaluation.traced import TracedMask
+from ..input_names import located
 from ..lumen.course import Stump
 from ..settings import Position, Settings
 from ..volumes.grid import as_position
@@ -59,7 +60,9 @@ def propose_path(
     off_mm = np.linalg.norm(vessels.points_ras_mm[nodes] - points, axis=1) - vessels.radius_mm[nodes]
     on_mask = (off_mm <= SNAP_MM) & ((nodes[0] != nodes[1]) | (off_mm == off_mm.min()))
     if not on_mask.any():
-        raise InputError(f"Neither point lies on {mask.mask.name}. Place one on the vessel that should be continued.")
+        raise InputError(
+            f"Neither point lies on {located(mask.mask.name)}. Place one on the vessel that should be continued."
+        )
     order = np.argsort(-(2 * on_mask + joiner.anatomy.tree.perfused[nodes]), kind="stable")
     points, (source, target) = points[order], nodes[order].tolist()
     before = joiner.stumps.at(source, points[1])
@@ -84,7 +87,7 @@ def propose_path(
 def _nearest_nodes(joiner: Joiner, points: np.ndarray) -> list[int]:
     vessels = joiner.vessels
     if not len(vessels):
-        raise InputError(f"{vessels.shape.mask.name} is empty, so there is nothing to join.")
+        raise InputError(f"{located(vessels.shape.mask.name)} is empty, so there is nothing to join.")
     return vessels.node_tree.query(vessels.from_ras(points))[1].tolist()
 
 

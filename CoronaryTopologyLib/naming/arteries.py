@@ -6,6 +6,7 @@ import numpy as np
 
 from ..centreline.graph import OSTIUM_REACH_MM
 from ..errors import InputError
+from ..input_names import located
 from ..settings import ARTERIES, Artery, Position
 from ..tree.rooted import Tree
 
@@ -41,7 +42,8 @@ def node_named(tree: Tree, name: str, position: Position) -> int:
     distance, node = tree.vessels.node_tree.query(tree.vessels.from_ras(np.array(position)))
     if not len(tree.vessels) or distance > tree.vessels.radius_mm[node] + OSTIUM_REACH_MM:
         raise InputError(
-            f"The place {position} given for the {name} is on no vessel of {tree.vessels.shape.mask.name}. "
+            f"The place {position} given for the {name} is on no vessel of "
+            f"{located(tree.vessels.shape.mask.name)}. "
             "Give a point on the artery, in RAS mm."
         )
     return int(node)

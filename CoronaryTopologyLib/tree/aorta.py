@@ -9,10 +9,10 @@ SCRAP_MM = 10.0  # a dead end this short is part of the scrap that it leaves
 PROXIMAL_MM = (8.0, 40.0)  # from the ostium: clear of a scrap
 TOO_WIDE, FAR_TOO_WIDE_MM = 1.4, 2.8  # times the radius that suits its tree; and a radius that a scrap somewhere has
 TWINS_MM = 5.0
-"""Where two arteries part at once, their centrelines swerve this far through the wall between their mouths."""
+"""Where two vessels part at once, their centrelines swerve this far through the wall between their mouths."""
 
 
-def in_aorta(vessels: Vessels, forest: Forest, step_mm: np.ndarray, ostium: int, may_be_twins: bool) -> np.ndarray:
+def in_aorta(vessels: Vessels, forest: Forest, step_mm: np.ndarray, ostium: int) -> np.ndarray:
     depth_mm, radius_mm = forest.from_root(step_mm), vessels.radius_mm
     near = forest.below(ostium) & (depth_mm < 2 * SCRAP_MM)
     suits_mm = suitable_radius_mm(vessels, forest, step_mm, ostium)
@@ -21,11 +21,10 @@ def in_aorta(vessels: Vessels, forest: Forest, step_mm: np.ndarray, ostium: int,
     holds_ostium = np.linalg.norm(vessels.points_mm - vessels.points_mm[ostium], axis=1) <= 2 * radius_mm
     sure = bulk & holds_ostium & (vessels.on_aorta | (radius_mm > FAR_TOO_WIDE_MM))
     inside = forest.from_tips(np.isin(lumps, lumps[sure]), np.maximum)
-    if may_be_twins:
-        start_mm = depth_mm[inside].max(initial=0)
-        arteries = near & (vessels.piece == vessels.piece[ostium]) & (forest.from_tips(step_mm) > PROXIMAL_MM[1])
-        if (near & (forest.of_children(arteries) > 1) & (depth_mm <= start_mm + TWINS_MM / 2)).any():
-            inside |= arteries & (depth_mm <= max(start_mm, TWINS_MM))
+    start_mm = depth_mm[inside].max(initial=0)
+    vessel = near & (vessels.piece == vessels.piece[ostium]) & (forest.from_tips(step_mm) > 2 * SCRAP_MM)
+    if ((forest.of_children(vessel) > 1) & (depth_mm <= start_mm + TWINS_MM / 2)).any():
+        inside |= vessel & (depth_mm <= TWINS_MM)
     dead_end = forest.from_tips(depth_mm, np.maximum) - depth_mm < SCRAP_MM
     return inside | forest.at_or_below(dead_end & inside[forest.upstream] & (forest.child_count[forest.upstream] > 1))
 

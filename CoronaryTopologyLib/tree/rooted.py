@@ -62,8 +62,8 @@ class Tree:
     @cached_property
     def in_aorta(self) -> np.ndarray:
         inside = self.marks([])
-        for side, ostium in self.ostia.items():
-            inside |= in_aorta(self.vessels, self.forest, self.span_mm, ostium, may_be_twins=side == "left")
+        for ostium in self.ostia.values():
+            inside |= in_aorta(self.vessels, self.forest, self.span_mm, ostium)
         return inside
 
     @cached_property

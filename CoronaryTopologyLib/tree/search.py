@@ -11,6 +11,7 @@ from ..centreline.graph import OSTIUM_REACH_MM, Vessels
 from ..errors import InputError
 from ..geometry.lengths import settled
 from ..geometry.lines import arc_mm
+from ..input_names import located
 from ..names import SIDES, Side
 from ..settings import Position
 from ..topology.forest import Forest
@@ -50,7 +51,7 @@ class Search:
         if (node := self.vessels.node_at(position)) is None:
             raise InputError(
                 f"The {side} ostium at {position} is more than {OSTIUM_REACH_MM:g} mm from any vessel of "
-                f"{self.vessels.shape.mask.name}. Place it on the vessel, in RAS mm."
+                f"{located(self.vessels.shape.mask.name)}. Place it on the vessel, in RAS mm."
             )
         return node
 

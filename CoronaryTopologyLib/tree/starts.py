@@ -106,7 +106,9 @@ class Starts:
         """(K, K + 1, 2): how far what a start feeds rises above it, as a root mean square, and how far it sinks below."""
         (samples, fed), height_mm = self._samples, self.vessels.points_ras_mm[:, 2]
         above_mm = ((height_mm[samples] - height_mm[self.nodes, None])[..., None] * [1, -1]).clip(0, 40)
-        return np.sqrt(fed.astype(np.float32) @ (above_mm**2).astype(np.float32) / fed.sum(axis=2)[..., None].clip(min=1))
+        return np.sqrt(
+            fed.astype(np.float32) @ (above_mm**2).astype(np.float32) / fed.sum(axis=2)[..., None].clip(min=1)
+        )
 
     @cached_property
     def _shapes(self) -> Evidence:

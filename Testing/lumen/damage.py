@@ -82,8 +82,7 @@ def damage(mask, seed, kinds, *, one_per_artery=False, tightest_mm=0.7):
         extras += scene.surround(gap)
     kept = truth - erased
     false = _decoys(extras, gaps, tree, mask, scene, random)
-    found = tree.ostia_ras_mm
-    ostia = Settings(left_ostium_ras_mm=found.left, right_ostium_ras_mm=found.right)
+    ostia = Settings(**{f"{side}_ostium_ras_mm": tree.position(node) for side, node in tree.ostia.items()})
     return Case(mask, replace(mask, voxels=truth), replace(mask, voxels=kept | false), scene.scan(), gaps, false, ostia)
 
 
