@@ -61,7 +61,7 @@ DEVELOPED_ON = (
 HELD_OUT = (
     Case("imagecasx-814"),
     Case("imagecasx-814", "LAD", 0.55, 25),
-    Case("imagecasx-905", "RCA", 0.5, 25, "ostium_right"),
+    Case("imagecasx-905", "RCA", ostium="ostium_right"),
     Case("hubmap-female", "RCA", ostium="ostium_right"),
 )
 
