@@ -8,7 +8,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # One thread for each of the two test processes.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest
 
-.PHONY: demo test test-library test-slicer test-desktop test-slow lint benchmark checkpoint lumen-network system-packages
+.PHONY: demo test test-library test-slicer test-desktop test-slow lint validate benchmark checkpoint search-weights lumen-network system-packages
 
 demo: .venv/.demo
 	$(BIN)/coronary-topology demo --out demo
@@ -33,6 +33,10 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Every figure of accuracy, into docs/validation.md: about half an hour on two cores.
+validate: .venv/.dev
+	OMP_NUM_THREADS=1 $(BIN)/python -m Testing.validation $(ARGS)
+
 benchmark: .venv/.benchmark
 	$(BIN)/python -m Testing.benchmarks.speed
 
@@ -40,6 +44,10 @@ benchmark: .venv/.benchmark
 checkpoint: .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/python -m training.fit --data phantom:24 --backbone small --loss baseline --epochs 8 --out build/phantom-checkpoint
 	cp build/phantom-checkpoint/best.safetensors CoronaryTopologyLib/segmentation/phantom-small.safetensors
+
+# The weights of the search for ostia and gaps, from phantoms alone: about five minutes on one core.
+search-weights: .venv/.dev
+	OMP_NUM_THREADS=1 $(BIN)/python -m training.tree
 
 # The shipped lumen network, from drawn arteries alone: about two hours on one core that has bfloat16.
 lumen-network: .venv/.dev

@@ -105,9 +105,7 @@ def count_all(first_seed=FIRST_SEED, hearts=HEARTS):
     return sum((count_case(case_of(seed)) for seed in range(first_seed, first_seed + hearts)), Counter())
 
 
-def tables(first_seed=FIRST_SEED, hearts=HEARTS):
-    counts = count_all(first_seed, hearts)
-
+def tables(counts):
     def share(*key):
         return f"{counts[*key, True]} of {counts[*key, True] + counts[*key, False]}"
 
@@ -129,4 +127,4 @@ def tables(first_seed=FIRST_SEED, hearts=HEARTS):
 
 
 if __name__ == "__main__":
-    print(*tables(*map(int, sys.argv[1:])), sep="\n\n")
+    print(*tables(count_all(*map(int, sys.argv[1:]))), sep="\n\n")

@@ -1,86 +1,45 @@
-"""Checks of the flow model. Each takes a heart and a random generator, and yields (what, holds, case).
-
-A heart is a phantom's seed, a name for `real_heart`, or "patient-" and the name of a file in patients/.
-"""
+"""Checks of the flow model. Each takes a heart and a random generator, and yields outcomes."""
 
 import math
-from functools import lru_cache
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from CoronaryTopologyLib import Settings, evaluate, read_mask
+from CoronaryTopologyLib import Settings, evaluate
 from CoronaryTopologyLib.evaluation.perfusion import solve_physiological
-from CoronaryTopologyLib.evaluation.traced import TracedMask
-from CoronaryTopologyLib.flow.demand import thin_arteries
-from CoronaryTopologyLib.phantom.varied import make_varied_phantom
 from CoronaryTopologyLib.settings import ARTERIES
 from Testing.resaving import halved, repeated, resampled, roughened
-from Testing.shared_data import DATA, THICK_HEARTS, real_heart
 from Testing.stenoses import main_line, planted, thinned, width_left
+from Testing.validation.hearts import arteries_of, intact, is_thick, not_negative
 
-HAS_A_LESION = ("imagecasx-814",)
 SHORTEST_MM = 60
 """Of a main vessel that gets a lesion."""
 SAME_FFR = 0.005
-NOT_NEGATIVE = 0.25
-"""The chance of being positive."""
-
-
-def is_thick(heart):
-    return heart in THICK_HEARTS or (str(heart).startswith("patient-") and heart != "patient-with-aorta")
-
-
-@lru_cache(1)
-def intact(heart):
-    """Its traced mask, and its result."""
-    if isinstance(heart, int):
-        mask = make_varied_phantom(heart).mask
-    elif heart.startswith("patient-"):
-        mask = read_mask(DATA / "patients" / f"{heart.removeprefix('patient-')}.nii.gz")
-    else:
-        mask = real_heart(heart)[0]
-    traced = TracedMask(mask)
-    return traced, evaluate(traced)
-
-
-def arteries_of(heart):
-    """All that are long enough; of a phantom, one in turn."""
-    line = intact(heart)[1].centrelines.prediction
-    arteries = [each for each in line.main_paths if len(main_line(line, each)[0]) >= 10 * SHORTEST_MM]
-    return [arteries[heart % len(arteries)]] if isinstance(heart, int) and arteries else arteries
-
-
-def check_healthy(heart, random):
-    if heart not in HAS_A_LESION:
-        traced, result = intact(heart)
-        flow, thin = result.flow.prediction, thin_arteries(traced.anatomy(Settings()))
-        holds = flow.probability_positive <= NOT_NEGATIVE and not flow.positive and not thin
-        yield "no lesion: FFR is clear, and no artery thin", holds, f"{heart}: {_words(flow)}, thin: {thin}"
 
 
 def check_diffuse(heart, random):
     """Every other time, the artery's side branches keep their width."""
     traced, before = intact(heart)
     line = before.centrelines.prediction
-    for artery in arteries_of(heart):
+    for artery in arteries_of(heart, SHORTEST_MM):
         nodes = np.array(line.artery) == artery
         if main_only := random.random() < 0.5:
             nodes &= np.isin(np.arange(len(nodes)), line.main_paths[artery])
-        narrowed = TracedMask(thinned(traced.mask, line, 1 - 0.45 * nodes))
-        was, now = (each.flow.prediction.territories[artery] for each in (before, evaluate(narrowed)))
+        narrowed = thinned(traced.mask, line, 1 - 0.45 * nodes)
+        after = evaluate(narrowed)
+        was, now = (each.flow.prediction.territories[artery] for each in (before, after))
         lower = now.min_ffr is not None and now.min_ffr < was.min_ffr
-        doubted = now.decision != "negative" or artery in thin_arteries(narrowed.anatomy(Settings()))
         case = f"{heart}: {artery}{' alone' * main_only}, from {_words(was)} to {_words(now)}"
-        yield "45% all along: not negative, or lower on a thick label", doubted or (is_thick(heart) and lower), case
+        outcome = not_negative("45% thinner all along: not negative, or lower on a thick label", after, artery, case)
+        yield outcome._replace(holds=outcome.holds or (is_thick(heart) and lower))
         if now.status == "perfused":
-            yield "45% all along: a lower FFR", lower, case
+            yield "45% thinner all along: a lower FFR", lower, case
 
 
 def check_stretch(heart, random):
     traced, before = intact(heart)
     line = before.centrelines.prediction
-    for artery in arteries_of(heart):
+    for artery in arteries_of(heart, SHORTEST_MM):
         path = np.array(line.main_paths[artery])
         points = np.array(line.points_ras_mm)[path]
         depth_mm = np.r_[0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum()]
@@ -96,21 +55,11 @@ def check_stretch(heart, random):
         yield "a narrowed stretch: FFR is no higher beyond it", rise <= SAME_FFR, case
 
 
-def check_tight(heart, random):
-    for artery in arteries_of(heart):
-        lesion = Lesion(heart, artery, random.uniform(0.75, 0.9), random)
-        result = evaluate(lesion.mask)
-        if lesion.is_connected(result):
-            now = result.flow.prediction.territories[artery]
-            holds = now.min_ffr is None or now.min_ffr <= 0.8 or now.probability_positive > NOT_NEGATIVE
-            yield "75% or more, connected: positive, or may well be", holds, f"{lesion}: {_words(now)}"
-
-
 def check_resolution(heart, random):
     """A lesion of 30 to 75%, saved again in each way. Where that parts the mask, a gap speaks for it instead."""
     traced, before = intact(heart)
     held = Settings(demand_ml_s=before.settings.demand_ml_s)
-    for artery in arteries_of(heart):
+    for artery in arteries_of(heart, SHORTEST_MM):
         lesion = Lesion(heart, artery, random.uniform(0.3, 0.75), random)
         true = lesion.exact_ffr(held)
         forms = {
@@ -134,7 +83,7 @@ def check_halved(heart, random):
     traced, before = intact(heart)
     if is_halved(traced):
         return
-    lesions = [Lesion(heart, artery, random.uniform(0.4, 0.8), random) for artery in arteries_of(heart)]
+    lesions = [Lesion(heart, artery, random.uniform(0.4, 0.8), random) for artery in arteries_of(heart, SHORTEST_MM)]
     for case, mask in {heart: traced.mask, **{each: each.mask for each in lesions}}.items():
         was, now = (
             each.flow.prediction for each in (before if case == heart else evaluate(mask), evaluate(halved(mask)))
@@ -143,7 +92,7 @@ def check_halved(heart, random):
         yield "halved in-plane: no flip", holds, f"{case}: from {_words(was)} to {_words(now)}"
 
 
-CHECKS = (check_healthy, check_diffuse, check_stretch, check_tight, check_resolution, check_halved)
+REAL_CHECKS = PHANTOM_CHECKS = (check_diffuse, check_stretch, check_resolution, check_halved)
 
 
 def is_halved(traced):
