@@ -32,9 +32,8 @@ def _flow(flow: Flow, breaks: Sequence[Break]) -> Flow:
             prediction=_decided(flow.prediction, breaks),
             reference=flow.reference and _decided(flow.reference, ()),
         )
-    paper = flow.reference and Paper(
-        prediction=flow.prediction.min_ffr, reference=flow.reference.min_ffr, agreement=flow.agreement
-    )
+    reference_ffr = flow.reference.min_ffr if flow.reference else None
+    paper = Paper(prediction=flow.prediction.min_ffr, reference=reference_ffr, agreement=flow.agreement)
     return replace(flow, paper=paper)
 
 

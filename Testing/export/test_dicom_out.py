@@ -172,6 +172,10 @@ def test_the_report_is_valid_and_reads_back_with_its_values(heart_series, tmp_pa
     }
     assert values["Coronary arteries", "371842003"] == pytest.approx(flow.min_ffr, abs=1e-3)
     assert values["RCA", "371842003"] == pytest.approx(flow.territories["RCA"].min_ffr, abs=1e-3)
+    rca = flow.territories["RCA"]
+    assert [values["RCA", code] for code in ("FFRLOW", "FFRHIGH", "FFRCHANCE")] == pytest.approx(
+        [*rca.min_ffr_range, 100 * rca.probability_positive], abs=1e-3
+    )
     assert values["Lesion 1", "408715008"] == pytest.approx(100 * lesion.diameter_stenosis, abs=1e-3)
     assert values["Lesion 1", "408716009"] == lesion.length_mm
     assert values["Break 1", "CUTOFF"] == gap.cut_off_mm

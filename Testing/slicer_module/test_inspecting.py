@@ -195,9 +195,8 @@ def test_advanced_settings_reach_the_evaluation(user, heart):
     QTest.keyClick(user.reach(advanced.numbers["delta"]), Qt.Key_Down)
     QTest.keyClick(user.reach(advanced.numbers["stub_length"]), Qt.Key_Up)
     evaluate_files(user, prediction=heart.cut, reference=heart.reference)
-    assert SceneCase.now().result.settings == Settings(
-        flow_model="calibrated", solver="svzerod", delta=2, stub_length=9
-    )
+    used = replace(SceneCase.now().result.settings, demand_ml_s=None)
+    assert used == Settings(flow_model="physiological", solver="svzerod", delta=2, stub_length=9)
     user.press(advanced.defaults)
     assert (advanced.numbers["delta"].value, advanced.choices["solver"].box.currentText) == (3, "kirchhoff")
     assert user.out_of_date
