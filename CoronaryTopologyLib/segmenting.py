@@ -7,9 +7,9 @@ from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from .cohort.files import composed, find_images, listing, natural_order
+from .cohort.store import RECORD, content_digest, is_unreadable_mask, keep, read_record
 from .errors import InputError, require_extra
-from .evaluation.cohort.files import composed, find_images, listing, natural_order
-from .evaluation.cohort.store import RECORD, content_digest, is_unreadable_mask, keep, read_record
 from .outputs import SET_ASIDE, FileSet, Signature, checksum, clear_abandoned, withdraw, writing
 from .progress import Progress, silent
 from .segmentation.archives import parent, read_bytes

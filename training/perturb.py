@@ -35,10 +35,10 @@ def perturb(
     reference_label: Labels = None,
 ) -> None:
     """Sever, narrow, prune and cut each tree, and plot how far each metric moves. Exits with 1 if a case failed."""
-    from CoronaryTopologyLib.evaluation.cohort.executors import choose_executor
-    from CoronaryTopologyLib.evaluation.cohort.pairing import pair_cases
-    from CoronaryTopologyLib.evaluation.cohort.runner import run_pairs
-    from CoronaryTopologyLib.evaluation.cohort.scoring import Scoring
+    from CoronaryTopologyLib.cohort.executors import choose_executor
+    from CoronaryTopologyLib.cohort.pairing import pair_cases
+    from CoronaryTopologyLib.cohort.runner import run_pairs
+    from CoronaryTopologyLib.cohort.scoring import Scoring
     from CoronaryTopologyLib.outputs import claimed
     from CoronaryTopologyLib.report.cohort_terminal import logged_progress
 

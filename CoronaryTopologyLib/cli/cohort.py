@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from ..cohort.executors import Executor, choose_executor
 from ..errors import require_extra
-from ..evaluation.cohort.executors import Executor, choose_executor
 from ..report.console import friendly_errors, warn
 from ..settings import CONNECTEDNESS, Settings
 from . import options
@@ -50,11 +50,11 @@ def cohort(
     settings: Settings,
 ) -> None:
     """Score many predictions against their references. Exits with 1 if a case failed or is missing."""
-    from ..evaluation.cohort.cases_table import cohort_files
-    from ..evaluation.cohort.outcome import exit_code
-    from ..evaluation.cohort.pairing import pair_with_references
-    from ..evaluation.cohort.runner import run_cohort
-    from ..evaluation.cohort.scoring import Scoring
+    from ..cohort.cases_table import cohort_files
+    from ..cohort.outcome import exit_code
+    from ..cohort.pairing import pair_with_references
+    from ..cohort.runner import run_cohort
+    from ..cohort.scoring import Scoring
     from ..outputs import claimed
     from ..report.cohort_terminal import logged_progress, print_outcomes
 

@@ -67,12 +67,12 @@ def compare(
     settings: Settings,
 ) -> None:
     """Compare methods on the same cases, and write a paper's table. Exits with 1 if a prediction failed."""
-    from ..evaluation.cohort.cases_table import cohort_files
-    from ..evaluation.cohort.groups import read_groups
-    from ..evaluation.cohort.measures import chosen_measures
-    from ..evaluation.cohort.methods import pair_methods
-    from ..evaluation.cohort.runner import run_cohort
-    from ..evaluation.cohort.scoring import Scoring
+    from ..cohort.cases_table import cohort_files
+    from ..cohort.groups import read_groups
+    from ..cohort.measures import chosen_measures
+    from ..cohort.methods import pair_methods
+    from ..cohort.runner import run_cohort
+    from ..cohort.scoring import Scoring
     from ..outputs import claimed
     from ..report.cohort_terminal import logged_progress, print_comparison
     from ..report.cohort_wording import void_predictions

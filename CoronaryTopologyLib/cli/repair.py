@@ -12,7 +12,7 @@ from ..settings import INPUTS, Setting, Settings
 from . import options
 
 if TYPE_CHECKING:
-    from ..evaluation.cohort.outcome import Outcome
+    from ..cohort.outcome import Outcome
 
 LISTED_REFUSALS = 8
 GUIDES = {"cta": "along the CT", "probability": "along the probability map", "shape": "by shape alone"}
@@ -50,7 +50,7 @@ def repair(
         labels=tuple(label or ()), segment=segment, series=series, drop_loose=drop_loose, settings=settings
     )
     if mask.is_dir():
-        from ..evaluation.cohort.executors import choose_executor
+        from ..cohort.executors import choose_executor
         from ..mending.folders import repair_folder
 
         with friendly_errors(), progress_bar() as progress:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from ..cohort.store import is_unreadable_mask
 from ..errors import InputError
-from ..evaluation.cohort.store import is_unreadable_mask
 from ..outputs import FileSet, Signature, writing
 from ..progress import Progress, silent
 from ..settings import Settings

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from ..cohort import store
+from ..cohort.executors import Executor
+from ..cohort.files import find_images, find_masks, no_masks
+from ..cohort.outcome import Outcome
+from ..cohort.pairing import Pair
+from ..cohort.runner import run_pairs
 from ..errors import InputError
-from ..evaluation.cohort import store
-from ..evaluation.cohort.executors import Executor
-from ..evaluation.cohort.files import find_images, find_masks, no_masks
-from ..evaluation.cohort.outcome import Outcome
-from ..evaluation.cohort.pairing import Pair
-from ..evaluation.cohort.runner import run_pairs
 from ..outputs import claimed, withdraw
 from ..progress import Progress
 from ..volumes.provenance_files import record_path

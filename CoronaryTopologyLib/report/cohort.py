@@ -10,11 +10,11 @@ from statistics import fmean
 
 import numpy as np
 
-from ..evaluation.cohort.agreement import DECISIONS, References, decision_counts
-from ..evaluation.cohort.cases_table import write_cases
-from ..evaluation.cohort.groups import Groups
-from ..evaluation.cohort.measures import MEASURES
-from ..evaluation.cohort.outcome import Outcome, count_line, defined
+from ..cohort.agreement import DECISIONS, References, decision_counts
+from ..cohort.cases_table import write_cases
+from ..cohort.groups import Groups
+from ..cohort.measures import MEASURES
+from ..cohort.outcome import Outcome, count_line, defined
 from ..input_names import without_folders
 from ..metrics.parts import PART_METRICS
 from ..outputs import FileSet, writing

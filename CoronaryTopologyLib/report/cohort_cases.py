@@ -8,10 +8,10 @@ from urllib.parse import quote
 
 import numpy as np
 
-from ..evaluation.cohort.files import natural_order
-from ..evaluation.cohort.measures import MEASURES
-from ..evaluation.cohort.outcome import Outcome
-from ..evaluation.cohort.store import file_name, read_record, result_folder
+from ..cohort.files import natural_order
+from ..cohort.measures import MEASURES
+from ..cohort.outcome import Outcome
+from ..cohort.store import file_name, read_record, result_folder
 from .cohort_scores import format_measure
 from .html import render
 from .kinds import KINDS

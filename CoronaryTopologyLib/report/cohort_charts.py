@@ -6,7 +6,7 @@ from math import ceil, floor, log10
 
 import numpy as np
 
-from ..evaluation.cohort.outcome import Outcome
+from ..cohort.outcome import Outcome
 from ..settings import ARTERIES
 
 BIN_MM, BINS = 20, 8

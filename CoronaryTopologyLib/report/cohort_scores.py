@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..evaluation.cohort.measures import MEASURES, YES_OR_NO
+from ..cohort.measures import MEASURES, YES_OR_NO
 from .numbers import UNDEFINED
 
 FINE = ("specificity", "mi")

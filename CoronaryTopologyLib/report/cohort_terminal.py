@@ -8,8 +8,8 @@ from statistics import fmean
 from rich.table import Column, Table
 from rich.text import Text
 
-from ..evaluation.cohort.agreement import References
-from ..evaluation.cohort.outcome import Outcome, count_line, defined
+from ..cohort.agreement import References
+from ..cohort.outcome import Outcome, count_line, defined
 from ..metrics.table import METRICS
 from ..progress import Progress
 from .cohort_wording import caveats, decisions_line

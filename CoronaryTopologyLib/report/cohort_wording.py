@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import fmean, median
 
-from ..evaluation.cohort.agreement import DECISIONS
-from ..evaluation.cohort.files import listing
-from ..evaluation.cohort.outcome import Outcome, count_empty, defined
+from ..cohort.agreement import DECISIONS
+from ..cohort.files import listing
+from ..cohort.outcome import Outcome, count_empty, defined
 from ..settings import WHOLE_HEART_ML_S
 
 

@@ -14,8 +14,8 @@ from tempfile import TemporaryDirectory
 from unittest import mock
 
 from CoronaryTopologyLib import evaluate
-from CoronaryTopologyLib.evaluation.cohort.scorer import Scorer
-from CoronaryTopologyLib.evaluation.cohort.scoring import Scoring
+from CoronaryTopologyLib.cohort.scorer import Scorer
+from CoronaryTopologyLib.cohort.scoring import Scoring
 from CoronaryTopologyLib.outputs import FileSet
 from Testing.benchmarks.cohort import phantom_pair, real_pair
 from Testing.cohorts import COMMAND

@@ -7,8 +7,8 @@ import slicer
 from typer.testing import CliRunner
 
 from CoronaryTopologyLib.cli.main import app
-from CoronaryTopologyLib.evaluation.cohort.pairing import Pair
-from CoronaryTopologyLib.evaluation.cohort.runner import run_pairs
+from CoronaryTopologyLib.cohort.pairing import Pair
+from CoronaryTopologyLib.cohort.runner import run_pairs
 from CoronaryTopologyLib.segmentation.checkpoint import PHANTOM_CHECKPOINT
 from Testing.slicer_module.harness import scene, tasks
 from Testing.slicer_module.harness.batch import read_cases, run_batch

@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from CoronaryTopologyLib import read_mask
-from CoronaryTopologyLib.evaluation.cohort.pairing import pair_cases
+from CoronaryTopologyLib.cohort.pairing import pair_cases
 from Testing.training.cases import curves, write_cases
 from training import fit
 from training.studies import job

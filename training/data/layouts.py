@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from CoronaryTopologyLib.cohort.files import case_name, natural_order
 from CoronaryTopologyLib.errors import InputError
-from CoronaryTopologyLib.evaluation.cohort.files import case_name, natural_order
 from CoronaryTopologyLib.tables import read_table
 from CoronaryTopologyLib.volumes.formats import volume_ending
 

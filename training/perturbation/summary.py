@@ -7,8 +7,8 @@ from statistics import fmean
 
 from matplotlib.figure import Figure
 
-from CoronaryTopologyLib.evaluation.cohort.cases_table import name_columns
-from CoronaryTopologyLib.evaluation.cohort.outcome import Outcome
+from CoronaryTopologyLib.cohort.cases_table import name_columns
+from CoronaryTopologyLib.cohort.outcome import Outcome
 from CoronaryTopologyLib.metrics.table import METRICS
 from CoronaryTopologyLib.outputs import FileSet, Signature, writing
 from CoronaryTopologyLib.report.html import DPI

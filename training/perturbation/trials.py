@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from CoronaryTopologyLib.evaluation.cohort.outcome import Outcome
-from CoronaryTopologyLib.evaluation.cohort.pairing import Pair
-from CoronaryTopologyLib.evaluation.cohort.scorer import Scorer
-from CoronaryTopologyLib.evaluation.cohort.scoring import Scoring
-from CoronaryTopologyLib.evaluation.cohort.store import (
+from CoronaryTopologyLib.cohort.outcome import Outcome
+from CoronaryTopologyLib.cohort.pairing import Pair
+from CoronaryTopologyLib.cohort.scorer import Scorer
+from CoronaryTopologyLib.cohort.scoring import Scoring
+from CoronaryTopologyLib.cohort.store import (
     code_digest,
     content_digest,
     fingerprint_of,

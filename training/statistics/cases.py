@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from CoronaryTopologyLib.cohort.cases_table import FORMAT, FORMAT_COLUMN
+from CoronaryTopologyLib.cohort.files import composed
+from CoronaryTopologyLib.cohort.pairing import CASE_ALIASES, PRODUCER_COLUMNS, producers_of
 from CoronaryTopologyLib.errors import InputError
-from CoronaryTopologyLib.evaluation.cohort.cases_table import FORMAT, FORMAT_COLUMN
-from CoronaryTopologyLib.evaluation.cohort.files import composed
-from CoronaryTopologyLib.evaluation.cohort.pairing import CASE_ALIASES, PRODUCER_COLUMNS, producers_of
 from CoronaryTopologyLib.metrics.table import METRICS, SHARE
 from CoronaryTopologyLib.settings import POSITIVE_FFR
 from CoronaryTopologyLib.tables import Row, Table, column_name, read_table

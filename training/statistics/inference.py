@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from CoronaryTopologyLib.evaluation.cohort.paired_tests import ALPHA, DECIMALS
+from CoronaryTopologyLib.cohort.paired_tests import ALPHA, DECIMALS
 
 RESAMPLES = 2000
 

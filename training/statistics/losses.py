@@ -7,8 +7,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from CoronaryTopologyLib.evaluation.cohort.paired_tests import ALPHA, DECIMALS, holm, mcnemar_p, wilcoxon_p
-from CoronaryTopologyLib.evaluation.cohort.pairing import PRODUCER_COLUMNS
+from CoronaryTopologyLib.cohort.paired_tests import ALPHA, DECIMALS, holm, mcnemar_p, wilcoxon_p
+from CoronaryTopologyLib.cohort.pairing import PRODUCER_COLUMNS
 
 from .answer import Answer, LeftOut, Listing, Record, interval_text
 from .cases import KEY_METRICS, MIN_PATIENTS, Cases

@@ -2,7 +2,7 @@
 
 from itertools import combinations
 
-from CoronaryTopologyLib.evaluation.cohort.paired_tests import DECIMALS
+from CoronaryTopologyLib.cohort.paired_tests import DECIMALS
 
 from .answer import Answer, LeftOut, Listing
 from .cases import SWEEP_COLUMN, Cases

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from submitit.helpers import Checkpointable
 
+from CoronaryTopologyLib.cohort.store import is_unreadable_mask
 from CoronaryTopologyLib.errors import InputError
-from CoronaryTopologyLib.evaluation.cohort.store import is_unreadable_mask
 from CoronaryTopologyLib.outputs import FileSet, Signature, withdraw, writing
 from CoronaryTopologyLib.report.console import progress_bar
 from CoronaryTopologyLib.volumes.mask import Mask

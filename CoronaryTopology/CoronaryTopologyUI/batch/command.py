@@ -7,11 +7,11 @@ from functools import partial
 from pathlib import Path
 
 from CoronaryTopologyLib import InputError
-from CoronaryTopologyLib.evaluation.cohort.cases_table import cohort_files
-from CoronaryTopologyLib.evaluation.cohort.files import case_name, find_images
-from CoronaryTopologyLib.evaluation.cohort.outcome import Outcome, count_line, exit_code
-from CoronaryTopologyLib.evaluation.cohort.pairing import Pair, Pairing, pair_cases, pair_files
-from CoronaryTopologyLib.evaluation.cohort.runner import run_cohort, run_pairs
+from CoronaryTopologyLib.cohort.cases_table import cohort_files
+from CoronaryTopologyLib.cohort.files import case_name, find_images
+from CoronaryTopologyLib.cohort.outcome import Outcome, count_line, exit_code
+from CoronaryTopologyLib.cohort.pairing import Pair, Pairing, pair_cases, pair_files
+from CoronaryTopologyLib.cohort.runner import run_cohort, run_pairs
 from CoronaryTopologyLib.outputs import claimed
 from CoronaryTopologyLib.segmentation.models import describe_model
 

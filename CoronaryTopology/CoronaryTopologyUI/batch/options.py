@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from CoronaryTopologyLib import Settings
-from CoronaryTopologyLib.evaluation.cohort.scoring import Scoring
+from CoronaryTopologyLib.cohort.scoring import Scoring
 from CoronaryTopologyLib.settings import SETTINGS
 
 OFFERED = {name: setting for name, setting in SETTINGS.items() if not setting.of_one_case}

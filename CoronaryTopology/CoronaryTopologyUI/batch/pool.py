@@ -6,9 +6,9 @@ from functools import partial
 
 import slicer
 
-from CoronaryTopologyLib.evaluation.cohort.executors import spread
-from CoronaryTopologyLib.evaluation.cohort.outcome import Outcome
-from CoronaryTopologyLib.evaluation.cohort.parcel import Parcel
+from CoronaryTopologyLib.cohort.executors import spread
+from CoronaryTopologyLib.cohort.outcome import Outcome
+from CoronaryTopologyLib.cohort.parcel import Parcel
 
 from ..child import cohort_tasks
 from ..child.serve import Ending

@@ -7,10 +7,10 @@ from pathlib import Path
 import slicer
 
 from CoronaryTopologyLib import InputError
-from CoronaryTopologyLib.evaluation.cohort.outcome import Outcome
-from CoronaryTopologyLib.evaluation.cohort.pairing import Pair
-from CoronaryTopologyLib.evaluation.cohort.scoring import Scoring
-from CoronaryTopologyLib.evaluation.cohort.store import result_folder
+from CoronaryTopologyLib.cohort.outcome import Outcome
+from CoronaryTopologyLib.cohort.pairing import Pair
+from CoronaryTopologyLib.cohort.scoring import Scoring
+from CoronaryTopologyLib.cohort.store import result_folder
 from CoronaryTopologyLib.outputs import FileSet, Signature, withdraw, writing
 from CoronaryTopologyLib.volumes.reading import read_cta, read_mask, read_myocardium
 

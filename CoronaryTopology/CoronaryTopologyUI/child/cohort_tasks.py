@@ -5,10 +5,10 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from CoronaryTopologyLib.evaluation.cohort.cases_table import cohort_files
-from CoronaryTopologyLib.evaluation.cohort.outcome import Outcome
-from CoronaryTopologyLib.evaluation.cohort.pairing import Pair
-from CoronaryTopologyLib.evaluation.cohort.parcel import Parcel
+from CoronaryTopologyLib.cohort.cases_table import cohort_files
+from CoronaryTopologyLib.cohort.outcome import Outcome
+from CoronaryTopologyLib.cohort.pairing import Pair
+from CoronaryTopologyLib.cohort.parcel import Parcel
 from CoronaryTopologyLib.progress import Progress
 
 from .tasks import Evaluated, packed_territories

@@ -6,11 +6,11 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from ... import __version__
+from ...cohort.agreement import References, decision_counts
+from ...cohort.groups import Groups
+from ...cohort.outcome import Outcome
+from ...cohort.scoreboard import Scoreboard
 from ...errors import InputError
-from ...evaluation.cohort.agreement import References, decision_counts
-from ...evaluation.cohort.groups import Groups
-from ...evaluation.cohort.outcome import Outcome
-from ...evaluation.cohort.scoreboard import Scoreboard
 from ...input_names import without_folders
 from ...outputs import FileSet, writing
 from ..cohort import write_cohort, write_summary

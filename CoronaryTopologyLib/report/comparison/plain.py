@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
-from ...evaluation.cohort.measures import MEASURES
+from ...cohort.measures import MEASURES
 from ...tables import Cell, write_table
 from .tables import Entry, PaperTable
 

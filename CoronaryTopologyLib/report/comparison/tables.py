@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...evaluation.cohort.agreement import References
-from ...evaluation.cohort.groups import Groups
-from ...evaluation.cohort.measures import FFR_ERRORS, MEASURES, YES_OR_NO
-from ...evaluation.cohort.outcome import Outcome
-from ...evaluation.cohort.paired_tests import ALPHA, DECIMALS
-from ...evaluation.cohort.scoreboard import Scoreboard
+from ...cohort.agreement import References
+from ...cohort.groups import Groups
+from ...cohort.measures import FFR_ERRORS, MEASURES, YES_OR_NO
+from ...cohort.outcome import Outcome
+from ...cohort.paired_tests import ALPHA, DECIMALS
+from ...cohort.scoreboard import Scoreboard
 from ..cohort_scores import Score
 
 USUAL = (

@@ -45,7 +45,7 @@ def buggy(*, progress):
 
 def fatal_for_b(pairs):
     """A cohort's task."""
-    from CoronaryTopologyLib.evaluation.cohort.outcome import Outcome
+    from CoronaryTopologyLib.cohort.outcome import Outcome
 
     return lambda pair: killed(progress=None) if pair.case == "b" else Outcome(pair, "ok", str(os.getpid()))
 

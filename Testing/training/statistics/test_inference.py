@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from CoronaryTopologyLib.evaluation.cohort.paired_tests import holm, mcnemar_p, wilcoxon_p
+from CoronaryTopologyLib.cohort.paired_tests import holm, mcnemar_p, wilcoxon_p
 from training.statistics.inference import d_z, interval, resampled_sums
 
 

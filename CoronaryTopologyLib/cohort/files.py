@@ -6,8 +6,8 @@ from itertools import chain
 from pathlib import Path
 from unicodedata import normalize
 
-from ...errors import InputError
-from ...volumes.formats import FORMATS, MASKS_ONLY, volume_ending
+from ..errors import InputError
+from ..volumes.formats import FORMATS, MASKS_ONLY, volume_ending
 
 KIND_OF_WORD = {
     **dict.fromkeys(("label", "labels", "mask", "seg", "segmentation"), "mask"),

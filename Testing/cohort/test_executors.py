@@ -11,10 +11,10 @@ import psutil
 import pytest
 from distributed import LocalCluster
 
-from CoronaryTopologyLib.evaluation.cohort import executors
-from CoronaryTopologyLib.evaluation.cohort.pairing import pair_cases
-from CoronaryTopologyLib.evaluation.cohort.parcel import Parcel
-from CoronaryTopologyLib.evaluation.cohort.runner import run_cohort
+from CoronaryTopologyLib.cohort import executors
+from CoronaryTopologyLib.cohort.pairing import pair_cases
+from CoronaryTopologyLib.cohort.parcel import Parcel
+from CoronaryTopologyLib.cohort.runner import run_cohort
 from Testing.cohorts import COMMAND, invoke_cohort, write_cohort
 
 CASES, LOSSES = "abcd", "wxyz"

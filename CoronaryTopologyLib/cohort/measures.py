@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from ...errors import InputError
-from ...metrics.parts import PART_METRICS
-from ...metrics.table import AMOUNT, METRICS, MetricInfo
-from ...settings import Artery
+from ..errors import InputError
+from ..metrics.parts import PART_METRICS
+from ..metrics.table import AMOUNT, METRICS, MetricInfo
+from ..settings import Artery
 
 MAIN_ARTERIES: tuple[Artery, ...] = ("LAD", "LCx", "RCA")
 FFR_ERRORS = {f"ffr_error_{artery.lower()}": artery for artery in MAIN_ARTERIES}

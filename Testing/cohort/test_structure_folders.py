@@ -5,9 +5,9 @@ import zipfile
 
 import pytest
 
-from CoronaryTopologyLib.evaluation.cohort.files import case_name, find_images, find_masks, find_myocardia
+from CoronaryTopologyLib.cohort.files import case_name, find_images, find_masks, find_myocardia
 from Testing.cases import run
-from Testing.evaluation.cohort.test_pairing import named, touch
+from Testing.cohort.test_pairing import named, touch
 
 
 @pytest.mark.parametrize("below", ["", "segmentations/"])

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
-from ...flow.values import Decision
-from ...settings import POSITIVE_FFR
+from ..flow.values import Decision
+from ..settings import POSITIVE_FFR
 from .outcome import Outcome
 
 DECISIONS: tuple[Decision, ...] = get_args(Decision)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ...errors import InputError
+from ..errors import InputError
 from .outcome import Outcome
 from .pairing import Pair
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from ...errors import InputError
+from ..errors import InputError
 from .files import listing, no_masks
 from .nnunet import find_predictions
 from .pairing import Pair, Pairing, Producer, complete

@@ -4,8 +4,8 @@ import openpyxl
 import pytest
 
 from CoronaryTopologyLib import InputError
-from CoronaryTopologyLib.evaluation.cohort.groups import read_groups
-from CoronaryTopologyLib.evaluation.cohort.methods import pair_methods
+from CoronaryTopologyLib.cohort.groups import read_groups
+from CoronaryTopologyLib.cohort.methods import pair_methods
 
 CASES = ["CAS_001", "CAS_002", "CAS_010"]
 DESCRIBED = "Scan ID,Image Quality,Disease\n1,4,none\n2,3,Yes\n10,4,Yes\n11,1,Yes\n"

@@ -7,20 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from ...metrics.connectedness import bcs
-from ...metrics.table import Metrics
-from ...outputs import FileSet, writing
-from ...topology.shape import Shape
-from ...volumes.alignment import aligned
-from ...volumes.label_map import LabelMap
-from ...volumes.mask import Mask
-from ...volumes.reading import read_label_map, read_mask, read_myocardium
-from ...volumes.writing import write_mask
-from ..case import compared, flow_of, result_of
-from ..regional import Parts
-from ..result import Result
-from ..result_json import to_json
-from ..traced import TracedMask
+from ..evaluation.case import compared, flow_of, result_of
+from ..evaluation.regional import Parts
+from ..evaluation.result import Result
+from ..evaluation.result_json import to_json
+from ..evaluation.traced import TracedMask
+from ..metrics.connectedness import bcs
+from ..metrics.table import Metrics
+from ..outputs import FileSet, writing
+from ..topology.shape import Shape
+from ..volumes.alignment import aligned
+from ..volumes.label_map import LabelMap
+from ..volumes.mask import Mask
+from ..volumes.reading import read_label_map, read_mask, read_myocardium
+from ..volumes.writing import write_mask
 from .cases_table import EXTENT_COLUMN, SWEEP, decision_values, values_of
 from .scoring import Scoring
 from .sketch import sketch_of

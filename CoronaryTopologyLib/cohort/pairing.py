@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from unicodedata import normalize
 
-from ...errors import InputError
-from ...tables import Row, read_table
-from ...volumes.formats import MASKS_ONLY, volume_ending
+from ..errors import InputError
+from ..tables import Row, read_table
+from ..volumes.formats import MASKS_ONLY, volume_ending
 from .files import NNUNET_CHANNEL, case_name, composed, find_masks, find_myocardia, listing, natural_order, no_masks
 from .nnunet import find_predictions
 

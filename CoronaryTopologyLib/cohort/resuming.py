@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...volumes.provenance_files import record_path
+from ..volumes.provenance_files import record_path
 from .outcome import BreakSite, Outcome
 from .pairing import Pair
 from .scoring import Scoring

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...errors import InputError
-from ...tables import UNDEFINED, Row, column_name, read_table
+from ..errors import InputError
+from ..tables import UNDEFINED, Row, column_name, read_table
 from .files import composed, listing, natural_order
 from .pairing import CASE_ALIASES, name_key
 

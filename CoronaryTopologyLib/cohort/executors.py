@@ -6,7 +6,7 @@ from functools import partial
 from itertools import chain
 from math import ceil
 
-from ...errors import InputError, require_extra
+from ..errors import InputError, require_extra
 from .outcome import Outcome
 from .parcel import Parcel
 

@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from sys import intern
 
-from ...outputs import claimed, withdraw
-from ...progress import Progress, silent
+from ..outputs import claimed, withdraw
+from ..progress import Progress, silent
 from .executors import Executor, in_process
 from .outcome import Outcome
 from .pairing import Pair

@@ -6,11 +6,11 @@ from scipy import stats
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 
-from CoronaryTopologyLib.evaluation.cohort.agreement import References
-from CoronaryTopologyLib.evaluation.cohort.measures import MEASURES
-from CoronaryTopologyLib.evaluation.cohort.outcome import Outcome
-from CoronaryTopologyLib.evaluation.cohort.pairing import Pair, Producer
-from CoronaryTopologyLib.evaluation.cohort.scoreboard import Scoreboard
+from CoronaryTopologyLib.cohort.agreement import References
+from CoronaryTopologyLib.cohort.measures import MEASURES
+from CoronaryTopologyLib.cohort.outcome import Outcome
+from CoronaryTopologyLib.cohort.pairing import Pair, Producer
+from CoronaryTopologyLib.cohort.scoreboard import Scoreboard
 
 EMPTY = {"betti0": 0, "dice": 0.0, "betti0_error": 2, "betti1_error": 0, "specificity": 1.0, "hd95_mm": None}
 

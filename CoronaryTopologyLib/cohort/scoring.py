@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ...settings import Settings
+from ..settings import Settings
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from ...flow.values import Flow
-from ...metrics.parts import PART_METRICS
-from ...metrics.table import METRICS
-from ...outputs import FileSet, Signature
-from ...settings import ARTERIES
-from ...tables import Cell, write_table
-from ..result import Result
+from ..evaluation.result import Result
+from ..flow.values import Flow
+from ..metrics.parts import PART_METRICS
+from ..metrics.table import METRICS
+from ..outputs import FileSet, Signature
+from ..settings import ARTERIES
+from ..tables import Cell, write_table
 from .measures import FFR_ERRORS, MAIN_ARTERIES
 from .outcome import Outcome
 from .pairing import PRODUCER_COLUMNS

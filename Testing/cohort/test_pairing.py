@@ -1,9 +1,9 @@
 import pytest
 
 from CoronaryTopologyLib import InputError
-from CoronaryTopologyLib.evaluation.cohort.files import find_images, find_masks, find_myocardia
-from CoronaryTopologyLib.evaluation.cohort.pairing import Pair, Producer, pair_cases
-from CoronaryTopologyLib.evaluation.cohort.store import result_folder
+from CoronaryTopologyLib.cohort.files import find_images, find_masks, find_myocardia
+from CoronaryTopologyLib.cohort.pairing import Pair, Producer, pair_cases
+from CoronaryTopologyLib.cohort.store import result_folder
 
 
 def touch(folder, *names):

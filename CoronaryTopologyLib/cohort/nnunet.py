@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...errors import InputError
+from ..errors import InputError
 from .files import find_masks, natural_order
 
 

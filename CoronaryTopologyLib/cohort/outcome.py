@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
-from ...input_names import without_folders
-from ...tables import Cell
+from ..input_names import without_folders
+from ..tables import Cell
 from .pairing import Pair
 
 Status = Literal["ok", "error", "missing"]

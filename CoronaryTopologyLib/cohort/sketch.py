@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ...naming.anatomy import Anatomy
-from ..comparison import Comparison
+from ..evaluation.comparison import Comparison
+from ..naming.anatomy import Anatomy
 
 EVERY = 4  # nodes
 

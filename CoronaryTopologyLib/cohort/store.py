@@ -9,13 +9,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ... import __version__
-from ...errors import InputError
-from ...metrics.table import METRICS
-from ...outputs import DETACHED_HEADERS, FileSet, Signature, checksum, clear_abandoned, writing
+from .. import __version__
+from ..errors import InputError
+from ..metrics.table import METRICS
+from ..outputs import DETACHED_HEADERS, FileSet, Signature, checksum, clear_abandoned, writing
 from .pairing import Pair
 
-LIBRARY = Path(__file__).parents[2]
+LIBRARY = Path(__file__).parents[1]
 NO_PART_IN_SCORES = ("cli", "export", "mending", "phantom", "report", "segmentation")
 PACKAGES = [each.parent.name for each in LIBRARY.glob("*/__init__.py")]
 SCIENCE = ("*.py", *(f"{each}/**/*.*" for each in PACKAGES if each not in NO_PART_IN_SCORES))
@@ -95,7 +95,7 @@ def read_record(folder: Path) -> tuple[str, dict[str, Any]]:
 
 
 def is_unreadable_mask(file: Path) -> bool:
-    from ...volumes.reading import read_mask
+    from ..volumes.reading import read_mask
 
     try:
         read_mask(file)
