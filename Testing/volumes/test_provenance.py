@@ -115,7 +115,7 @@ def test_the_same_voxels_are_negative_unless_they_are_a_guess(mended):
     assert decisions(
         evaluate(phantom().mask, mended, settings=Settings(flow_model="physiological")).flow.reference
     ) == (GUESSED_RCA)
-    assert "is a guess" in str(evaluate(mended, phantom().mask).warnings)
+    assert "is a guess" in str(evaluate(mended, phantom().mask, settings=Settings(flow_model="calibrated")).warnings)
 
 
 @pytest.mark.parametrize("name", ["masks/1.nii.gz", "masks/2.nrrd", "masks/3.mha", "segs/4.dcm"])
