@@ -24,7 +24,8 @@ BALL_VOXELS = 1.8
 OSTIUM_REACH_MM = 6.0
 """A mask that comes within this distance of a place that a user gives is taken to be meant."""
 SPECK_MM3 = 8.0
-MOST_PIECES, MOST_MM = 150, 5_000  # of a few mm or more; and of centreline
+SHORTEST_PIECE_MM = 4.0  # of one that is a vessel
+MOST_PIECES, MOST_MM = 150, 5_000  # of such pieces, and of their centreline
 NO_VOXELS = VoxelSet.of([])
 
 
@@ -151,7 +152,8 @@ class Vessels:
 
     @property
     def is_noise(self) -> bool:
-        return np.count_nonzero(self.piece_length_mm >= 4) > MOST_PIECES or self.piece_length_mm.sum() > MOST_MM
+        lengths_mm = self.piece_length_mm[self.piece_length_mm >= SHORTEST_PIECE_MM]  # specks harm nothing
+        return bool(len(lengths_mm) > MOST_PIECES or lengths_mm.sum() > MOST_MM)
 
     def node_at(self, position_ras_mm: Position | np.ndarray) -> int | None:
         """The nearest node of the nearest piece, if that is in reach; or on the aorta, of the nearest that left it."""

@@ -5,10 +5,11 @@ import numpy as np
 from ..naming.anatomy import Anatomy
 from ..naming.arteries import LAD, LCX, LM
 from ..settings import ARTERIES, Artery
+from ..tree.rooted import STUB_MM
 
 SHORTEST_MM = {"LAD": 65.0, "LCx": 35.0, "RCA": 65.0}  # from the ostium, or for the LCx from its own origin
 LESSER_RCA, SHORTEST_LESSER_RCA_MM = 0.9, 20.0  # beside a dominant LCx: of its width; and a length
-LEFT_PDA_MM = 120.0  # from the ostium to the end of any PDA that the LCx gives
+LEFT_PDA_MM = 90.0  # from the ostium to the end of any PDA that the LCx gives
 COURSES_MM = {"LAD": ((0, 1, -0.5), 50.0), "LCx": ((0, -1, 0), 12.0)}
 """How much each way of RAS counts, and how far the artery must get. A branch beside an occlusion goes elsewhere."""
 
@@ -28,10 +29,10 @@ def short_arteries(anatomy: Anatomy) -> dict[Artery, float]:
 
 
 def _is_off_course(anatomy: Anatomy, artery: Artery, path: np.ndarray) -> bool:
-    if artery not in COURSES_MM:
-        return False
-    points, (way, least_mm) = anatomy.tree.vessels.points_ras_mm[path], COURSES_MM[artery]
-    return bool(((points - points[0]) * way).max(axis=0).sum() < least_mm)
+    """With the LAD gone, the LCx's longest branch may reach furthest forward, and be named for it."""
+    offsets_mm = anatomy.tree.vessels.points_ras_mm[path] - anatomy.tree.vessels.points_ras_mm[path[0]]
+    runs_as = {name for name, (way, least_mm) in COURSES_MM.items() if (offsets_mm * way).max(axis=0).sum() >= least_mm}
+    return artery not in runs_as if artery == "LCx" else artery == "LAD" and runs_as != {"LAD"}
 
 
 def _wider_dead_end(anatomy: Anatomy, path: np.ndarray) -> int | None:
@@ -40,7 +41,7 @@ def _wider_dead_end(anatomy: Anatomy, path: np.ndarray) -> int | None:
     forest, depth_mm, radius_mm = tree.forest, tree.depth_mm, tree.vessels.radius_mm
     on_path, farthest_mm = tree.marks(path), forest.from_tips(depth_mm, np.maximum)
     leaves = ~on_path & on_path[forest.upstream] & np.isin(anatomy.names, (LM, LAD)) & (tree.step_mm > 0)
-    for first in np.flatnonzero(leaves & (farthest_mm <= SHORTEST_MM["LAD"])):
+    for first in np.flatnonzero(leaves & (farthest_mm > STUB_MM) & (farthest_mm <= SHORTEST_MM["LAD"])).tolist():
         fork, end = forest.parent[first], int((depth_mm * forest.below(first)).argmax())
         branch = forest.path_to(end)
         last = branch[depth_mm[branch] >= max(depth_mm[end] - 5, min(depth_mm[fork] + radius_mm[fork], depth_mm[end]))]

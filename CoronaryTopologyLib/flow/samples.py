@@ -17,8 +17,8 @@ from .resolution import resolution_mm
 SAMPLES, SEED = 100, 0
 INTERVAL = (0.05, 0.95)
 # Standard deviations: of a radius in the mask's real voxels, and of the logarithms of factors.
-WALL_VOXELS, THROAT_VOXELS = 0.04, 0.14
-DEMAND_SPREAD, LOSS_SPREAD = 0.3, 0.1
+WALL_VOXELS, THROAT_VOXELS = 0.06, 0.2
+DEMAND_SPREAD, LOSS_SPREAD = 0.3, 0.12
 THROAT_STENOSIS = (0.15, 0.45)
 """From the one to the other, a wall becomes a throat."""
 THREAD_VOXELS, RESOLVED_VOXELS = 1.5, 3.0

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..tree.gaps import LONG_PIECE_MM, SHORTEST_PIECE_MM, Gaps
+from ..centreline.graph import SHORTEST_PIECE_MM
+from ..tree.gaps import LONG_PIECE_MM, Gaps
 from ..tree.links import Link
 
-LEAST_LOG_ODDS, DOUBTFUL_LOG_ODDS = -5.0, -2.0
+LEAST_LOG_ODDS, POOR_LOG_ODDS = -5.0, -2.0
 SHORT_PIECE_MM = 8.0
 
 
@@ -31,6 +32,6 @@ def find_candidates(gaps: Gaps, reported: Iterable[Link]) -> list[Candidate]:
     for pair in ((link.source, link.target) for link in reported if length_mm[link.target] >= SHORTEST_PIECE_MM):
         pairs[pair] = odds.get(pair, LEAST_LOG_ODDS)
     return [
-        Candidate(*pair, each, length_mm[pair[1]] < (LONG_PIECE_MM if each < DOUBTFUL_LOG_ODDS else SHORT_PIECE_MM))
-        for pair, each in sorted(pairs.items(), key=lambda item: -item[1])
+        Candidate(source, target, each, length_mm[target] < (LONG_PIECE_MM if each < POOR_LOG_ODDS else SHORT_PIECE_MM))
+        for (source, target), each in sorted(pairs.items(), key=lambda item: -item[1])
     ]

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..centreline.graph import SHORTEST_PIECE_MM
 from ..evaluation.traced import TracedMask
 from ..progress import Progress
 from ..settings import Settings
-from ..tree.gaps import LONG_PIECE_MM, SHORTEST_PIECE_MM
+from ..tree.gaps import LONG_PIECE_MM
 from ..volumes.image import Image
 from .candidates import Candidate, find_candidates
 from .findings import GuideName, Join

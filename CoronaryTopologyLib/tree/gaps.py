@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..centreline.graph import Vessels
+from ..centreline.graph import SHORTEST_PIECE_MM, Vessels
 from ..geometry.lengths import edge_lengths, settled
 from ..geometry.lines import unit
 from ..topology.forest import best_of_each
@@ -14,7 +14,6 @@ from ..volumes.voxels import keys_of
 from .weights import Evidence, log_odds
 
 FARTHEST_MM, FARTHEST_TIPS_MM = 24.0, 40.0  # between centrelines, which stop a few mm short of each face of a gap
-SHORTEST_PIECE_MM = 4.0  # of one that is fed, and so many radii if that is more
 LONG_PIECE_MM = 40.0  # a piece this long is surely a vessel
 
 
@@ -46,6 +45,7 @@ class Gaps:
         sides = sides[best_of_each(sides[:, 0] * len(vessels) + piece[sides[:, 1]], -settled(detour_mm))]
         pairs = np.vstack([pairs[np.diff(piece[pairs])[:, 0] != 0], sides])
         pairs = np.unique(np.vstack([pairs, pairs[:, ::-1]]), axis=0)
+        # A blob is no vessel, so a wide piece must be as many radii long.
         is_vessel = vessels.piece_length_mm[piece] >= SHORTEST_PIECE_MM * vessels.wide_calibre_mm.clip(min=1)
         return cls(vessels, pairs[is_vessel[pairs[:, 1]]])
 
@@ -69,8 +69,6 @@ class Gaps:
         # A piece of a few mm points nowhere, and an end that all but touches the other may point any way.
         trust = length_mm / (length_mm + 2) * (width_mm / (width_mm + 2))[:, None]
         alignment = np.einsum("lex,lex->le", vessels.heading[ends], towards)
-        # On one arc, two ends point equally far to one side of the way across; on an S they point to either side.
-        aside = (vessels.heading[ends] - alignment[..., None] * towards) * [[1], [-1]]
         is_tip, calibre_mm = vessels.degree[ends] <= 1, vessels.wide_calibre_mm[ends]
         widest_mm = np.zeros(len(vessels.piece_length_mm))
         np.maximum.at(widest_mm, vessels.piece, vessels.wide_calibre_mm)
@@ -88,10 +86,6 @@ class Gaps:
         return {
             "any gap": np.ones(len(ends)),
             "width": width_mm / 10,
-            "width in radii": np.log(1 + width_mm / calibre_mm.max(axis=1)),
-            "swerve": is_tip.all(axis=1) * trust.prod(axis=1) * np.linalg.norm(aside.sum(axis=1), axis=1),
-            "tip to tip": is_tip.all(axis=1),
-            "narrows between tips": is_tip[:, 0] * np.log(calibre_mm[:, 0] / calibre_mm[:, 1]).clip(min=0),
             "source is a blunt tip": is_tip[:, 0] * np.log(calibre_mm[:, 0] / usual_tip_mm).clip(-0.5, 0.5),
             "clutter": np.full(len(ends), np.log(max(len(vessels.piece_length_mm), 1))),
         } | {

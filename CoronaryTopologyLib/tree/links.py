@@ -13,7 +13,7 @@ from ..topology.forest import best_of_each
 from .gaps import LONG_PIECE_MM, Gaps
 
 SIDE_BY_SIDE_MM, OUT_OF_LEVEL_MM = 10.0, 2.5
-LEAST_LOG_ODDS = (-1.0, -6.0)
+LEAST_LOG_ODDS = (-2.0, -6.0)
 """To feed the shortest piece, and a long one. Once the ostia are known, a long piece must be fed from somewhere."""
 
 

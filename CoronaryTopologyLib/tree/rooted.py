@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from ..centreline.graph import Vessels
+from ..centreline.graph import SHORTEST_PIECE_MM, Vessels
 from ..geometry.lengths import settled, step_lengths
 from ..names import Side
 from ..settings import Position
 from ..topology.forest import Forest, best_of_each
 from ..volumes.grid import as_position
 from .aorta import in_aorta
-from .gaps import SHORTEST_PIECE_MM, Gaps
+from .gaps import Gaps
 from .links import Link, link_across
 
 STUB_MM = 6.0  # beyond the parent's wall
@@ -98,7 +98,9 @@ class Tree:
     @cached_property
     def is_noise(self) -> bool:
         """Far more of the mask belongs to no tree than a tree that was missed could explain."""
-        stray_mm = self.step_mm[~self.attached].sum()
+        stray_mm = self.step_mm[
+            ~self.attached & (self.vessels.piece_length_mm >= SHORTEST_PIECE_MM)[self.vessels.piece]
+        ].sum()
         return self.vessels.is_noise or stray_mm > max(self.step_mm[self.attached].sum(), LONGEST_TREE_MM)
 
     @cached_property

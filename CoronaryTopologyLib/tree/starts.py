@@ -14,7 +14,7 @@ from ..names import SIDES
 from ..topology.forest import best_of_each, graph_of
 from .aorta import FAR_TOO_WIDE_MM
 from .gaps import Gaps
-from .weights import Evidence, weights
+from .weights import Evidence, log_odds
 
 MOST_STARTS, MOST_SAMPLES = 48, 400
 STRETCHES_MM = {"first": (0, 15), "next": (15, 45), "later": (45, np.inf)}
@@ -51,13 +51,12 @@ class Starts:
 
     def log_odds(self, mirror: tuple[int, ...] = (1, 1, 1)) -> np.ndarray:
         """With the heart as it lies, or flipped along the axes of RAS that have -1."""
-        fitted = weights()["ostia"]
-        total = self._unturned_log_odds + sum(fitted[name] * each for name, each in self._placing(mirror).items())
+        total = self._unturned_log_odds + log_odds("ostia", self._placing(mirror))
         return np.where(self.possible, settled(total), -np.inf)
 
     @cached_property
     def _unturned_log_odds(self) -> np.ndarray:
-        return sum(weights()["ostia"][name] * each for name, each in self._shapes.items())
+        return log_odds("ostia", self._shapes)
 
     def evidence(self) -> Evidence:
         return self._shapes | self._placing((1, 1, 1))
@@ -103,7 +102,7 @@ class Starts:
 
     @cached_property
     def _heights_mm(self) -> np.ndarray:
-        """(K, K + 1, 2): how far what a start feeds rises above it, as a root mean square, and how far it sinks below."""
+        """(K, K + 1, 2): the root mean square of how far what a start feeds rises above it, and sinks below."""
         (samples, fed), height_mm = self._samples, self.vessels.points_ras_mm[:, 2]
         above_mm = ((height_mm[samples] - height_mm[self.nodes, None])[..., None] * [1, -1]).clip(0, 40)
         return np.sqrt(
@@ -115,7 +114,6 @@ class Starts:
         """What does not depend on which way is up."""
         vessels, nodes, gaps, (samples, fed) = self.vessels, self.nodes, self.gaps, self._samples
         share, calibre_mm = fed.mean(axis=2), vessels.wide_calibre_mm
-        whole_mm = vessels.piece_length_mm[np.unique(vessels.piece[samples])].sum()
         widest_mm = calibre_mm[samples][fed.argmax(axis=2)]
         widely_bent = np.linalg.norm(vessels.far_outwards[nodes], axis=1).clip(max=1)
         # A start gives up the best gap that would have fed its piece, unless that comes out of the other ostium.
@@ -126,13 +124,9 @@ class Starts:
         from_a_mouth &= vessels.piece_length_mm[gaps.pieces[likely, 0]] > SAME_SINUS_MM
         of_starts = {
             "is thinner than its tree": np.log(widest_mm / calibre_mm[nodes, None]).clip(min=0),
-            "is thinner than its vessel": np.log(calibre_mm / vessels.radius_mm)[nodes, None].clip(0, 1),
-            "is a tip": vessels.degree[nodes, None] <= 1,
             "is no end": (1 - np.maximum(vessels.endness[nodes], widely_bent)[:, None]) ** 2,
             "is on the aorta": vessels.on_aorta[nodes, None],
-            "is on a stump": -np.log((1 + vessels.piece_length_mm[vessels.piece[nodes], None]).clip(max=15) / 15),
             "is on a crumb": -np.log((vessels.piece_volume_mm3[vessels.piece[nodes], None] / 50).clip(max=1)),
-            "feeds little": -np.log((share * whole_mm).clip(1, 70) / 70),
             "share fed": share,
             "follows a gap": (into[:, None] * ~from_a_mouth).max(axis=2, initial=0),
         }

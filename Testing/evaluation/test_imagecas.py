@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, replace
 from functools import cache
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -9,9 +10,8 @@ import pytest
 from CoronaryTopologyLib import Settings, evaluate
 from CoronaryTopologyLib.evaluation.traced import TracedMask
 from CoronaryTopologyLib.volumes.voxels import VoxelSet
-from Testing.benchmarks.cuts import count_cuts
-from Testing.cuts import distance_to
-from Testing.shared_data import imagecas, imagecas_expected
+from Testing.cuts import distance_to, seeded_cuts
+from Testing.shared_data import imagecas, imagecas_expected, real_heart
 
 pytestmark = pytest.mark.usefixtures("data")
 both_cases = pytest.mark.parametrize("case", [1, 2])
@@ -40,7 +40,7 @@ def test_the_expected_scores_and_ostia(case, edit):
         assert getattr(result.metrics, key) == pytest.approx(value, abs=1e-6), key
     for flow in (result.flow.prediction, result.flow.reference):
         for side, position in asdict(flow.ostia_ras_mm).items():
-            assert np.linalg.norm(np.subtract(position, expected["ostia_ras_mm"][side])) <= 6
+            assert np.linalg.norm(np.subtract(position, real_heart(f"imagecas-{case}")[1][side])) <= 6
 
 
 @both_cases
@@ -103,5 +103,9 @@ def test_the_two_solvers_agree(case, model):
             assert territory.min_ffr == pytest.approx(other.territories[artery].min_ffr, abs=1e-6)
 
 
-def test_seeded_cuts_are_located():
-    assert count_cuts(("imagecas-2", "imagecasx-905", "hubmap-female"), 2)["located within 6 mm"] == 6
+@pytest.mark.parametrize("name", ["imagecas-2", "imagecasx-905", "hubmap-female"])
+def test_seeded_cuts_are_located(name):
+    mask, ostia = real_heart(name)
+    traced = TracedMask(mask)
+    for cut in islice(seeded_cuts(mask, ostia.values(), 1), 2):
+        assert distance_to(evaluate(cut.mask, traced).breaks[:1], cut.site_ras_mm) <= 6

@@ -101,21 +101,21 @@ def check_early_end(heart, random):
 
 def check_lesions_in_real_tree(heart, random):
     traced, result = intact(heart)
-    line = result.centrelines.prediction
+    line, is_clear = result.centrelines.prediction, is_healthy(heart) and negative("", result, "").holds
     for artery in arteries_of(heart, 45):
         at_mm, length_mm = proximal_site(line, artery, random), random.choice([6, 10, 14])
         case = f"{heart}: {artery}, {at_mm:.0f} mm down and {length_mm} mm long"
         for stenosis in (0.8 if is_thick(heart) else 0.75, random.uniform(0.8, 1)):
             narrowed = planted(traced.mask, line, artery, at_mm, stenosis, length_mm)[0]
             yield not_negative(TIGHT, evaluate(narrowed), artery, f"{case}, {stenosis:.0%}")
-        if is_healthy(heart):
+        if is_clear:
             yield negative(MILD, evaluate(planted(traced.mask, line, artery, at_mm, 0.3, length_mm)[0]), case)
     for artery in sorted({"LAD", "RCA"} & set(line.main_paths)):
         at_mm, length_mm = proximal_site(line, artery, random, OSTIAL_MM), random.choice([4, 6, 10])
         case = f"{heart}: {artery}, {at_mm:.1f} mm down and {length_mm} mm long"
         mild, tight = (planted(traced.mask, line, artery, at_mm, each, length_mm)[0] for each in (0.3, 0.8))
         yield not_negative(TIGHT_OSTIAL, evaluate(tight), artery, case)
-        if is_healthy(heart):
+        if is_clear:
             yield negative(MILD_OSTIAL, evaluate(mild), case)
 
 

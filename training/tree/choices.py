@@ -16,6 +16,7 @@ from .damage import Example
 
 AT_AN_END_MM = 5.0
 MOST_WRONG_PAIRS = 400
+MOST_WINDING = 0.5  # more bends the aorta, and the first centimetres, as no patient's are
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +60,7 @@ def ostium_choices(example: Example, starts: Starts) -> list[Choice]:
         depth_mm = np.where(own, truth.depth_mm[followed], np.inf)
         near.append(np.append(depth_mm <= min(depth_mm.min() + 2, SCRAP_MM), side not in example.sides))
     right = np.outer(*near) & starts.possible
-    if not right.any():
+    if not right.any() or truth.winding > MOST_WINDING:
         return []
     # The likeliest wrong pairs teach all that there is to learn.
     odds = np.where(right, np.inf, starts.log_odds() + np.random.default_rng(0).gumbel(size=right.shape))

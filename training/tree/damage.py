@@ -29,6 +29,8 @@ class Truth:
     radius_mm: np.ndarray
     forest: Forest
     is_right: np.ndarray
+    winding: float = 0.0
+    """The steepest slope of the waves that were added to it."""
 
     @classmethod
     def of(cls, heart: VariedPhantom) -> "Truth":
@@ -76,9 +78,21 @@ def examples_of(seed: int, count: int) -> list[Example]:
         length_mm=random.uniform(4, 16),
     )
     heart = make_varied_phantom(seed, spacing_mm=SPACINGS_MM[random.integers(4)], stenoses=[lesion] * (seed % 2))
-    truth = Truth.of(heart)
-    spoilt = [_Spoiler(heart.mask, truth, random).spoilt() for _ in range(count)]
-    return [*spoilt, _Spoiler(heart.mask, truth, np.random.default_rng([seed, 8])).cut_near_an_ostium()]
+    mask, truth = _wound(heart.mask, Truth.of(heart), random.uniform(0, 0.9), random)
+    spoilt = [_Spoiler(mask, truth, random).spoilt() for _ in range(count)]
+    return [*spoilt, _Spoiler(mask, truth, random).cut_near_an_ostium()]
+
+
+def _wound(mask: Mask, truth: Truth, slope: float, random: np.random.Generator) -> tuple[Mask, Truth]:
+    """Patients' arteries wind more than a phantom's. Rows of voxels slide past each other, so that none is lost."""
+    indices, points_mm, spacing_mm = mask.voxels.indices.copy(), truth.points_mm.copy(), mask.grid.spacing_mm
+    for moved, along in ((0, 2), (1, 0), (2, 1)):
+        per_mm, phase = 2 * np.pi / random.uniform(12, 24), random.uniform(0, 2 * np.pi)
+        shifts_mm = slope / per_mm * np.sin(per_mm * indices[:, along] * spacing_mm[along] + phase)
+        indices[:, moved] += np.rint(shifts_mm / spacing_mm[moved]).astype(int)
+        points_mm[:, moved] += slope / per_mm * np.sin(per_mm * points_mm[:, along] + phase)
+    wound = replace(mask, voxels=VoxelSet.of(indices[mask.grid.holds(indices)]))
+    return wound, replace(truth, points_mm=points_mm, winding=slope)
 
 
 class _Spoiler:
@@ -115,7 +129,8 @@ class _Spoiler:
 
     def _cut(self, site: int) -> None:
         truth, random = self.truth, self.random
-        self.kept &= ~(truth.forest.below(site) & (truth.depth_mm < truth.depth_mm[site] + random.uniform(1, 16)))
+        width_mm = random.uniform(1, random.choice([7, 18]))
+        self.kept &= ~(truth.forest.below(site) & (truth.depth_mm < truth.depth_mm[site] + width_mm))
         if random.random() < 0.3:
             self.kept &= np.linalg.norm(truth.points_mm - truth.points_mm[site], axis=1) > truth.radius_mm[site] + 1
 
