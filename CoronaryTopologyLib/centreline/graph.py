@@ -138,6 +138,11 @@ class Vessels:
         return self.piece_volume_mm3 < SPECK_MM3
 
     @cached_property
+    def is_vessel(self) -> np.ndarray:
+        """For each node. A blob is no vessel, so a wide piece must be longer."""
+        return self.piece_length_mm[self.piece] >= SHORTEST_PIECE_MM * self.wide_calibre_mm.clip(min=1)
+
+    @cached_property
     def piece_volume_mm3(self) -> np.ndarray:
         return self.shape.piece_sizes * self.shape.mask.grid.voxel_mm3
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from ..settings import Artery
+from ..settings import Artery, Position
 
 Scope = Literal["case", "artery"]
 """A doubt about the LM bears on the LAD and the LCx too. One about a whole tree is the LM's or the RCA's."""
@@ -65,6 +65,7 @@ class Doubt:
     code: str
     artery: Artery | None = None
     details: dict[str, Any] = field(default_factory=dict)
+    place: Position | None = None
 
     @property
     def kind(self) -> Kind:
@@ -73,7 +74,8 @@ class Doubt:
     @property
     def clause(self) -> str:
         side = "right" if self.artery == "RCA" else "left"
-        return self.kind.sentence.format(artery=self.artery, side=side, **self.details)
+        place = "R,A,S " + ",".join(f"{each:.0f}" for each in self.place or ())
+        return self.kind.sentence.format(artery=self.artery, side=side, place=place, **self.details)
 
     def bears_on(self, artery: Artery) -> bool:
         return self.kind.scope == "case" or self.artery == artery or (self.artery == "LM" and artery != "RCA")

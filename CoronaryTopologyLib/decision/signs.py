@@ -40,12 +40,12 @@ def doubts_of_ostia(anatomy: Anatomy) -> Iterator[Doubt]:
         yield Doubt("unlike_a_heart")
     else:
         for side, rival in search.rivals.items():
-            yield Doubt("rival_ostium", FIRST_ARTERY[side], {"place": as_position(search.vessels.points_ras_mm[rival])})
+            yield Doubt("rival_ostium", FIRST_ARTERY[side], place=as_position(search.vessels.points_ras_mm[rival]))
     radius_mm = vessels.radius_mm * ~tree.in_aorta
     if 2 * radius_mm.max(initial=0) > WIDEST_CORONARY_MM:
-        yield Doubt("chamber", None, {"place": tree.position(int(radius_mm.argmax()))})
+        yield Doubt("chamber", place=tree.position(int(radius_mm.argmax())))
     if tree.parted_at is not None and tree.depth_mm[tree.parted_at] > SCRAP_MM:
-        yield Doubt("trees_touch", None, {"place": tree.position(tree.parted_at)})
+        yield Doubt("trees_touch", place=tree.position(tree.parted_at))
     for side, ostium in tree.ostia.items():
         if vessels.aorta_ml >= WHOLE_ROOT_ML and not vessels.on_aorta[tree.in_aorta & (tree.root == ostium)].any():
             yield from [Doubt("off_the_aorta", FIRST_ARTERY[side])] * (side not in search.placed)
@@ -69,7 +69,7 @@ def doubts_of_arteries(solution: Solution, flow: TreeFlow, guessed_ras_mm: Itera
         if (node := tree.vessels.node_at(position)) is not None and (artery := anatomy.artery_or_none(node)):
             yield Doubt("guessed_width", artery)
     for node in find_grafts(anatomy):
-        yield Doubt("graft", anatomy.artery(node), {"place": tree.position(node)})
+        yield Doubt("graft", anatomy.artery(node), place=tree.position(node))
     for artery, length_mm in short_arteries(anatomy).items():
         yield Doubt("short_artery", artery, {"length_mm": length_mm})
     yield from (Doubt("thin_artery", artery) for artery in thin_arteries(anatomy))

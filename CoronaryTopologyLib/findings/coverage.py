@@ -36,9 +36,10 @@ class Coverage:
         """Marks the nodes that lie in a predicted piece which is connected to their own ostium."""
         tree, predicted = self.reference.tree, prediction.tree
         fed = np.zeros(len(self.piece), bool)
+        barriers = ("gap",) if bridged else ("gap", "bridge")
         for side, ostium in predicted.ostia.items():
             own = tree.perfused & (tree.root == tree.ostia[side])
-            beyond = predicted.marks([link.target for link in predicted.breaks if link.kind == "gap" or not bridged])
+            beyond = predicted.marks([link.target for link in predicted.links if link.kind in barriers])
             reached = (predicted.root == ostium) & ~predicted.forest.at_or_below(beyond)
             fed |= self.held_by(set(predicted.vessels.piece[reached].tolist()), own)
         return fed
@@ -46,7 +47,7 @@ class Coverage:
     def held_by(self, pieces: set[int], among: np.ndarray) -> np.ndarray:
         """Marks the nodes in these pieces. A gap that the reference has too is not the prediction's fault."""
         pieces = pieces - {-1}
-        for link in self.reference.tree.breaks:
+        for link in self.reference.tree.links:
             if among[link.target] and self.piece[link.source] in pieces:
                 pieces |= {self.piece[link.target]} - {-1}
         return among & np.isin(self.piece, list(pieces))

@@ -1,10 +1,12 @@
 """Whether each artery was followed far enough to clear it. An occlusion with nothing beyond it leaves no gap."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ..naming.anatomy import Anatomy
 from ..naming.arteries import LAD, LCX, LM
-from ..settings import ARTERIES, Artery
+from ..settings import Artery
 from ..tree.rooted import STUB_MM
 
 SHORTEST_MM = {"LAD": 65.0, "LCx": 35.0, "RCA": 65.0}  # from the ostium, or for the LCx from its own origin
@@ -16,16 +18,16 @@ COURSES_MM = {"LAD": ((0, 1, -0.5), 50.0), "LCx": ((0, -1, 0), 12.0)}
 
 def short_arteries(anatomy: Anatomy) -> dict[Artery, float]:
     """With the distance from its ostium at which each was lost."""
-    tree, short = anatomy.tree, {}
-    for artery, path in anatomy.branches.main_vessels.items():
-        own = path[anatomy.names[path] == ARTERIES.index(artery)] if artery == "LCx" else path
+    tree, mains, short = anatomy.tree, anatomy.branches.main_vessels, {}
+    for artery, path in mains.items():
+        own = path[anatomy.names[path] == LCX] if artery == "LCx" else path
         shortest_mm = SHORTEST_LESSER_RCA_MM if artery == "RCA" and _lcx_dominates(anatomy) else SHORTEST_MM[artery]
-        stump = _wider_dead_end(anatomy, path) if artery == "LAD" else None
-        if stump is not None:
-            short[artery] = float(tree.depth_mm[stump])
-        elif not own.size or np.ptp(tree.depth_mm[own]) < shortest_mm or _is_off_course(anatomy, artery, own):
+        if not own.size or np.ptp(tree.depth_mm[own]) < shortest_mm or _is_off_course(anatomy, artery, own):
             short[artery] = float(tree.depth_mm[path[-1]])
-    return short
+    for fork, end in _wider_dead_ends(anatomy, mains["LAD"]) if "LAD" in mains else ():
+        runs_back = tree.vessels.points_ras_mm[end, 1] < tree.vessels.points_ras_mm[fork, 1]
+        short["LCx" if runs_back and anatomy.names[fork] == LM else "LAD"] = float(tree.depth_mm[end])
+    return {artery: length_mm for artery, length_mm in short.items() if length_mm}
 
 
 def _is_off_course(anatomy: Anatomy, artery: Artery, path: np.ndarray) -> bool:
@@ -35,8 +37,8 @@ def _is_off_course(anatomy: Anatomy, artery: Artery, path: np.ndarray) -> bool:
     return artery not in runs_as if artery == "LCx" else artery == "LAD" and runs_as != {"LAD"}
 
 
-def _wider_dead_end(anatomy: Anatomy, path: np.ndarray) -> int | None:
-    """The end of a branch that stops early though it is wider than what runs on, and so is the artery itself."""
+def _wider_dead_ends(anatomy: Anatomy, path: np.ndarray) -> Iterator[tuple[int, int]]:
+    """The fork and the end of each branch that stops early though it is wider than what runs on: an artery's stump."""
     tree = anatomy.tree
     forest, depth_mm, radius_mm = tree.forest, tree.depth_mm, tree.vessels.radius_mm
     on_path, farthest_mm = tree.marks(path), forest.from_tips(depth_mm, np.maximum)
@@ -47,8 +49,7 @@ def _wider_dead_end(anatomy: Anatomy, path: np.ndarray) -> int | None:
         last = branch[depth_mm[branch] >= max(depth_mm[end] - 5, min(depth_mm[fork] + radius_mm[fork], depth_mm[end]))]
         onward = path[np.abs(depth_mm[path] - depth_mm[fork] - 8) < 5]
         if onward.size and np.median(radius_mm[last]) > np.median(radius_mm[onward]):
-            return end
-    return None
+            yield fork, end
 
 
 def _lcx_dominates(anatomy: Anatomy) -> bool:

@@ -17,7 +17,7 @@ from ..settings import ARTERIES, WHOLE_HEART_ML_S, Artery
 HYPERAEMIA_ML_MIN_G = 3.6
 TYPICAL_RADIUS_MM, TYPICAL_ML_S = 1.5, 2.4
 """A 3 mm artery at 34 cm/s."""
-UNSEEN_MM = 15.0
+UNSEEN_MM = 10.0
 """A vessel runs on at least this far beyond where its mask ends."""
 NOISE_PER_MM = 0.001
 """This much taper is the radii's noise."""

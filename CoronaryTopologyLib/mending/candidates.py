@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..centreline.graph import SHORTEST_PIECE_MM
 from ..tree.gaps import LONG_PIECE_MM, Gaps
 from ..tree.links import Link
 
@@ -29,7 +28,7 @@ def find_candidates(gaps: Gaps, reported: Iterable[Link]) -> list[Candidate]:
     length_mm = gaps.vessels.piece_length_mm[gaps.vessels.piece]
     odds = dict(zip(map(tuple, gaps.ends.tolist()), gaps.log_odds.tolist(), strict=True))
     pairs = {pair: each for pair, each in odds.items() if each >= LEAST_LOG_ODDS}
-    for pair in ((link.source, link.target) for link in reported if length_mm[link.target] >= SHORTEST_PIECE_MM):
+    for pair in ((link.source, link.target) for link in reported):
         pairs[pair] = odds.get(pair, LEAST_LOG_ODDS)
     return [
         Candidate(source, target, each, length_mm[target] < (LONG_PIECE_MM if each < POOR_LOG_ODDS else SHORT_PIECE_MM))

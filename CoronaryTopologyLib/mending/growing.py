@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..centreline.graph import SHORTEST_PIECE_MM
 from ..evaluation.traced import TracedMask
 from ..progress import Progress
 from ..settings import Settings
@@ -113,8 +112,8 @@ class _Sweep:
         """One for each piece that stays loose, specks aside; the longest first."""
         vessels, tree = self.joiner.vessels, self.joiner.anatomy.tree
         joins = [join for _, join in self.refused.values()]
-        unreached = (vessels.piece_length_mm >= SHORTEST_PIECE_MM) & ~self.reached
-        for loose in np.setdiff1d(np.flatnonzero(unreached), list(self.refused)):
+        unreached = vessels.is_vessel & ~self.reached[self.piece] & (not tree.is_noise)
+        for loose in np.setdiff1d(self.piece[unreached], list(self.refused)):
             nodes = np.flatnonzero(self.piece == loose)
             reason = self.joiner.objection(loose) or "no artery leads to the piece"
             place, length_mm = tree.position(nodes[len(nodes) // 2]), round(float(vessels.piece_length_mm[loose]), 1)

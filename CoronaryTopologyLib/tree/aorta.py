@@ -12,7 +12,8 @@ TWINS_MM = 5.0
 """Where two vessels part at once, their centrelines swerve this far through the wall between their mouths."""
 
 
-def in_aorta(vessels: Vessels, forest: Forest, step_mm: np.ndarray, ostium: int) -> np.ndarray:
+def scrap_at(vessels: Vessels, forest: Forest, step_mm: np.ndarray, ostium: int) -> np.ndarray:
+    """Marks the nodes from the ostium to the end of any lump or cut face that holds it."""
     depth_mm, radius_mm = forest.from_root(step_mm), vessels.radius_mm
     near = forest.below(ostium) & (depth_mm < 2 * SCRAP_MM)
     suits_mm = suitable_radius_mm(vessels, forest, step_mm, ostium)
@@ -20,9 +21,15 @@ def in_aorta(vessels: Vessels, forest: Forest, step_mm: np.ndarray, ostium: int)
     lumps = label_nodes(vessels.edges[bulk[vessels.edges].all(axis=1)], len(vessels))
     holds_ostium = np.linalg.norm(vessels.points_mm - vessels.points_mm[ostium], axis=1) <= 2 * radius_mm
     sure = bulk & holds_ostium & (vessels.on_aorta | (radius_mm > FAR_TOO_WIDE_MM))
-    inside = forest.from_tips(np.isin(lumps, lumps[sure]), np.maximum)
+    return forest.from_tips(np.isin(lumps, lumps[sure]), np.maximum)
+
+
+def in_aorta(vessels: Vessels, forest: Forest, step_mm: np.ndarray, ostium: int) -> np.ndarray:
+    inside, depth_mm = scrap_at(vessels, forest, step_mm, ostium), forest.from_root(step_mm)
     start_mm = depth_mm[inside].max(initial=0)
-    vessel = near & (vessels.piece == vessels.piece[ostium]) & (forest.from_tips(step_mm) > 2 * SCRAP_MM)
+    vessel = (
+        forest.below(ostium) & (vessels.piece == vessels.piece[ostium]) & (forest.from_tips(step_mm) > 2 * SCRAP_MM)
+    )
     if ((forest.of_children(vessel) > 1) & (depth_mm <= start_mm + TWINS_MM / 2)).any():
         inside |= vessel & (depth_mm <= TWINS_MM)
     dead_end = forest.from_tips(depth_mm, np.maximum) - depth_mm < SCRAP_MM

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..centreline.graph import SHORTEST_PIECE_MM, Vessels
+from ..centreline.graph import Vessels
 from ..geometry.lengths import edge_lengths, settled
 from ..geometry.lines import unit
 from ..topology.forest import best_of_each
@@ -45,9 +45,7 @@ class Gaps:
         sides = sides[best_of_each(sides[:, 0] * len(vessels) + piece[sides[:, 1]], -settled(detour_mm))]
         pairs = np.vstack([pairs[np.diff(piece[pairs])[:, 0] != 0], sides])
         pairs = np.unique(np.vstack([pairs, pairs[:, ::-1]]), axis=0)
-        # A blob is no vessel, so a wide piece must be as many radii long.
-        is_vessel = vessels.piece_length_mm[piece] >= SHORTEST_PIECE_MM * vessels.wide_calibre_mm.clip(min=1)
-        return cls(vessels, pairs[is_vessel[pairs[:, 1]]])
+        return cls(vessels, pairs[vessels.is_vessel[pairs[:, 1]]])
 
     @cached_property
     def pieces(self) -> np.ndarray:

@@ -14,7 +14,7 @@ from .gaps import LONG_PIECE_MM, Gaps
 
 SIDE_BY_SIDE_MM, OUT_OF_LEVEL_MM = 10.0, 2.5
 LEAST_LOG_ODDS = (-2.0, -6.0)
-"""To feed the shortest piece, and a long one. Once the ostia are known, a long piece must be fed from somewhere."""
+"""To feed a short piece, and a long one. Once the ostia are known, a long piece must be fed from somewhere."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,9 @@ def bridges(vessels: Vessels, fed: np.ndarray, limit_mm: float) -> list[Link]:
 def likeliest_gaps(gaps: Gaps, fed: np.ndarray) -> list[Link]:
     """Prim's algorithm, from the pieces marked `fed`: each gap brings one more to the trees."""
     fed, found = fed.copy(), []
-    least = np.interp(gaps.vessels.piece_length_mm[gaps.pieces[:, 1]], [10, LONG_PIECE_MM], LEAST_LOG_ODDS)
+    least = np.interp(
+        gaps.vessels.piece_length_mm[gaps.pieces[:, 1]], np.array([0.5, 1.5]) * LONG_PIECE_MM, LEAST_LOG_ODDS
+    )
     order = np.argsort(-gaps.log_odds, kind="stable")
     order = order[(gaps.log_odds >= least)[order]]
     while (crossing := order[fed[gaps.pieces[order, 0]] & ~fed[gaps.pieces[order, 1]]]).size:

@@ -11,7 +11,7 @@ from ..names import Side
 from ..settings import Position
 from ..topology.forest import Forest, best_of_each
 from ..volumes.grid import as_position
-from .aorta import in_aorta
+from .aorta import in_aorta, scrap_at
 from .gaps import Gaps
 from .links import Link, link_across
 
@@ -37,10 +37,11 @@ class Tree:
     def vessels(self) -> Vessels:
         return self.gaps.vessels
 
-    @property
+    @cached_property
     def breaks(self) -> list[Link]:
-        """The links that lie in a vessel's course, bridged or not."""
-        return [link for link in self.links if link.kind != "mouth"]
+        """The links that lie in a vessel's course, bridged or not. One that leads only to specks does not."""
+        leads_on = self.forest.from_tips(self.vessels.is_vessel, np.maximum)
+        return [link for link in self.links if link.kind != "mouth" and leads_on[link.target]]
 
     @cached_property
     def rival_links(self) -> list[Link]:
@@ -72,9 +73,10 @@ class Tree:
         return self.span_mm * ~self.in_aorta
 
     def way_out(self, ostium: int) -> int:
-        """The last node in the aorta that still leads to most of this tree."""
+        """The last node of its scrap that still leads to most of this tree."""
         fed_mm = self.forest.from_tips(self.step_mm)
-        own = self.in_aorta & (self.vessels.piece == self.vessels.piece[ostium]) & (self.root == ostium)
+        own = scrap_at(self.vessels, self.forest, self.span_mm, ostium)
+        own &= self.vessels.piece == self.vessels.piece[ostium]
         nodes = np.flatnonzero(own & (fed_mm > 0.85 * fed_mm[ostium]))
         return int(nodes[self.forest.from_root(self.span_mm)[nodes].argmax()]) if nodes.size else ostium
 
@@ -98,9 +100,7 @@ class Tree:
     @cached_property
     def is_noise(self) -> bool:
         """Far more of the mask belongs to no tree than a tree that was missed could explain."""
-        stray_mm = self.step_mm[
-            ~self.attached & (self.vessels.piece_length_mm >= SHORTEST_PIECE_MM)[self.vessels.piece]
-        ].sum()
+        stray_mm = self.step_mm[~self.attached & self.vessels.is_vessel].sum()
         return self.vessels.is_noise or stray_mm > max(self.step_mm[self.attached].sum(), LONGEST_TREE_MM)
 
     @cached_property

@@ -116,7 +116,7 @@ def test_the_manual_lists_every_doubt():
 def test_disease_that_leaves_no_gap_is_not_cleared(name, doubted, code, data):
     flow = flow_of(read_mask(data / "faults" / "disease" / f"{name}.nii.gz"))
     assert (flow.decision != "negative", doubted in not_negative(flow), code in flow.doubt_codes) == (True, True, True)
-    assert doubted == "RCA" or flow.territories["RCA"].decision == "negative"
+    assert not_negative(flow) - {"LM"} == ({"LAD", "LCx"} if name == "no-left-tree" else {doubted})
 
 
 def test_a_loose_diagonal_reads_the_same_on_both_sides_and_alone(data):

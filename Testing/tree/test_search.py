@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from CoronaryTopologyLib import InputError, evaluate
+from CoronaryTopologyLib import InputError, evaluate, repair
 from CoronaryTopologyLib.volumes.grid import Grid
 from Testing.answers import ostium_error_mm, traced
 from Testing.shapes import GRID, ball, line, tube
@@ -70,9 +70,11 @@ def test_specks_make_no_gaps_and_no_doubt():
 def test_a_mask_that_is_mostly_noise_is_called_that_alone_with_no_gaps():
     random = np.random.default_rng(0)
     strands = [tube([start, start + random.normal(0, 6, 3)], 0.7) for start in random.uniform(-70, 70, (250, 3))]
-    result = evaluate(stick_heart(vessel("LAD", 0, 40), vessel("LAD", 48), *strands, without=["LAD"]))
+    noisy = stick_heart(vessel("LAD", 0, 40), vessel("LAD", 48), *strands, without=["LAD"])
+    result = evaluate(noisy)
     flow = result.flow.prediction
     assert (result.breaks, flow.doubt_codes, flow.decision) == ((), ("noise",), "indeterminate")
+    assert repair(noisy).joins == ()
 
 
 @pytest.mark.parametrize("radius_mm", [5, 8])
