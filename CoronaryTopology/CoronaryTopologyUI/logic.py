@@ -138,6 +138,7 @@ class Logic:
             check_still_there([before])
             copy = volumes.add_mask(snapshot, "prediction")
             copy.node.SetAndObserveTransformNodeID(before.node.GetTransformNodeID())
+            copy.came_from(*before.files)
             records.hand_over(before, copy)
             corrections.hand_over(before, copy)
             self.choose("prediction", copy)
@@ -148,11 +149,13 @@ class Logic:
         self.work.start("Copying the prediction", partial(tasks.as_segment, before.packed()), apply)
 
     def export(self, write: export_tasks.Writer, files: FileSet) -> None:
-        """No file that the scene's volumes were loaded from is replaced."""
+        """No file that an input came from is replaced."""
         case = SceneCase.now()
         assert case.stored is not None
         self.require(install.scoring_needs(case.settings))
-        files = replace(files, inputs=[each.file for each in (*case.inputs.values(), case.cta) if each])
+        files = replace(
+            files, inputs=[file for each in (*case.inputs.values(), case.cta) if each for file in each.files]
+        )
 
         def apply(exported: export_tasks.Exported) -> str:
             with writing(files) as (scratch,):
@@ -179,6 +182,7 @@ class Logic:
             for role, snapshot in snapshots.items()
         }
         for role, source in added.items():
+            source.came_from(snapshots[role].file)
             self.choose(role, source)
         return added
 

@@ -1,7 +1,9 @@
 import json
 import shutil
+from zipfile import ZipFile
 
 import numpy as np
+import pytest
 import slicer
 import vtk
 
@@ -134,6 +136,26 @@ def test_an_export_replaces_neither_a_loaded_file_nor_an_edited_one(user, heart,
     user.press_and_pick(user.results.export, tmp_path)
     assert f"overwrite the input {tmp_path / 'branches.nii.gz'}" in user.status
     assert visible(tmp_path) == files
+
+
+@pytest.mark.parametrize("way", ["opened", "copied for editing"])
+def test_an_export_spares_the_file_of_a_mask_that_slicer_did_not_read(user, heart, tmp_path, way):
+    user.evaluate(prediction=scene.load_label_map(heart.cut, "cut"))
+    user.press_and_pick(user.results.export, out := tmp_path / "Jane Roe")
+    files, mask = visible(out), out / "branches.nii.gz"
+    if way == "opened":
+        user.press_and_pick(user.panel.inputs.rows["prediction"].open, mask)
+    else:
+        user.choose_masks(prediction=scene.load_label_map(mask, "branches"))
+        user.panel.logic.with_editable_prediction(lambda: None)
+        user.wait()
+    user.evaluate()
+    user.press_and_pick(user.results.export, out)
+    assert f"overwrite the input {mask}" in user.status
+    assert visible(out) == files
+    assert slicer.mrmlScene.WriteToMRB(str(tmp_path / "case.mrb"))
+    with ZipFile(tmp_path / "case.mrb") as saved:
+        assert not any(b"Roe" in saved.read(name) for name in saved.namelist() if name.endswith(".mrml"))
 
 
 def test_exporting_where_nothing_can_be_written_is_explained(user, heart):

@@ -29,7 +29,7 @@ class Snapshot:
     notes: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()
     file: Path | None = None
-    """Where Slicer's own reader got it from."""
+    """Where it was read from."""
     labels: tuple[int, ...] = ()
     """What the values 1, 2 and so on stand for. Slicer makes a segment of each value, even of -1 or a probability."""
     provenance: Provenance = field(default_factory=Provenance)

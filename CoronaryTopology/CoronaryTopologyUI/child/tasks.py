@@ -10,6 +10,7 @@ import numpy as np
 
 from CoronaryTopologyLib import Result, Settings
 from CoronaryTopologyLib.evaluation.result_json import to_json
+from CoronaryTopologyLib.input_names import path_of
 from CoronaryTopologyLib.progress import Progress
 from CoronaryTopologyLib.volumes.formats import volume_ending
 from CoronaryTopologyLib.volumes.image import Image
@@ -63,11 +64,12 @@ def read_files(readers: dict[str, Reader], *, progress: Progress) -> dict[str, S
         path = Path(volume.name)
         name = path.name[: len(path.name) - len(volume_ending(path) or "")]
         if not isinstance(volume, Mask):
-            snapshots[role] = Snapshot.of_image(volume, name)
+            snapshot = Snapshot.of_image(volume, name)
         elif volume.probability:
-            snapshots[role] = replace(Snapshot.of_image(volume.probability, name), provenance=volume.provenance)
+            snapshot = replace(Snapshot.of_image(volume.probability, name), provenance=volume.provenance)
         else:
-            snapshots[role] = Snapshot.of_mask(volume, name)
+            snapshot = Snapshot.of_mask(volume, name)
+        snapshots[role] = replace(snapshot, file=path_of(volume.name))
     return snapshots
 
 

@@ -126,6 +126,15 @@ class Source:
         return Path(storage.GetFullNameFromFileName()) if storage and storage.GetFileName() else None
 
     @property
+    def files(self) -> tuple[Path, ...]:
+        """Where its voxels came from, by Slicer's reader or by ours, and where Slicer has saved them."""
+        return tuple(filter(None, (self.file, *getattr(self.node, "came_from", ()))))
+
+    def came_from(self, *files: Path | None) -> None:
+        """A Python attribute lasts as long as its node. One of MRML would save the path, which may name a patient."""
+        self.node.came_from = files
+
+    @property
     def dicom_paths(self) -> list[Path]:
         """The files or the folder that a volume was read from, if it is DICOM and they are still there."""
         uids, database = self.node.GetAttribute("DICOM.instanceUIDs") or "", getattr(slicer, "dicomDatabase", None)
