@@ -14,7 +14,7 @@ from ..flow.values import TreeFlow
 from ..names import Side
 from ..naming.anatomy import Anatomy
 from ..settings import ARTERIES, POSITIVE_FFR, Artery, Position
-from ..tree.aorta import SCRAP_MM
+from ..tree.aorta import SCRAP_MM, TWINS_MM
 from ..tree.taper import LESION_STENOSIS
 from ..volumes.grid import as_position
 from .doubts import Doubt
@@ -64,6 +64,9 @@ def doubts_of_arteries(solution: Solution, flow: TreeFlow, guessed_ras_mm: Itera
     if tree.is_noise:
         return
     yield from doubts_of_breaks(suspect_breaks(anatomy))
+    for link in tree.breaks:  # with no left main to go by, the ostium may have been put on either side of such a gap
+        if tree.root[link.source] == tree.ostia.get("left") and tree.depth_mm[link.source] <= TWINS_MM:
+            yield from [Doubt("gap", "LM")] * bool(tree.forest.from_tips(tree.step_mm)[link.target] > MOST_STRAY_MM)
     yield from (Doubt("fusion", each.territory) for each in flow.fusions)
     for position in (*tree.vessels.shape.mask.provenance.guessed_ras_mm, *guessed_ras_mm):
         if (node := tree.vessels.node_at(position)) is not None and (artery := anatomy.artery_or_none(node)):

@@ -6,8 +6,10 @@ from scipy.spatial import KDTree
 
 from ..geometry.lines import at_arc, unit
 from ..topology.components import label_pieces
+from ..topology.shape import Shape
 from ..tree.aorta import PROXIMAL_MM, SCRAP_MM, suitable_radius_mm
 from ..tree.rooted import Tree
+from ..volumes.voxels import VoxelSet, keys_of
 
 OSTIAL_STENOSIS = 0.5
 INSIDE_MM, STEP_MM = 7.0, 0.1  # from the mouth to the centre of the shells; and their thickness
@@ -44,18 +46,19 @@ def ostial_stenoses(tree: Tree) -> list[tuple[int, float]]:
 def _radii_in_shells(tree: Tree, way: np.ndarray, centre: np.ndarray, healthy_mm: float) -> np.ndarray:
     """By area, from where the mask starts or the aorta ends to `centre`. Slabs would cut a bend at a slant."""
     vessels, shape, reach_mm = tree.vessels, tree.vessels.shape, 2 * INSIDE_MM + PARTED_MM
+    back = unit(vessels.points_mm[way[0]] - centre)
     farthest_mm = tree.forest.from_tips(tree.depth_mm, np.maximum)
     own = (tree.root == tree.root[way[0]]) & (vessels.piece == vessels.piece[way[0]])
     upstream = tree.marks(way) | (own & (tree.in_aorta | (farthest_mm < INSIDE_MM)))
     upstream |= vessels.piece_length_mm[vessels.piece] < SCRAP_MM
-    around = np.flatnonzero((np.abs(shape.in_mm(shape.mask.voxels) - centre) < reach_mm).all(axis=1))
+    around = _behind(shape.mask.voxels, shape, centre, back, reach_mm)
     voxels = shape.mask.voxels[around[upstream[vessels.wall.nodes_of(around)]]]
-    voxels |= vessels.aorta[(np.abs(shape.in_mm(vessels.aorta) - centre) < reach_mm).all(axis=1)]
+    voxels |= vessels.aorta[_behind(vessels.aorta, shape, centre, back, reach_mm)]
     points, pieces = shape.in_mm(voxels), label_pieces(voxels)
     away_mm = np.linalg.norm(points - centre, axis=1)
     joined = pieces == pieces[away_mm.argmin()]
     if not joined.all():  # a stump behind the throat counts, and a speck does not
-        behind = unit(points[~joined] - centre) @ unit(vessels.points_mm[way[0]] - centre) > 0.95
+        behind = unit(points[~joined] - centre) @ back > 0.95
         near = behind & np.isfinite(KDTree(points[joined]).query(points[~joined], distance_upper_bound=PARTED_MM)[0])
         sizeable = np.bincount(pieces)[pieces] * shape.mask.grid.voxel_mm3 > healthy_mm**3
         joined |= sizeable & np.isin(pieces, pieces[~joined][near])
@@ -64,3 +67,11 @@ def _radii_in_shells(tree: Tree, way: np.ndarray, centre: np.ndarray, healthy_mm
     radius_mm = radius_mm[round(1.5 * healthy_mm / STEP_MM) :][::-1]  # the smallest shells do not reach the wall
     before_the_mask = np.maximum.accumulate(radius_mm) < shape.mask.grid.spacing_mm.min() / 4
     return radius_mm[np.flatnonzero(before_the_mask | (radius_mm > 1.5 * healthy_mm)).max(initial=-1) + 1 :]
+
+
+def _behind(voxels: VoxelSet, shape: Shape, centre: np.ndarray, back: np.ndarray, reach_mm: float) -> np.ndarray:
+    """The positions of the voxels that are in reach, on the aorta's side of `centre`."""
+    corners = np.rint((centre + np.array([[-reach_mm], [reach_mm]])) / shape.mask.grid.spacing_mm).clip(min=0)
+    slab = np.arange(*np.searchsorted(voxels.keys, keys_of(corners)))
+    offsets = voxels.indices[slab] * shape.mask.grid.spacing_mm - centre
+    return slab[(offsets @ back > 0) & (np.einsum("vx,vx->v", offsets, offsets) < reach_mm**2)]

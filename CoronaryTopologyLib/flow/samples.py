@@ -24,9 +24,9 @@ THROAT_STENOSIS = (0.15, 0.45)
 THREAD_VOXELS, RESOLVED_VOXELS = 1.5, 3.0
 THREAD_STENOSIS = (0.45, 0.65)
 """A mask holds nothing much thinner than a thread. So as a throat nears the first of those widths and the second of
-these stenoses, it may be tighter than it reads by any amount, with this chance:"""
+these stenoses, it may be tighter than it reads, with this chance:"""
 TIGHTER_CHANCE = 0.5
-LEAST_WIDTH = 0.1
+LEAST_WIDTH = 0.6
 """As a share of the width that was read."""
 
 

@@ -13,6 +13,7 @@ from ..topology.forest import best_of_each
 from .gaps import LONG_PIECE_MM, Gaps
 
 SIDE_BY_SIDE_MM, OUT_OF_LEVEL_MM = 10.0, 2.5
+PARALLEL = 0.65  # a cosine. Where a left main is merely missing, its two branches start at a wider angle
 LEAST_LOG_ODDS = (-2.0, -6.0)
 """To feed a short piece, and a long one. Once the ostia are known, a long piece must be fed from somewhere."""
 
@@ -37,7 +38,7 @@ def mouths(vessels: Vessels, ostia: list[int], left_ostium: int | None) -> list[
         if ostium == left_ostium and vessels.piece_length_mm[piece[ostium]] >= LONG_PIECE_MM:
             outwards = unit(vessels.heading + vessels.heading[ostium])
             level = np.abs(np.einsum("nx,nx->n", points - points[ostium], outwards)) <= OUT_OF_LEVEL_MM
-            twins = level & (vessels.degree == 1) & (vessels.heading @ vessels.heading[ostium] > 0)
+            twins = level & (vessels.degree == 1) & (vessels.heading @ vessels.heading[ostium] > PARALLEL)
             rises |= twins & (vessels.piece_length_mm[piece] >= LONG_PIECE_MM)
         taken = piece[[*ostia, *(each.target for each in found)]]
         near = np.flatnonzero(rises & (away_mm <= SIDE_BY_SIDE_MM) & ~np.isin(piece, taken))

@@ -51,15 +51,16 @@ class Starts:
 
     def log_odds(self, mirror: tuple[int, ...] = (1, 1, 1)) -> np.ndarray:
         """With the heart as it lies, or flipped along the axes of RAS that have -1."""
-        total = self._unturned_log_odds + log_odds("ostia", self._placing(mirror))
+        unturned, *along_axes = self._fixed_log_odds
+        total = unturned + np.tensordot(mirror, along_axes, 1) + log_odds("ostia", self._placing(mirror))
         return np.where(self.possible, settled(total), -np.inf)
 
     @cached_property
-    def _unturned_log_odds(self) -> np.ndarray:
-        return log_odds("ostia", self._shapes)
+    def _fixed_log_odds(self) -> list[np.ndarray]:
+        return [log_odds("ostia", each) for each in (self._shapes, *map(self._runs_along, range(3)))]
 
     def evidence(self) -> Evidence:
-        return self._shapes | self._placing((1, 1, 1))
+        return self._shapes | self._placing((1, 1, 1)) | self._runs_along(0) | self._runs_along(1) | self._runs_along(2)
 
     @cached_property
     def possible(self) -> np.ndarray:
@@ -148,15 +149,17 @@ class Starts:
         off_usual = huber(2, np.linalg.norm(offsets - LEFT_TO_RIGHT_MM, axis=2) / SCATTER_MM)
         same_sinus = (np.linalg.norm(offsets, axis=2) <= SAME_SINUS_MM) & (off_usual > 3)
         below = _by_left(self._heights_mm[:, :, (1 - mirror[2]) // 2] / 10, len(points))
-        evidence = {
+        return {
             "ostia lie oddly": np.pad(np.where(same_sinus, 3, off_usual), (0, 1)),
             "lies below its tree": below + below.T,
         }
+
+    def _runs_along(self, axis: int) -> Evidence:
+        way, evidence = ("rightward", "forward", "upward")[axis], {}
         for stretch, course in self._courses.items():
-            for axis, way in enumerate(("rightward", "forward", "upward")):
-                along = _by_left(course[:, :, axis] * mirror[axis], len(points))
-                for side, each in zip(SIDES, (along, along.T), strict=True):
-                    evidence[f"{side} tree's {stretch} stretch runs {way}"] = each
+            along = _by_left(course[:, :, axis], len(self.nodes))
+            for side, each in zip(SIDES, (along, along.T), strict=True):
+                evidence[f"{side} tree's {stretch} stretch runs {way}"] = each
         return evidence
 
 

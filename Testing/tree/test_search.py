@@ -107,6 +107,11 @@ def test_with_no_left_main_both_mouths_are_fed_whether_they_merge_touch_or_stand
     assert {flow.territories[each].status for each in ("LAD", "LCx")} == {"perfused"}
 
 
+def test_with_its_left_main_erased_neither_branch_is_cleared():
+    flow = flow_of(stick_heart(vessel("LAD", 5), vessel("LCx", 5), without=["LM", "LAD", "LCx"]))
+    assert [flow.territories[each].decision for each in ("LAD", "LCx", "RCA")] == [*["indeterminate"] * 2, "negative"]
+
+
 def test_trees_that_touch_are_parted_and_doubted():
     heart = stick_heart(tube(line(point_on("LCx", 70), point_on("PDA", 0)), 0.7))
     assert ostium_error_mm(traced(heart), OSTIA) < 2
