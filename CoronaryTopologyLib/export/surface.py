@@ -16,6 +16,7 @@ from ..outputs import staged_folder
 from ..volumes.formats import SURFACES
 from ..volumes.grid import LPS_TO_RAS
 from ..volumes.mask import Mask
+from ..volumes.provenance import KEY
 from ..volumes.provenance_files import as_lines
 from . import DISCLAIMER
 from .ends import WALL, End, Inlet, capped
@@ -122,9 +123,10 @@ def write_surface(result: Result, mask: Mask, path: str | PathLike[str]) -> tupl
         "flow_model": result.flow.model,
         "faces": _faces(surface, mesh),
         "warnings": [*surface.notes, *result.warnings],
+        KEY: json.loads(mask.provenance.to_text()),
     }
     text = (stl_text if path.suffix.lower() == ".stl" else vtp_text)(mesh, face_ids, names)
-    if mask.provenance:  # an STL has no place for it
+    if mask.provenance:  # an STL has no place for it, and relies on its conditions
         text = text.replace("<VTKFile", f"<!--{as_lines(mask.provenance)}-->\n<VTKFile", 1)
     with staged_folder(path.parent) as scratch:
         (scratch / path.name).write_text(text, encoding="utf-8")

@@ -1,4 +1,4 @@
-"""Finding a mask's provenance in its file, and in the records that lie beside the masks of release 0.2."""
+"""Finding a mask's provenance in its file, and in the records that lie beside an STL or a mask of release 0.2."""
 
 import gzip
 import json
@@ -17,7 +17,8 @@ FIELD = re.compile(rf"^{KEY}_\d+ ?:?= ?(.*)$".encode(), re.MULTILINE)
 
 def provenance_of_file(path: Path) -> Provenance:
     """Of the whole file. A segment's own, and a DICOM SEG's, are read with the segments."""
-    return Provenance.from_texts(_header_fields(path), str(path)) | _of_repair(path) | _of_segmenting(path)
+    texts = _header_fields(path) + _in_conditions(path)
+    return Provenance.from_texts(texts, str(path)) | _of_repair(path) | _of_segmenting(path)
 
 
 def as_lines(provenance: Provenance) -> str:
@@ -37,6 +38,14 @@ def _header_fields(path: Path) -> list[bytes]:
             return FIELD.findall(stream.read(HEADER_BYTES))
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path} is truncated, damaged or unreadable ({error}). Copy or export it again.") from error
+
+
+def _in_conditions(path: Path) -> list[bytes]:
+    """The .json beside an STL may as well be another program's."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        if path.suffix.lower() == ".stl":
+            return [json.dumps(json.loads(path.with_suffix(".json").read_bytes())[KEY]).encode()]
+    return []
 
 
 def _of_repair(mask_path: Path) -> Provenance:

@@ -173,3 +173,11 @@ def test_a_surface_says_so_and_a_vtp_keeps_it(mended, study, tmp_path):
     succeeds("export", study / "masks/1.nii.gz", "--surface", tmp_path / "lumen.vtp")
     assert "is a guess" in (tmp_path / "lumen.json").read_text()
     assert read_mask(tmp_path / "lumen.vtp").provenance == mended.provenance
+
+
+def test_an_stl_keeps_it_in_its_conditions_and_minds_no_other_json(mended, study, tmp_path):
+    succeeds("export", study / "masks/1.nii.gz", "--surface", tmp_path / "lumen.stl")
+    assert mended.provenance
+    assert read_mask(tmp_path / "lumen.stl").provenance == mended.provenance
+    (tmp_path / "lumen.json").write_text("[1]")
+    assert not read_mask(tmp_path / "lumen.stl").provenance
