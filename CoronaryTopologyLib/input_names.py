@@ -27,6 +27,12 @@ def located(name: str) -> str:
     return str(path_of(name) or name)
 
 
+def in_role(name: str, role: str) -> str:
+    """A cohort's prediction, reference and myocardium mostly share one name."""
+    text, path = f"{name} (the {role})", path_of(name)
+    return InputName.of(path, text) if path else text
+
+
 def without_folders(text: str, paths: Iterable[Path | None]) -> str:
     """Each of `paths`, and each file beside or above one, keeps its name alone."""
     folders = {str(folder) for path in paths if path for folder in (*path.parents, *path.absolute().parents)}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
-from ..input_names import without_folders
+from ..input_names import in_role, without_folders
 from ..tables import Cell
 from .pairing import Pair
 
@@ -38,8 +38,15 @@ class Outcome:
 
     def for_files(self, *paths: Path | None) -> "Outcome":
         """With no folder in its message. `paths` are those that it may name besides the pair's."""
-        own = self.pair.prediction, self.pair.reference, self.pair.myocardium
-        return replace(self, message=without_folders(self.message, (*own, *paths))) if self.message else self
+        if not (message := self.message):
+            return self
+        own = {"prediction": self.pair.prediction, "reference": self.pair.reference, "myocardium": self.pair.myocardium}
+        for role, path in own.items():
+            if path and path.is_dir():
+                message = message.replace(f"{path} ", f"The {role} ")
+            elif path and role != "prediction":
+                message = message.replace(f"{path} ", f"{in_role(path.name, role)} ")
+        return replace(self, message=without_folders(message, (*own.values(), *paths)))
 
     def number(self, column: str) -> float | None:
         value = self.values.get(column)

@@ -115,11 +115,13 @@ def result_of(case: Compared, settings: Settings, progress: Progress = silent) -
     prediction = given.prediction.with_provenance(Provenance(settings.guessed_ras_mm))
     inputs = {"prediction": given.prediction, "reference": given.reference, "myocardium": case.myocardium}
     names = {role: mask.name if mask else None for role, mask in inputs.items()}
-    warnings = [note for mask in inputs.values() if mask for note in mask.notes] + comparison.warnings
-    warnings += [note for each in masks.by_name().values() for note in each.vessels.notes]
+    whose = {role: f"In the {role}: " * (role != "prediction" and names[role] == prediction.name) for role in names}
+    warnings = [whose[role] + note for role, mask in inputs.items() if mask for note in mask.notes]
+    warnings += comparison.warnings
+    warnings += [whose[role] + note for role, each in masks.by_name().items() for note in each.vessels.notes]
     warnings += flow_warnings(flow.prediction, solutions.prediction, settings.guessed_ras_mm)
     if flow.reference and solutions.reference:
-        warnings += flow_warnings(flow.reference, solutions.reference)
+        warnings += [whose["reference"] + each for each in flow_warnings(flow.reference, solutions.reference)]
     return Result(
         inputs=names | ({"cta": case.cta.name} if case.cta else {}),
         settings=replace(settings, guessed_ras_mm=prediction.provenance.guessed_ras_mm),

@@ -66,7 +66,7 @@ def _against(prediction: TracedMask, reference: TracedMask, settings: Settings) 
     reached = np.isin(coverage.piece, anatomy.tree.vessels.piece[anatomy.tree.perfused])
     warnings = list(scores.warnings)
     if (loose_mm := wanted.tree.step_mm[~wanted.tree.perfused].sum()) >= NOTABLE_LOOSE_MM:
-        warnings.append(f"{loose_mm:.0f} mm of {reference.mask.name} is itself loose, and is not searched for breaks.")
+        warnings.append(f"{loose_mm:.0f} mm of the reference is itself loose, and is not searched for breaks.")
     warnings += why_undefined(along_the_tree)
     return Comparison(
         anatomies=Sides(anatomy, wanted),

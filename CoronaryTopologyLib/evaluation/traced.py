@@ -1,5 +1,6 @@
 """The first stage: one mask, traced once, to serve as either side of any number of evaluations."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from ..centreline.graph import Vessels
 from ..centreline.tracing import trace
 from ..errors import InputError
-from ..input_names import located
+from ..input_names import in_role, located
 from ..naming.anatomy import Anatomy, anatomy_alone
 from ..naming.territories import feeding_nodes
 from ..settings import SETTINGS, Alignment, Settings
@@ -66,6 +67,8 @@ def on_one_grid(given: Sides[Mask | TracedMask], align: Alignment) -> Sides[Trac
             f"The reference {located(reference.name)} is empty, so nothing can be scored against it. Check the file."
         )
     prediction = masks.prediction.mask
+    if reference.name == prediction.name:
+        reference = replace(reference, name=in_role(reference.name, "reference"))
     moved = aligned(prediction, reference, align)
     same_header = (
         moved.stored.shape == prediction.stored.shape and (moved.stored.affine == prediction.stored.affine).all()

@@ -55,7 +55,9 @@ def _by_position(mask: Mask, reference: Mask) -> Mask:
         )
     if offset is None:
         voxels = _resampled(mask, grid)
-        notes.append(f"{mask.name} lies on another grid and is resampled (nearest neighbour) to {reference.name}'s.")
+        notes.append(
+            f"{mask.name} lies on another grid and is resampled (nearest neighbour) to that of {reference.name}."
+        )
     else:
         voxels = VoxelSet.of(mask.voxels.indices + offset)
     if offset is not None and grid.holds(voxels.indices).all() and np.prod(mask.grid.shape) > np.prod(grid.shape):

@@ -4,9 +4,10 @@ import json
 import pickle
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from CoronaryTopologyLib import read_cta
+from CoronaryTopologyLib import Mask, evaluate, read_cta
 from CoronaryTopologyLib.input_names import InputName, located, without_folders
 from Testing.cases import run
 from Testing.cohorts import csv_rows
@@ -56,5 +57,25 @@ def test_a_failed_case_has_its_path_on_the_terminal_and_its_name_in_the_table(tm
         assert f"{folder}/masks/far.nii and {folder}/references/far.nii do not overlap" in said
         assert f"{folder}/masks/cut.nii" in said
         messages = {row["case"]: row["message"] for row in csv_rows(folder / "out/cases.csv")}
-        assert (messages["far"][:20], messages["cut"][:8]) == ("far.nii and far.nii ", "cut.nii ")
+        assert messages["far"].startswith("far.nii and far.nii (the reference) do not overlap")
+        assert messages["cut"].startswith("cut.nii is ")
         assert [name for name, content in visible(folder / "out").items() if b"Roe" in content] == []
+
+
+def test_a_row_says_which_of_its_files_failed_and_names_no_folder(tmp_path):
+    save(fork(0)[1], tmp_path / "Roe/1.nii")
+    (tmp_path / "1.nii").write_bytes(b"cut short")
+    (tmp_path / "pairs.csv").write_text("case,prediction,reference\na,Roe/1.nii,1.nii\nb,Roe,Roe/1.nii\n")
+    run("cohort", tmp_path / "pairs.csv", "--out", tmp_path / "out")
+    damaged, folder = (row["message"] for row in csv_rows(tmp_path / "out/cases.csv"))
+    assert damaged.startswith("1.nii (the reference) is ")
+    assert folder.startswith("The prediction is a folder.")
+
+
+def test_warnings_tell_a_reference_from_a_prediction_of_the_same_name():
+    labels, coarser = fork(0)[1].astype(int), AFFINE @ np.diag([1.05, 1, 1, 1])
+    labels[: len(labels) // 2] *= 2
+    prediction, reference = (Mask.from_array(labels, each, name="1.nii") for each in (coarser, AFFINE))
+    warnings = " ".join(evaluate(prediction, reference).warnings)
+    assert "is resampled (nearest neighbour) to that of 1.nii (the reference)." in warnings
+    assert (warnings.count("1.nii has several labels"), warnings.count("In the reference: 1.nii has several")) == (2, 1)
