@@ -56,8 +56,10 @@ def cautions(result: Result) -> list[str]:
 
 
 def names_note(result: Result) -> str:
-    """The dominance, and which names to check. Empty if the result has neither."""
+    """The dominance, and which names to check. Empty if the result has neither, or is of noise."""
     flow, note = result.flow.prediction, []
+    if is_noise(result):
+        return ""
     if flow.dominance:
         kind = "co-dominant" if flow.dominance == "shared" else f"{flow.dominance}-dominant"
         verb = "is of unsure dominance, and may be" if flow.dominance_unsure else "is"
@@ -135,6 +137,8 @@ def structure(result: Result) -> list[str]:
         clause += f", the worst of {count} breaks" if count > 1 else ""
     else:
         clause = "No vessel is cut off" if has_reference else "No gap is suspected"
+        if has_reference and "gap" in result.flow.prediction.doubt_codes:
+            clause += " that the reference connects"
         if unmatched := (metrics.junctions or 0) - (metrics.junctions_preserved or 0):
             clause += (
                 f", though the centreline departs from the reference's at {unmatched} of {metrics.junctions} forks"

@@ -100,6 +100,13 @@ def test_noise_comes_first_with_no_list_of_gaps():
     result = replace(decided(Doubt("gap", "LAD"), noise, LAD=0.5), breaks=STORED.breaks)
     assert sentences(result) == [f"Indeterminate, because {noise.clause}."]
     assert "gap" not in everything(result)
+    assert names_note(with_flow(result, prediction=replace(result.flow.prediction, dominance="left"))) == ""
+
+
+def test_a_gap_that_the_reference_has_too_is_not_denied():
+    result = decided(Doubt("gap", "LAD"))
+    result = with_flow(result, reference=result.flow.prediction)
+    assert "No vessel is cut off that the reference connects (Dice" in headline(result)
 
 
 def test_the_calibrated_model_never_says_positive_or_negative():
