@@ -11,6 +11,7 @@ from CoronaryTopologyLib.cohort.measures import MEASURES
 from CoronaryTopologyLib.cohort.outcome import Outcome
 from CoronaryTopologyLib.cohort.pairing import Pair, Producer
 from CoronaryTopologyLib.cohort.scoreboard import Scoreboard
+from CoronaryTopologyLib.report.comparison.tables import paper_tables
 
 EMPTY = {"betti0": 0, "dice": 0.0, "betti0_error": 2, "betti1_error": 0, "specificity": 1.0, "hd95_mm": None}
 
@@ -85,3 +86,12 @@ def test_agreement_tells_nothing_when_the_references_are_on_one_side(positive, t
         References.of([row(name, at, **each) for name in "ab" for at, each in enumerate(values)]).sentences()
     )
     assert (f"{positive} of 10 references" in said, "can tell nothing" in said) == (True, tells_nothing)
+
+
+@pytest.mark.parametrize(
+    ("dice", "bold"), [((0.9001, 0.9002), [False, False]), ((0.9001, 0.9002, 0.8), [True, True, False])]
+)
+def test_means_that_print_alike_are_marked_alike(dice, bold):
+    rows = [row(f"method {at}", 1, dice=each) for at, each in enumerate(dice)]
+    (table,) = paper_tables(Scoreboard.of(rows), rows, ["dice"], None, [])
+    assert [each.best for each in table.sections[0].entries["dice"]] == bold

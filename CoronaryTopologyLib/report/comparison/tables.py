@@ -92,13 +92,12 @@ def _entries(board: Scoreboard, key: str) -> list[Entry]:
     if not samples.size or len(scores) == 1:
         return list(map(Entry, scores))
     means = samples.mean(axis=1).round(DECIMALS)
-    best = means == (means.max() if MEASURES[key].better == "higher" else means.min())
-    leaders = [board.methods[at] for at in np.flatnonzero(best)]
+    leaders = np.flatnonzero(means == (means.max() if MEASURES[key].better == "higher" else means.min()))
     apart = [{test.method, test.against} for test in board.tests(key) if test.p_holm <= ALPHA]
-    return [
-        Entry(score, method in leaders and not best.all(), all({method, leader} in apart for leader in leaders))
-        for method, score in zip(board.methods, scores, strict=True)
-    ]
+    differs = [all({method, board.methods[at]} in apart for at in leaders) for method in board.methods]
+    printed = [score.text.partition(" ± ")[0] for score in scores]
+    best = [mean == printed[leaders[0]] and not worse for mean, worse in zip(printed, differs, strict=True)]
+    return [Entry(score, best[at] and not all(best), differs[at]) for at, score in enumerate(scores)]
 
 
 def _tests(board: Scoreboard, keys: Sequence[str]) -> list[str]:
