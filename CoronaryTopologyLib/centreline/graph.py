@@ -157,8 +157,9 @@ class Vessels:
 
     @property
     def is_noise(self) -> bool:
-        lengths_mm = self.piece_length_mm[self.piece_length_mm >= SHORTEST_PIECE_MM]  # specks harm nothing
-        return bool(len(lengths_mm) > MOST_PIECES or lengths_mm.sum() > MOST_MM)
+        long = self.piece_length_mm >= SHORTEST_PIECE_MM
+        mostly_specks = len(long) > MOST_PIECES and self.piece_volume_mm3 @ long < self.piece_volume_mm3 @ ~long
+        return bool(mostly_specks or long.sum() > MOST_PIECES or self.piece_length_mm @ long > MOST_MM)
 
     def node_at(self, position_ras_mm: Position | np.ndarray) -> int | None:
         """The nearest node of the nearest piece, if that is in reach; or on the aorta, of the nearest that left it."""

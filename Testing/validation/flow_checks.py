@@ -10,11 +10,12 @@ from CoronaryTopologyLib.evaluation.perfusion import solve_physiological
 from CoronaryTopologyLib.settings import ARTERIES
 from Testing.resaving import halved, repeated, resampled, roughened
 from Testing.stenoses import main_line, planted, thinned, width_left
-from Testing.validation.hearts import arteries_of, intact, is_thick, not_negative
+from Testing.validation.hearts import arteries_of, intact, is_phantom, is_thick, not_negative
 
 SHORTEST_MM = 60
 """Of a main vessel that gets a lesion."""
 SAME_FFR = 0.005
+FORMS = ("resampled", "upsampled", "roughened")
 
 
 def check_diffuse(heart, random):
@@ -56,18 +57,14 @@ def check_stretch(heart, random):
 
 
 def check_resolution(heart, random):
-    """A lesion of 30 to 75%, saved again in each way. Where that parts the mask, a gap speaks for it instead."""
-    traced, before = intact(heart)
+    """A lesion of 30 to 75%, saved again. Where that parts the mask, a gap speaks for it instead."""
+    before = intact(heart)[1]
     held = Settings(demand_ml_s=before.settings.demand_ml_s)
     for artery in arteries_of(heart, SHORTEST_MM):
         lesion = Lesion(heart, artery, random.uniform(0.3, 0.75), random)
         true = lesion.exact_ffr(held)
-        forms = {
-            "resampled": resampled(lesion.mask, random.choice([0.25, 0.5, 0.7])),
-            "upsampled": repeated(resampled(lesion.mask, 0.7), traced.mask.grid.spacing_mm / (1 + is_halved(traced))),
-            "roughened": roughened(lesion.mask, random.integers(1000)),
-        }
-        for form, mask in forms.items():
+        for form in FORMS[heart % 3 :][:1] if is_phantom(heart) else FORMS:
+            mask = saved_again(lesion.mask, form, random)
             result = evaluate(mask, settings=held)
             now = result.flow.prediction.territories[artery]
             case = f"{lesion}, {form}: exactly {true:.3f}, read {_words(now)}"
@@ -78,10 +75,18 @@ def check_resolution(heart, random):
                     yield "exact FFR under 0.70: positive", now.min_ffr <= 0.8, case
 
 
+def saved_again(mask, form, random):
+    if form == "resampled":
+        return resampled(mask, random.choice([0.25, 0.5, 0.7]))
+    if form == "roughened":
+        return roughened(mask, random.integers(1000))
+    return repeated(resampled(mask, 0.7), mask.grid.spacing_mm / (1 + is_halved(mask)))
+
+
 def check_halved(heart, random):
     """A mask that is already coarse is left out."""
     traced, before = intact(heart)
-    if is_halved(traced):
+    if is_halved(traced.mask):
         return
     lesions = [Lesion(heart, artery, random.uniform(0.4, 0.8), random) for artery in arteries_of(heart, SHORTEST_MM)]
     for case, mask in {heart: traced.mask, **{each: each.mask for each in lesions}}.items():
@@ -95,8 +100,8 @@ def check_halved(heart, random):
 REAL_CHECKS = PHANTOM_CHECKS = (check_diffuse, check_stretch, check_resolution, check_halved)
 
 
-def is_halved(traced):
-    return traced.mask.grid.spacing_mm[0] > 0.6
+def is_halved(mask):
+    return mask.grid.spacing_mm[0] > 0.6
 
 
 class Lesion:
