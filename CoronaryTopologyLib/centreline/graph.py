@@ -139,8 +139,9 @@ class Vessels:
 
     @cached_property
     def is_vessel(self) -> np.ndarray:
-        """For each node. A blob is no vessel, so a wide piece must be longer."""
-        return self.piece_length_mm[self.piece] >= SHORTEST_PIECE_MM * self.wide_calibre_mm.clip(min=1)
+        """For each node. A wide piece must be longer, unless it is too large for a speck or two."""
+        is_long = self.piece_length_mm[self.piece] >= np.maximum(SHORTEST_PIECE_MM, 3 * self.wide_calibre_mm)
+        return is_long | (self.piece_volume_mm3[self.piece] > 4 * SPECK_MM3)
 
     @cached_property
     def piece_volume_mm3(self) -> np.ndarray:

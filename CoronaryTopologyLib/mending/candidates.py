@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..tree.gaps import LONG_PIECE_MM, Gaps
+from ..tree.gaps import Gaps
 from ..tree.links import Link
+from ..tree.taper import SURELY_ARTERY_MM
 
 LEAST_LOG_ODDS, POOR_LOG_ODDS = -5.0, -2.0
 SHORT_PIECE_MM = 8.0
@@ -30,7 +31,8 @@ def find_candidates(gaps: Gaps, reported: Iterable[Link]) -> list[Candidate]:
     pairs = {pair: each for pair, each in odds.items() if each >= LEAST_LOG_ODDS}
     for pair in ((link.source, link.target) for link in reported):
         pairs[pair] = odds.get(pair, LEAST_LOG_ODDS)
-    return [
-        Candidate(source, target, each, length_mm[target] < (LONG_PIECE_MM if each < POOR_LOG_ODDS else SHORT_PIECE_MM))
-        for (source, target), each in sorted(pairs.items(), key=lambda item: -item[1])
-    ]
+    candidates = []
+    for (source, target), each in sorted(pairs.items(), key=lambda item: -item[1]):
+        trusted_mm = SURELY_ARTERY_MM if each < POOR_LOG_ODDS else SHORT_PIECE_MM
+        candidates.append(Candidate(source, target, each, bool(length_mm[target] < trusted_mm)))
+    return candidates

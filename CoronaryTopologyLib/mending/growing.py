@@ -8,7 +8,7 @@ import numpy as np
 from ..evaluation.traced import TracedMask
 from ..progress import Progress
 from ..settings import Settings
-from ..tree.gaps import LONG_PIECE_MM
+from ..tree.taper import SURELY_ARTERY_MM
 from ..volumes.image import Image
 from .candidates import Candidate, find_candidates
 from .findings import GuideName, Join
@@ -64,7 +64,7 @@ class _Sweep:
         self.leading_on = [
             each
             for each in self.waiting
-            if (each.source, each.target) in reported and beyond_mm[each.target] >= LONG_PIECE_MM
+            if (each.source, each.target) in reported and beyond_mm[each.target] >= SURELY_ARTERY_MM
         ]
         self.added, self.made, self.used_tips = NOTHING, list[Join](), set[int]()
         self.refused: dict[int, tuple[Candidate, Join]] = {}
@@ -78,7 +78,16 @@ class _Sweep:
                     return replace(each, doubtful=each.doubtful or self._is_second_best(each))
             if not (beyond := self._beyond_open_gaps()):
                 return None
-            self._reach(max(beyond, key=lambda each: each.log_odds))
+            self._reach(self._first_on_the_way(max(beyond, key=lambda each: each.log_odds)))
+
+    def _first_on_the_way(self, candidate: Candidate) -> Candidate:
+        """A refused piece that would feed this one more surely lies before it, and the gap between them may be open."""
+        for each in self.waiting:
+            before = self.piece[each.source]
+            feeds_it = self.piece[each.target] == self.piece[candidate.target] and each.log_odds > candidate.log_odds
+            if feeds_it and before in self.refused and not self.reached[before] and self.refused[before][1].ct:
+                return self.refused[before][0]
+        return candidate
 
     def _beyond_open_gaps(self) -> list[Candidate]:
         """What lies squarely beyond an occlusion is still the artery, and so is much vessel beyond a suspected gap.

@@ -41,7 +41,8 @@ class Gaps:
         sides = sides[(np.diff(piece[sides])[:, 0] != 0) & (vessels.endness[sides[:, 0]] >= 0.3)]
         sides = np.unique(sides[~vessels.is_speck[piece[sides[:, 1]]]], axis=0)
         across = points[sides[:, 1]] - points[sides[:, 0]]
-        detour_mm = 2 * np.linalg.norm(across, axis=1) - np.einsum("lx,lx->l", across, vessels.heading[sides[:, 0]])
+        ahead_mm = np.einsum("lx,lx->l", across, vessels.heading[sides[:, 0]])
+        detour_mm = np.linalg.norm(across, axis=1) - 0.85 * ahead_mm  # the way ahead costs little
         sides = sides[best_of_each(sides[:, 0] * len(vessels) + piece[sides[:, 1]], -settled(detour_mm))]
         pairs = np.vstack([pairs[np.diff(piece[pairs])[:, 0] != 0], sides])
         pairs = np.unique(np.vstack([pairs, pairs[:, ::-1]]), axis=0)

@@ -79,7 +79,7 @@ def likeliest_gaps(gaps: Gaps, fed: np.ndarray) -> list[Link]:
     """Prim's algorithm, from the pieces marked `fed`: each gap brings one more to the trees."""
     fed, found = fed.copy(), []
     least = np.interp(
-        gaps.vessels.piece_length_mm[gaps.pieces[:, 1]], np.array([0.5, 1.5]) * LONG_PIECE_MM, LEAST_LOG_ODDS
+        gaps.vessels.piece_length_mm[gaps.pieces[:, 1]], np.array([0.7, 1.4]) * LONG_PIECE_MM, LEAST_LOG_ODDS
     )
     order = np.argsort(-gaps.log_odds, kind="stable")
     order = order[(gaps.log_odds >= least)[order]]

@@ -19,10 +19,10 @@ from .aorta import SCRAP_MM
 from .gaps import Gaps
 from .links import bridges, likeliest_gaps, mouths
 from .rooted import AS_LIKELY, Tree
-from .starts import Starts
+from .starts import SHORTEST_HEART_MM, Starts
 
 MIRRORS = tuple(product((1, -1), repeat=3))[1:]
-ELSEWHERE_MM, SHORTEST_HEART_MM = 15.0, 150.0
+ELSEWHERE_MM = 15.0
 FAR_LIKELIER, LEAST_LOG_ODDS = 3.0, -2.0
 
 
@@ -133,9 +133,10 @@ def grow_tree(gaps: Gaps, ostia: Mapping[Side, int], bridge_mm: float) -> Tree:
     parted_at = None
     if len(roots) == 2 and vessels.piece[roots[0]] == vessels.piece[roots[1]]:
         path = Forest.grown(vessels.edges, len(vessels), [ostia["left"]]).path_to(ostia["right"])
-        # Trees that share a scrap part in its middle. Others part where they are thinnest, if not at an ostium.
-        margin = len(path) // 2 - 1 if arc_mm(vessels.points_mm[path])[-1] < 2 * SCRAP_MM else len(path) // 10
-        thinnest = margin + int(settled(vessels.radius_mm[path[margin : len(path) - 1 - margin]]).argmin())
-        parted_at = int(path[thinnest])
-        edges = edges[~np.isin(edges, path[thinnest : thinnest + 2]).all(axis=1)]
+        along_mm, margin = arc_mm(vessels.points_mm[path]), len(path) // 10  # an ostium may itself be narrow
+        cut = margin + int(settled(vessels.radius_mm[path[margin : len(path) - 1 - margin]]).argmin())
+        if along_mm[-1] < 2 * SCRAP_MM:  # trees that share a scrap part in its middle, and not at a stenosis
+            cut = int(np.searchsorted(along_mm, along_mm[-1] / 2)) - 1
+        parted_at = int(path[cut])
+        edges = edges[~np.isin(edges, path[cut : cut + 2]).all(axis=1)]
     return Tree(gaps, Forest.grown(edges, len(vessels), roots), dict(ostia), tuple(links), parted_at)

@@ -19,7 +19,7 @@ from .weights import Evidence, log_odds
 MOST_STARTS, MOST_SAMPLES = 48, 400
 STRETCHES_MM = {"first": (0, 15), "next": (15, 45), "later": (45, np.inf)}
 LEFT_TO_RIGHT_MM, SCATTER_MM = np.array([14.0, 25.0, -15.0]), 7.0  # in RAS, between the ostia
-SAME_SINUS_MM = 18.0
+SAME_SINUS_MM, SHORTEST_HEART_MM = 18.0, 150.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,11 +64,20 @@ class Starts:
 
     @cached_property
     def possible(self) -> np.ndarray:
-        """Two ostia close together on one piece must share a scrap of aorta."""
-        vessels, nodes = self.vessels, self.nodes
-        in_a_scrap = vessels.on_aorta[nodes] | (vessels.radius_mm[nodes] > FAR_TOO_WIDE_MM)
-        close = (vessels.piece[nodes, None] == vessels.piece[nodes]) & (self._along_mm[:-1, nodes] < 2 * SAME_SINUS_MM)
-        return ~np.pad(close & ~(in_a_scrap[:, None] | in_a_scrap), (0, 1)) & ~np.eye(len(nodes) + 1, dtype=bool)
+        """Two ostia close together on one piece must share a scrap of aorta. Little vessel is not two trees."""
+        in_a_scrap = self._in_a_scrap[:, None] | self._in_a_scrap
+        no_pair = (self._close & ~in_a_scrap) | (self.vessels.piece_length_mm.sum() < SHORTEST_HEART_MM)
+        return ~np.pad(no_pair, (0, 1)) & ~np.eye(len(self.nodes) + 1, dtype=bool)
+
+    @cached_property
+    def _in_a_scrap(self) -> np.ndarray:
+        return (self.vessels.on_aorta | (self.vessels.radius_mm > FAR_TOO_WIDE_MM))[self.nodes]
+
+    @cached_property
+    def _close(self) -> np.ndarray:
+        """(K, K): near each other along one piece."""
+        piece = self.vessels.piece[self.nodes]
+        return (piece[:, None] == piece) & (self._along_mm[:-1, self.nodes] < 2 * SAME_SINUS_MM)
 
     @cached_property
     def _along_mm(self) -> np.ndarray:
@@ -140,6 +149,7 @@ class Starts:
             "left tree": has_left,
             "right tree": has_left.T,
             "both on one piece": np.pad(one_piece, (0, 1)),
+            "share a scrap": np.pad(self._close & (np.minimum(share[:, :-1], share[:, :-1].T) > 0.2), (0, 1)),
             "joined a long way round": np.pad(one_piece & is_far, (0, 1)),
         }
 

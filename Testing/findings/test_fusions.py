@@ -50,7 +50,7 @@ def test_a_vessel_that_leaves_before_a_stenosis_and_returns_beyond_it_is_a_bypas
 @pytest.mark.parametrize("beyond", [[(60, 14)], []], ids=["in passing", "with its end"])
 def test_a_branch_that_only_touches_the_artery_is_no_bypass(beyond):
     anatomy = anatomy_of(drawn(1.5, (0, 0), (80, 0)) | drawn(1.3, (15, 0), (30, 12), (45, 2.6), *beyond))
-    assert (len(anatomy.tree.large_loops()), find_fusions(anatomy)) == (1, ())
+    assert (np.count_nonzero(anatomy.tree.loops[2] > 20), find_fusions(anatomy)) == (1, ())
 
 
 @pytest.mark.parametrize(("stenosis", "expected"), [(1, [True]), (0.5, [])])

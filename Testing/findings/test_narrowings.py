@@ -78,7 +78,7 @@ def test_a_lesion_is_not_graded_against_a_flared_ostium():
 
 
 def test_a_wide_loose_piece_does_not_make_the_artery_before_it_look_narrowed():
-    tree = rooted(vessel({0: 1.1, 40: 1.1}) | vessel({46: 1.9, 72: 1.9}))
+    tree = rooted(vessel({0: 1.1, 40: 1.1}) | vessel({45: 1.5, 72: 1.5}))
     assert tree.cut_off.any()
     assert (stenoses(tree), healthy_at(tree, 30)) == ([], pytest.approx(1.1, abs=0.06))
 
@@ -88,7 +88,7 @@ def test_nodes_inside_the_aorta_weigh_nothing(inside_mm):
     tree = rooted(vessel({0: 1.5, 70: 1.5}))
     inside = tree.vessels.points_ras_mm @ DOWN < 25
     step_mm, radius_mm = tree.step_mm * ~inside, np.where(inside, inside_mm, tree.vessels.radius_mm)
-    tree = replace(tree, vessels=replace(tree.vessels, radius_mm=radius_mm))
+    tree = replace(tree, gaps=replace(tree.gaps, vessels=replace(tree.vessels, radius_mm=radius_mm)))
     vars(tree)["step_mm"] = step_mm
     assert stenoses(tree) == []
     assert fit_taper(tree).healthy_radius_mm == pytest.approx(1.5, abs=0.08)

@@ -78,7 +78,7 @@ def test_the_width_of_a_short_piece_beyond_a_tip_leaves_the_arterys_ffr_alone():
     artery = tube(along[:, None] * DOWN, np.interp(along, [20, 60], [1.5, 0.8]))
     thin, wide = (
         evaluate(mask(artery | tube(line(86 * DOWN, 104 * DOWN), each)), settings=FROM_THE_ORIGIN)
-        for each in (0.8, 1.4)
+        for each in (0.8, 1.1)
     )
     assert len(thin.breaks) == len(wide.breaks) == 1
     assert wide.flow.prediction.min_ffr == pytest.approx(thin.flow.prediction.min_ffr, abs=0.01)

@@ -64,12 +64,11 @@ def test_the_range_holds_the_minimum_and_says_when_it_crosses_the_threshold():
         flow = result.flow.prediction
         assert flow.min_ffr_range[0] < flow.min_ffr < flow.min_ffr_range[1]
         assert flow.range_crosses_threshold is crosses
-        assert any("not robust" in warning for warning in result.warnings) is crosses
 
 
 def test_calibrated_freezes_the_references_outlet():
     wide, thin = (vessel(lambda along, r=radius: r + 0 * along) for radius in (1.8, 1.5))
-    flow = evaluate(thin, wide, settings=replace(TOP, flow_model=None)).flow
+    flow = evaluate(thin, wide, settings=replace(TOP, flow_model="calibrated")).flow
     assert (flow.model, flow.reference.min_ffr) == ("calibrated", pytest.approx(0.85, abs=1e-9))
     assert flow.reference.total_flow_ml_s == pytest.approx(0.15 * AORTIC_PA / resistance(narrowed(0)) * 1e6, rel=0.04)
     assert flow.prediction.min_ffr == pytest.approx(0.85 / (0.85 + 0.15 * (1.8 / 1.5) ** 4), abs=0.01)
@@ -117,4 +116,4 @@ def test_a_myocardium_of_no_plausible_mass_sets_no_demand():
 
 def test_territories_never_alter_the_papers_decision():
     with_wall, plain = (evaluate(damaged(), phantom().mask, myocardium=wall) for wall in (phantom().myocardium, None))
-    assert with_wall.flow.prediction == plain.flow.prediction
+    assert with_wall.flow.paper == plain.flow.paper

@@ -190,4 +190,4 @@ def test_an_aorta_in_the_mask_gives_a_result_with_a_warning(tmp_path):
 
 def test_a_little_noise_gives_a_result_with_a_warning(tmp_path):
     result = evaluated(tmp_path, nifti(tmp_path / "p.nii", files.noise(0.001, arrays()[0].shape)))
-    assert any("looks like noise" in warning for warning in result["warnings"])
+    assert any("is mostly noise" in warning for warning in result["warnings"])
