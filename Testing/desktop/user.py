@@ -96,6 +96,12 @@ class User:
         timer.stop()
         assert not waiting, "a dialog did not open"
 
+    def choose(self, box, text):
+        box.currentIndex = box.findText(text)
+        box.activated(box.currentIndex)
+        with self.not_looking():
+            self.wait()
+
     def open_tab(self, title):
         bar = self.results.tabs.tabBar()
         self.click(bar, bar.tabRect([bar.tabText(n) for n in range(bar.count)].index(title)).center())

@@ -65,3 +65,8 @@ def assert_the_tree_is_framed(result):
     seen = in_3d_view(result.centrelines.prediction.points_ras_mm)
     assert np.abs(seen).max() < 1, "part of the tree is out of the 3D view"
     assert np.ptp(seen, axis=0).max() > 0.8, "the tree is lost in the 3D view"
+
+
+def assert_the_legend_hides_no_curve():
+    chart = slicer.app.layoutManager().plotWidget(0).plotView().chart()
+    assert chart.GetLegend().GetPoint()[0] >= chart.GetAxis(vtk.vtkAxis.BOTTOM).GetPoint2()[0]

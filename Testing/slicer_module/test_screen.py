@@ -28,6 +28,16 @@ def test_the_sentence_the_list_and_the_ffr_table_need_no_scrolling(user, evaluat
     assert user.panel.inputs.widget.text == "Inputs: cut against reference"
 
 
+def test_a_refused_export_is_scrolled_into_sight(user, evaluated, heart):
+    status = unwrap(user.panel.progress.status)
+    unwrap(user.panel.widget).verticalScrollBar().setValue(10_000)
+    assert unwrap(user.panel.evaluating.widget).visibleRegion().isEmpty()
+    user.press_and_pick(user.results.export, heart.cut / "below a file")
+    user.pause()
+    assert status.text().startswith("Cannot write to")
+    assert status.visibleRegion().boundingRect().height() == status.height()
+
+
 def test_no_cell_is_cut_off_when_the_panel_narrows(user, evaluated):
     table = unwrap(user.results.findings.flow.widget)
     user.window.resize(900, 900)

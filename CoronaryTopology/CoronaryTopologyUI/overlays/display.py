@@ -51,7 +51,7 @@ class Display:
             names.draw(stored.result.centrelines.prediction)
             handles.draw(stored.result, stored.frame)
             if nodes.find(pullback.KEY):
-                self._plot(case)
+                pullback.move_legend_aside(self._plot(case))
             _see_through_inputs(stored)
             views.fit_clipping()
         else:
@@ -73,7 +73,8 @@ class Display:
         layout = slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLLayoutNode")
         if layout and "vtkMRMLPlotViewNode" not in (layout.GetCurrentLayoutDescription() or ""):
             layout.SetViewArrangement(layout.SlicerLayoutConventionalPlotView)  # Slicer's own choice hides the 3D view
-        slicer.modules.plots.logic().ShowChartInLayout(self._plot(case))
+        slicer.modules.plots.logic().ShowChartInLayout(chart := self._plot(case))
+        pullback.move_legend_aside(chart)
 
     def show_whole_tree(self, stored: StoredResult) -> None:
         centrelines = stored.result.centrelines

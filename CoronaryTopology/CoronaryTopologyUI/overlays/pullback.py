@@ -15,6 +15,7 @@ from ..scene import nodes
 
 KEY = "pullback"
 THRESHOLD = f"Threshold {POSITIVE_FFR:.2f}"
+LEGEND_POINTS = 12
 SERIES = {
     "Predicted": (palette.PREDICTION_COLOUR, slicer.vtkMRMLPlotSeriesNode.LineStyleSolid),
     "Reference": (KINDS["preserved"].colour, slicer.vtkMRMLPlotSeriesNode.LineStyleDash),
@@ -41,6 +42,7 @@ def draw(result: Result, artery: Artery, quantity: str) -> Any:
                     curves[name] = curve[np.isfinite(curve[:, 1])]
     chart = nodes.obtain(KEY, "vtkMRMLPlotChartNode", "Coronary pullback")
     chart.SetTitle(f"{artery} pullback" if curves else f"{artery}: no perfused vessel")
+    chart.SetLegendFontSize(LEGEND_POINTS)
     chart.SetXAxisTitle("Distance from the ostium (mm)")
     chart.SetYAxisTitle(quantities(result.flow.model)[quantity])
     if curves and quantity == "ffr":
@@ -56,6 +58,15 @@ def draw(result: Result, artery: Artery, quantity: str) -> Any:
         else:
             _remove_series(name)
     return chart
+
+
+def move_legend_aside(chart: Any) -> None:
+    """Slicer puts it in the top right corner, where a healthy artery's FFR ends, and the scene has no say in that."""
+    if slicer.util.mainWindow():
+        layouts = slicer.app.layoutManager()
+        for widget in map(layouts.plotWidget, range(layouts.plotViewCount)):
+            if widget.mrmlPlotViewNode().GetPlotChartNodeID() == chart.GetID():
+                widget.plotView().chart().GetLegend().SetInline(False)
 
 
 def empty() -> None:

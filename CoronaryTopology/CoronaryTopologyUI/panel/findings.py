@@ -95,7 +95,7 @@ class FindingsTab:
         controls.say(self.detail, self.chosen.text if self.chosen and not self.treating.proposal.text else "")
 
     def _show_regions(self, result: Result) -> None:
-        mean = "Calibrated FFR" if result.flow.model == "calibrated" else "Mean FFR"
+        mean = "Calibrated\nmean FFR" if result.flow.model == "calibrated" else "Mean FFR"
         columns = [
             "Myocardium",
             "Cut off",

@@ -111,7 +111,7 @@ class Panel:
         controls.say(self.refusal, refusal)
         self._body.visible = not refusal
         self.progress.refresh()
-        self._work_state = self._state_of_work()
+        self._follow_work()
         self._watch.observe([slicer.mrmlScene, slicer.app.applicationLogic().GetSelectionNode(), *watched])
         if self._scene_was_closed:  # only now has the panel let go of its nodes
             self._scene_was_closed = False
@@ -148,6 +148,12 @@ class Panel:
         if for_results != self._folded:
             self._folded = self.inputs.widget.collapsed = self.segmenting.widget.collapsed = for_results
             self._body.layout().activate()  # or the room that they left stays blank while the views draw
+
+    def _follow_work(self) -> None:
+        """Progress and refusals stand under Evaluate, which is out of sight from Export or Segment."""
+        before, self._work_state = self._work_state, self._state_of_work()
+        if self._work_state != before and (self.logic.work.busy or self.logic.work.failed):
+            self.widget.ensureWidgetVisible(self.evaluating.widget)
 
     def _state_of_work(self) -> object:
         work = self.logic.work

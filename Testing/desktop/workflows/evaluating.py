@@ -5,6 +5,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import slicer
+import vtk
 from CoronaryTopologyUI.self_test import check_phantom as self_test
 
 from .. import views
@@ -43,6 +44,22 @@ def check_a_finding_and_the_plot(user):
     assert plot.visible
     assert plot.plotView().chart().GetNumberOfPlots() == 3  # predicted, reference and the threshold
     assert user.layouts.threeDWidget(0).visible
+    views.assert_the_legend_hides_no_curve()
+
+
+def check_the_calibrated_model(user):
+    user.evaluate_example()
+    user.click_finding(0)
+    assert "Calibrated" not in user.panel.spin.legend.text
+    user.choose(user.panel.advanced.choices["flow_model"].box, "calibrated")
+    user.screenshot("calibrated")
+    assert user.findings.flow_title.text == "Calibrated FFR"
+    assert "Calibrated FFR" in user.panel.spin.legend.text
+    header = user.findings.regions.widget.horizontalHeader()
+    assert all(header.sectionSize(n) >= header.sectionSizeHint(n) for n in (2, 3)), "a heading is cut off"
+    user.press(user.findings.plot)
+    user.screenshot("calibrated-plot")
+    assert user.layouts.plotWidget(0).plotView().chart().GetAxis(vtk.vtkAxis.LEFT).GetTitle() == "Calibrated FFR"
 
 
 def check_leaving_and_coming_back(user):

@@ -2,6 +2,7 @@
 
 import csv
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -33,6 +34,7 @@ def check_saving_and_reopening(user):
     assert np.allclose(views.markers("breaks"), gaps)
     assert views.lit_share(views.THREE_D) > 0.05
     assert views.shows_green("Green")
+    views.assert_the_legend_hides_no_curve()
     assert_results_in_sight(user)
 
 
@@ -55,6 +57,20 @@ def check_exporting(user):
         assert Path(folder, "result.json").read_text(encoding="utf-8").strip() == user.case.stored.json.strip()
         assert "RCA" in Path(folder, "report.html").read_text(encoding="utf-8")
         user.screenshot("exported")
+
+        mask = Path(folder, "branches.nii.gz")
+        before = mask.read_bytes()
+        user.panel.inputs.widget.collapsed = False
+        user.press_and_pick(user.panel.inputs.rows["prediction"].open, mask)
+        user.press(user.panel.evaluating.evaluate)
+        user.panel.widget.ensureWidgetVisible(user.results.exports.widget)
+        assert not user.sees(user.panel.evaluating.widget)
+        with suppress(AssertionError):  # the work is meant to fail
+            user.press_and_pick(user.results.exports.report, folder)
+        user.screenshot("export-refused")
+        assert "would overwrite the input" in user.panel.progress.status.text
+        assert user.sees(user.panel.progress.status), "the refusal needs scrolling"
+        assert mask.read_bytes() == before
 
 
 def check_the_batch_script(user):

@@ -1,5 +1,8 @@
 """Mending, undoing and stenting."""
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import numpy as np
 import slicer
 from CoronaryTopologyUI.child.snapshot import Snapshot
@@ -38,6 +41,27 @@ def check_mending_and_undoing(user):
     user.screenshot("two-points")
     user.press(treating.apply)
     assert user.case.result.breaks == ()
+
+
+def check_a_guessed_join_in_a_saved_segmentation(user):
+    user.press(user.panel.phantom)
+    slicer.mrmlScene.RemoveNode(user.case.choices.source("cta").node)
+    user.pause()
+    user.press(user.panel.evaluating.evaluate)
+    user.press(user.findings.treating.mend_all)
+    user.press(user.findings.treating.apply)
+    user.screenshot("guessed")
+    with TemporaryDirectory() as folder:
+        path = str(Path(folder, "mended.seg.nrrd"))
+        assert slicer.util.saveNode(user.case.inputs["prediction"].node, path)
+        slicer.mrmlScene.Clear()
+        slicer.util.loadSegmentation(path)
+    user.pause()
+    user.press(user.panel.evaluating.evaluate)
+    user.screenshot("guessed-reopened")
+    arteries = user.case.result.flow.prediction.territories
+    assert user.case.result.breaks == ()
+    assert (arteries["LAD"].decision, arteries["RCA"].decision) == ("negative", "indeterminate")
 
 
 def check_stenting(user):
