@@ -86,7 +86,7 @@ def flow_note(result: Result) -> str:
             f"The physiological model assumes a hyperaemic demand of {result.settings.demand_ml_s:g} mL/s.",
         ]
         if flow.paper and flow.paper.agreement is not None:
-            note.append(f"The paper's comparison says nothing about the patient. {comparison(flow.paper)}.")
+            note.append(f"{comparison(flow.paper)}. That, the paper's comparison, says nothing about the patient.")
     if cut_arteries(flow.prediction):
         note.append("An artery's length without flow counts its gaps themselves, as well as all that they cut off.")
     return " ".join(note)

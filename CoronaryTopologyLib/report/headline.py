@@ -37,7 +37,7 @@ def sentences(result: Result) -> list[str]:
     else:
         clauses = [*_caveat(flow), f"{str(predicted.decision).capitalize()}: {_lowest(predicted)}", *structure(result)]
     if flow.stented:
-        clauses.append(f"After virtual stenting, FFR is {verdict(flow.stented)}")
+        clauses.append(f"After virtual stenting, FFR is lowest{_where_lowest(flow.stented)}: {verdict(flow.stented)}")
     if reference and reference.decision:
         clauses.append(_reference(predicted, reference))
     return [f"{clause}." for clause in clauses]
@@ -90,8 +90,12 @@ def _caveat(flow: Flow) -> list[str]:
 
 
 def _lowest(flow: TreeFlow) -> str:
-    lowest = next((artery for artery, each in flow.territories.items() if each.min_ffr == flow.min_ffr), None)
-    return f"FFR {reading(flow)}" + (f" in the {lowest}" if lowest else "")
+    return f"FFR {reading(flow)}{_where_lowest(flow)}"
+
+
+def _where_lowest(flow: TreeFlow) -> str:
+    arteries = (artery for artery, each in flow.territories.items() if each.min_ffr == flow.min_ffr is not None)
+    return next((f" in the {artery}" for artery in arteries), "")
 
 
 def _undecided_case(flow: TreeFlow) -> tuple[list[str], list[str]]:

@@ -165,7 +165,7 @@ def test_a_stent_gives_ffr_before_and_after_and_shows_what_the_other_lesion_then
     _, first, second = (each.text for each in listed(result))
     assert first.endswith("With a virtual stent here, the RCA's minimum FFR goes from 0.79 to 0.88, negative.")
     assert second.endswith("With stenting elsewhere, it drops by 0.07 here.")
-    assert "After virtual stenting, FFR is 0.88, negative." in sentences(result)
+    assert "After virtual stenting, FFR is lowest in the RCA: 0.88, negative." in sentences(result)
     assert ffr_table(result)[0][1:] == ["Prediction", "With stent", "Reference"]
 
 
