@@ -8,6 +8,7 @@ from ..naming.anatomy import Anatomy
 from ..naming.arteries import LAD, LCX, LM
 from ..settings import Artery
 from ..tree.rooted import STUB_MM
+from ..tree.taper import FLARE_MM
 
 SHORTEST_MM = {"LAD": 65.0, "LCx": 35.0, "RCA": 65.0}  # from the ostium, or for the LCx from its own origin
 LESSER_RCA, SHORTEST_LESSER_RCA_MM = 0.9, 20.0  # beside a dominant LCx: of its width; and a length
@@ -59,8 +60,14 @@ def _lcx_dominates(anatomy: Anatomy) -> bool:
         return False
     if tree.depth_mm[anatomy.names == LCX].max(initial=0) < LEFT_PDA_MM:
         return False
-    lcx_mm, rca_mm = (
-        np.median(tree.vessels.radius_mm[path[tree.depth_mm[path] <= tree.depth_mm[path[0]] + 40]])
-        for path in (branches.main_vessels[each] for each in ("LCx", "RCA"))
-    )
+    lcx, rca = (branches.main_vessels[each] for each in ("LCx", "RCA"))
+    # At its start, since a thin branch may run on from an occlusion.
+    lcx_mm, rca_mm = _first_radius_mm(anatomy, lcx[anatomy.names[lcx] == LCX], 25), _first_radius_mm(anatomy, rca, 12)
     return bool(rca_mm < LESSER_RCA * lcx_mm)
+
+
+def _first_radius_mm(anatomy: Anatomy, path: np.ndarray, within_mm: float) -> float:
+    """Clear of the flare at its origin; 0 for a vessel that is no more than that."""
+    along_mm = anatomy.tree.depth_mm[path] - anatomy.tree.depth_mm[path[:1]]
+    nodes = path[(along_mm >= FLARE_MM) & (along_mm <= within_mm)]
+    return float(np.median(anatomy.tree.vessels.radius_mm[nodes])) if nodes.size else 0.0

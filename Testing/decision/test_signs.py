@@ -54,6 +54,13 @@ def test_a_short_rca_is_whole_only_beside_a_wider_lcx_that_reaches_the_crux(rca_
     assert (flow.dominance, flow.territories["RCA"].decision) == ("left", decision)
 
 
+def test_a_thin_branch_that_runs_on_from_an_occluded_rca_does_not_make_it_a_lesser_one():
+    way = line(point_on("LCx", 0), *(point_on("LCx", at) for at in (20, 46, 69)), (-8, -26, -28), (4, -10, -32))
+    branch = tube(line(point_on("RCA", 14), point_on("RCA", 38), point_on("RCA", 50)), 0.8)
+    flow = flow_of(stick_heart(tube(way, 1.7), vessel("RCA", 0, 14), branch, without=["RCA", "LCx"]))
+    assert (flow.dominance, "short_artery" in flow.doubt_codes) == ("left", True)
+
+
 def test_with_a_tree_missing_the_other_is_decided_and_the_case_is_not():
     flow = flow_of(stick_heart(without=["LM", "LAD", "D1", "LCx"]))
     assert (flow.territories["RCA"].decision, flow.decision) == ("negative", "indeterminate")

@@ -133,7 +133,7 @@ def check_lesions_in_phantom(seed, random):
         lesion = Stenosis(artery, 0.8, min(random.uniform(*OSTIAL_MM) / whole_mm, 0.5), random.choice([4, 6, 10]))
         result = evaluate(make_varied_phantom(seed, stenoses=[lesion]).mask)
         yield not_negative(TIGHT_OSTIAL, result, "RCA" if artery == "RCA" else "LAD", f"{seed}: {lesion}")
-    mild = make_varied_phantom(seed, stenoses=[replace(lesion, diameter_stenosis=0.3)])
+    mild = make_varied_phantom(seed, stenoses=[lesion := replace(lesion, diameter_stenosis=0.3)])
     yield negative(MILD_OSTIAL if seed % 2 else MILD, evaluate(mild.mask), f"{seed}: {lesion}")
 
 
