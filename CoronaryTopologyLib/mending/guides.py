@@ -29,7 +29,7 @@ MAY_BE_NARROWED = 0.28  # calcium that is no brighter than blood can make a tigh
 SURE_DIAMETER_MM = 1.0  # the blur of two things that lie side by side can pass for a thinner lumen
 PEER_PIECE_MM = 25.0  # a piece this long is most likely artery
 LEAST_PROBABILITY = 0.05
-SURE_LOG_ODDS = 0.75
+SURE_LOG_ODDS = 1.0
 """With no image to check it, only a gap that is this likely by its shape is joined."""
 
 
