@@ -36,12 +36,11 @@ def demo(out: Annotated[Path, typer.Option(help="The folder for the phantom and 
         cta, myocardium = phantom.cta, phantom.myocardium
         prediction = replace(segment(cta, PHANTOM_CHECKPOINT, progress=progress), name=PREDICTION)
         result = evaluate(prediction, phantom.mask, myocardium=myocardium, cta=cta, progress=progress)
-        # Mending sees neither the true mask nor the myocardium; only the demand is kept, so that FFRs compare.
-        mended = repair(prediction, cta, settings=result.settings, progress=progress)
-        truth = evaluate(phantom.mask, cta=cta, settings=result.settings, progress=progress)
+        mended = repair(prediction, cta, progress=progress).mask  # it sees neither the true mask nor the myocardium
+        after, truth = (evaluate(each, myocardium=myocardium, cta=cta) for each in (mended, phantom.mask))
 
-        masks = {"prediction": prediction, "mended": mended.mask, "reference": phantom.mask, "myocardium": myocardium}
-        figure = demo_figure(result, replace(mended.after, cta=cta), truth, phantom.stenoses_ras_mm[0])
+        masks = {"prediction": prediction, "mended": mended, "reference": phantom.mask, "myocardium": myocardium}
+        figure = demo_figure(result, after, truth, phantom.stenoses_ras_mm[0])
         own = FileSet(out / "demo.png", signature=Signature(out / "result.json", PREDICTION.encode()))
         with writing(own, result_files(out)) as (scratch, result_scratch):
             written = [out / name for name in write_result_into(result, result_scratch)]
@@ -50,7 +49,7 @@ def demo(out: Annotated[Path, typer.Option(help="The folder for the phantom and 
                 write_mask(mask, scratch / f"{name}.nii.gz")
             figure.savefig(scratch / "demo.png", dpi=100)
     print_summary(result, written)
-    console.print(f"\nMended along the CT: {headline(mended.after)}", style="bold", soft_wrap=True)
+    console.print(f"\nMended along the CT: {headline(after)}", style="bold", soft_wrap=True)
     console.print(
         f"This is a phantom, saved there too. Look at {out / 'demo.png'} and {out / 'report.html'}.", soft_wrap=True
     )
