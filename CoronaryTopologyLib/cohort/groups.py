@@ -65,13 +65,14 @@ def read_groups(path: Path, cases: Sequence[str], by: Sequence[str] = ()) -> Gro
 
 
 def _tells_patients_apart(column: str, rows: Sequence[Row]) -> bool:
-    """Most of its values belong to one case. Its heading counts too, as a patient may have several scans."""
+    """Most values belong to one case or two, as a patient may have two scans. Its heading counts too."""
     words = column.split("_")
     if column in CASE_ALIASES or IDENTIFIERS.intersection(words) or any(word.endswith("name") for word in words):
         return True
     values = {composed(row["case"]): name_key(row[column]) for row in rows}
     counts = Counter(value for value in values.values() if value not in UNDEFINED - {"none"})
-    return 2 * sum(count == 1 for count in counts.values()) > counts.total()
+    few = 2 if sum(len(value) > 1 for value in counts) > 2 else 1  # a yes and a no, or grades of one digit, name nobody
+    return 2 * sum(count for count in counts.values() if count <= few) > counts.total()
 
 
 def _rows_of(cases: Sequence[str], rows: Sequence[Row]) -> dict[str, list[Row]]:

@@ -66,6 +66,12 @@ def test_a_column_that_tells_patients_apart_is_a_subgroup_only_on_request(tmp_pa
     assert read_groups(path, ["1", "3"], ["Who"]).labels == {"who": {"1": "Lee", "3": "Ng"}}
 
 
+def test_names_under_any_heading_are_no_subgroups_though_each_patient_has_two_scans(tmp_path):
+    rows = [f"{case},{name},{'yes' if case < 3 else 'no'}" for case, name in enumerate(["Lee", "Moe", "Ng"] * 2)]
+    (path := tmp_path / "groups.csv").write_text("\n".join(["case,Who,Smoker", *rows]))
+    assert list(read_groups(path, list("012345")).labels) == ["smoker"]
+
+
 def test_a_heading_keeps_its_signs(tmp_path):
     (path := tmp_path / "groups.csv").write_text("case,Age < 65,Age>65,FFR ≤ 0.80,75+\n1,y,n,n,n\n2,y,n,n,n", "utf-8")
     assert list(read_groups(path, ["1", "2"]).labels) == ["age_<_65", "age_>_65", "ffr_≤_0.80", "75+"]
