@@ -59,11 +59,11 @@ def _doubts_of_territory(artery: Artery, territory: Territory) -> list[Doubt]:
     if territory.status == "unperfused":
         return [Doubt("no_flow", artery)]
     if territory.min_ffr is None:
-        return [Doubt("unread", artery)] * (artery != "LM")
+        return [] if artery == "LM" else [Doubt("unread", artery)]
     chance = territory.probability_positive or 0
-    return [Doubt("may_be_positive", artery, {"chance": chance})] * (
-        territory.min_ffr > POSITIVE_FFR and chance > MOST_CHANCE
-    )
+    if territory.min_ffr > POSITIVE_FFR and chance > MOST_CHANCE:
+        return [Doubt("may_be_positive", artery, {"chance": chance})]
+    return []
 
 
 def _verdict(ffr: float | None, doubts: list[Doubt]) -> tuple[Decision, str]:

@@ -47,8 +47,9 @@ def doubts_of_ostia(anatomy: Anatomy) -> Iterator[Doubt]:
     if tree.parted_at is not None and tree.depth_mm[tree.parted_at] > SCRAP_MM:
         yield Doubt("trees_touch", place=tree.position(tree.parted_at))
     for side, ostium in tree.ostia.items():
-        if vessels.aorta_ml >= WHOLE_ROOT_ML and not vessels.on_aorta[tree.in_aorta & (tree.root == ostium)].any():
-            yield from [Doubt("off_the_aorta", FIRST_ARTERY[side])] * (side not in search.placed)
+        reaches_it = vessels.on_aorta[tree.in_aorta & (tree.root == ostium)].any()
+        if vessels.aorta_ml >= WHOLE_ROOT_ML and not reaches_it and side not in search.placed:
+            yield Doubt("off_the_aorta", FIRST_ARTERY[side])
     for node, stenosis in ostial_stenoses(tree):
         yield Doubt(
             "ostial_stenosis", "RCA" if tree.root[node] == tree.ostia.get("right") else "LM", {"stenosis": stenosis}
@@ -61,12 +62,11 @@ def doubts_of_ostia(anatomy: Anatomy) -> Iterator[Doubt]:
 def doubts_of_arteries(solution: Solution, flow: TreeFlow, guessed_ras_mm: Iterable[Position]) -> Iterator[Doubt]:
     """What may hide a stenosis or an occlusion in one artery, or make its FFR mean something else."""
     anatomy, tree = solution.anatomy, solution.anatomy.tree
-    if tree.is_noise:
-        return
     yield from doubts_of_breaks(suspect_breaks(anatomy))
     for link in tree.breaks:  # with no left main to go by, the ostium may have been put on either side of such a gap
-        if tree.root[link.source] == tree.ostia.get("left") and tree.depth_mm[link.source] <= TWINS_MM:
-            yield from [Doubt("gap", "LM")] * bool(tree.forest.from_tips(tree.step_mm)[link.target] > MOST_STRAY_MM)
+        at_the_ostium = tree.root[link.source] == tree.ostia.get("left") and tree.depth_mm[link.source] <= TWINS_MM
+        if at_the_ostium and tree.fed_mm[link.target] > MOST_STRAY_MM:
+            yield Doubt("gap", "LM")
     yield from (Doubt("fusion", each.territory) for each in flow.fusions)
     for position in (*tree.vessels.shape.mask.provenance.guessed_ras_mm, *guessed_ras_mm):
         if (node := tree.vessels.node_at(position)) is not None and (artery := anatomy.artery_or_none(node)):

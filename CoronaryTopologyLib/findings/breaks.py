@@ -53,7 +53,7 @@ def suspect_breaks(anatomy: Anatomy) -> tuple[Break, ...]:
     tree = anatomy.tree
     if tree.is_noise:
         return ()
-    below_mm = tree.forest.from_tips(tree.step_mm) - tree.step_mm
+    below_mm = tree.fed_mm - tree.step_mm
     gaps_above = tree.forest.at_or_below(tree.marks([link.target for link in tree.breaks]))
 
     def break_at(link: Link, named: int, cut_off_mm: float, beyond_another: bool) -> Break:

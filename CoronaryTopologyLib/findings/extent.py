@@ -42,7 +42,7 @@ def _wider_dead_ends(anatomy: Anatomy, path: np.ndarray) -> Iterator[tuple[int, 
     """The fork and the end of each branch that stops early though it is wider than what runs on: an artery's stump."""
     tree = anatomy.tree
     forest, depth_mm, radius_mm = tree.forest, tree.depth_mm, tree.vessels.radius_mm
-    on_path, farthest_mm = tree.marks(path), forest.from_tips(depth_mm, np.maximum)
+    on_path, farthest_mm = tree.marks(path), tree.farthest_mm
     leaves = ~on_path & on_path[forest.upstream] & np.isin(anatomy.names, (LM, LAD)) & (tree.step_mm > 0)
     for first in np.flatnonzero(leaves & (farthest_mm > STUB_MM) & (farthest_mm <= SHORTEST_MM["LAD"])).tolist():
         fork, end = forest.parent[first], int((depth_mm * forest.below(first)).argmax())

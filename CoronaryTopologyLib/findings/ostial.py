@@ -24,7 +24,7 @@ def ostial_stenoses(tree: Tree) -> list[tuple[int, float]]:
     """For each artery that is narrowed on its way out of the aorta: its first node, and the stenosis."""
     forest, found = tree.forest, []
     outside = tree.attached & (tree.step_mm > 0)
-    firsts = outside & ~forest.at_or_below(outside)[forest.upstream] & (forest.from_tips(tree.step_mm) > INSIDE_MM)
+    firsts = outside & ~forest.at_or_below(outside)[forest.upstream] & (tree.fed_mm > INSIDE_MM)
     for first in np.flatnonzero(firsts).tolist():
         path = forest.path_to(int((tree.depth_mm * forest.below(first)).argmax()))
         way = path[(tree.depth_mm[path] <= INSIDE_MM) & (tree.step_mm[path] > 0)]
@@ -47,9 +47,8 @@ def _radii_in_shells(tree: Tree, way: np.ndarray, centre: np.ndarray, healthy_mm
     """By area, from where the mask starts or the aorta ends to `centre`. Slabs would cut a bend at a slant."""
     vessels, shape, reach_mm = tree.vessels, tree.vessels.shape, 2 * INSIDE_MM + PARTED_MM
     back = unit(vessels.points_mm[way[0]] - centre)
-    farthest_mm = tree.forest.from_tips(tree.depth_mm, np.maximum)
     own = (tree.root == tree.root[way[0]]) & (vessels.piece == vessels.piece[way[0]])
-    upstream = tree.marks(way) | (own & (tree.in_aorta | (farthest_mm < INSIDE_MM)))
+    upstream = tree.marks(way) | (own & (tree.in_aorta | (tree.farthest_mm < INSIDE_MM)))
     upstream |= vessels.piece_length_mm[vessels.piece] < SCRAP_MM
     around = _behind(shape.mask.voxels, shape, centre, back, reach_mm)
     voxels = shape.mask.voxels[around[upstream[vessels.wall.nodes_of(around)]]]

@@ -60,11 +60,10 @@ class _Sweep:
             for each in find_candidates(tree.gaps, tree.breaks)
             if not tree.is_noise and (each.source not in mouths or (each.source, each.target) in reported)
         ]
-        beyond_mm = tree.forest.from_tips(tree.step_mm)
         self.leading_on = [
             each
             for each in self.waiting
-            if (each.source, each.target) in reported and beyond_mm[each.target] >= SURELY_ARTERY_MM
+            if (each.source, each.target) in reported and tree.fed_mm[each.target] >= SURELY_ARTERY_MM
         ]
         self.added, self.made, self.used_tips = NOTHING, list[Join](), set[int]()
         self.refused: dict[int, tuple[Candidate, Join]] = {}

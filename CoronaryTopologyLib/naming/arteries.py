@@ -84,5 +84,5 @@ def _name_left_tree(tree: Tree, ostium: int, names: np.ndarray) -> None:
     branches = np.setdiff1d(np.flatnonzero(np.isin(forest.parent, left_main)), left_main)
     names[branches] = np.where(mean_anterior[branches] >= mean_anterior[[lad, lcx]].mean(), LAD, LCX)
     names[[lad, lcx]] = LAD, LCX
-    reach_mm = forest.from_tips(depth, np.maximum) - depth
+    reach_mm = tree.farthest_mm - depth
     names[np.setdiff1d(branches[reach_mm[branches] < SHORTEST_ARTERY_MM], [lad, lcx])] = LM

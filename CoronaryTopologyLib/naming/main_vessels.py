@@ -43,7 +43,7 @@ class Courses:
 
     @cached_property
     def reach_mm(self) -> np.ndarray:
-        return self.tree.forest.from_tips(self.tree.depth_mm, np.maximum) - self.tree.depth_mm
+        return self.tree.farthest_mm - self.tree.depth_mm
 
     def own(self, artery: int) -> np.ndarray:
         """Marks the nodes at which this artery's main vessel may end."""

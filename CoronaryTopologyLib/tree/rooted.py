@@ -74,15 +74,24 @@ class Tree:
 
     def way_out(self, ostium: int) -> int:
         """The last node of its scrap that still leads to most of this tree."""
-        fed_mm = self.forest.from_tips(self.step_mm)
         own = scrap_at(self.vessels, self.forest, self.span_mm, ostium)
         own &= self.vessels.piece == self.vessels.piece[ostium]
-        nodes = np.flatnonzero(own & (fed_mm > 0.85 * fed_mm[ostium]))
+        nodes = np.flatnonzero(own & (self.fed_mm > 0.85 * self.fed_mm[ostium]))
         return int(nodes[self.forest.from_root(self.span_mm)[nodes].argmax()]) if nodes.size else ostium
 
     @cached_property
     def depth_mm(self) -> np.ndarray:
         return self.forest.from_root(self.step_mm)
+
+    @cached_property
+    def farthest_mm(self) -> np.ndarray:
+        """The greatest depth at or below each node."""
+        return self.forest.from_tips(self.depth_mm, np.maximum)
+
+    @cached_property
+    def fed_mm(self) -> np.ndarray:
+        """The length of artery at and below each node."""
+        return self.forest.from_tips(self.step_mm)
 
     @cached_property
     def volume_mm3(self) -> np.ndarray:
@@ -123,7 +132,7 @@ class Tree:
         Whether thinning leaves a stub is close to chance, and each outlet moves every FFR of the calibrated model.
         """
         forest = self.forest
-        reach_mm = forest.from_tips(self.depth_mm, np.maximum) - self.depth_mm
+        reach_mm = self.farthest_mm - self.depth_mm
         beside = (forest.parent >= 0) & ~forest.favourites(settled(reach_mm))
         stubs = beside & (reach_mm < self.vessels.radius_mm[forest.upstream] + STUB_MM)
         dead_end = stubs | (self.marks([link.target for link in self.links]) & (reach_mm < SHORTEST_PIECE_MM))
