@@ -18,7 +18,7 @@ from CoronaryTopologyLib.segmentation.models import ModelInfo
 
 from .worker import Worker
 
-SCORING = ("filelock>=3.13", "jinja2>=3.1", "matplotlib>=3.8", "nibabel>=5.2")
+SCORING = ("filelock>=3.13", "isal>=1.9", "jinja2>=3.1", "matplotlib>=3.8", "nibabel>=5.2")
 SVZEROD = ("svzerod>=3.0",)
 DICOM = ("highdicom>=0.27", "pydicom>=3.0", "python-gdcm>=3.0.24")
 TORCH = "torch>=2.6"

@@ -1,8 +1,6 @@
 """NIfTI files, streamed: ImageCAS stores each mask as 550 MB of float64."""
 
-import gzip
 import math
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import product
@@ -11,6 +9,7 @@ from typing import Any
 
 import nibabel
 import numpy as np
+from isal import igzip, isal_zlib
 from nibabel.spatialimages import HeaderDataError
 
 from ..errors import InputError
@@ -85,11 +84,11 @@ def _placement_notes(header: Any, grid: Grid, to_mm: np.ndarray, path: Path) -> 
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
     try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
+        with igzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
             yield stream
     except PermissionError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
-    except (OSError, EOFError, ValueError, zlib.error, HeaderDataError) as error:
+    except (OSError, EOFError, ValueError, isal_zlib.error, HeaderDataError) as error:
         raise InputError(
             f"{path} is truncated, damaged or not a NIfTI image ({error}). Copy or export it again."
         ) from error

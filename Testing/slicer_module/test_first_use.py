@@ -58,7 +58,7 @@ def test_the_module_loads_and_shows_a_saved_result_with_no_pip_package(user, hea
     script = """
 import pathlib, sys
 sys.modules.update(dict.fromkeys(
-    "filelock nibabel jinja2 matplotlib joblib rich typer torch monai safetensors pandas".split()
+    "filelock isal nibabel jinja2 matplotlib joblib rich typer torch monai safetensors pandas".split()
 ))
 import slicer
 from Testing.slicer_module.harness import application, user
@@ -91,7 +91,7 @@ def test_first_evaluation_asks_then_installs_without_torch_and_pins_slicers_own(
     assert pip.questions == []
     user.evaluate()
     pins = [f"{name}=={version}" for name, version in SLICERS_OWN.items()]
-    assert pip.calls == [(tool, ["filelock", "jinja2", "matplotlib", "nibabel"], pins)]
+    assert pip.calls == [(tool, ["filelock", "isal", "jinja2", "matplotlib", "nibabel"], pins)]
     user.press(user.panel.evaluating.evaluate, wait=False)
     assert len(pip.questions) == len(pip.calls) == 1
     assert "constraints.txt" not in os.environ["PIP_CONSTRAINT"]
