@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..findings.values import Break, FalseJoin
+from ..findings.values import Break, FalseJoin, Mismatch, Unseen
 from ..flow.values import Flow
 from ..metrics.table import Metrics
 from ..settings import Artery, Position, Settings
@@ -18,6 +18,20 @@ class Junction:
     position_ras_mm: Position
     preserved: bool | None
     territory: Artery | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class CtProfile:
+    """The lumen that the CT shows, at each point of a `Centreline`."""
+
+    points_ras_mm: list[Position | None]
+    """The lumen's middle. None, as are the radius and its error, where the CT was not read or cannot show it."""
+    radius_mm: list[float | None]
+    """Of a disc with the lumen's area; 0 in an occlusion."""
+    error_mm: list[float | None]
+    """The mean error to expect of that radius."""
+    ffr: list[float | None]
+    """None where unperfused."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +58,8 @@ class Centreline:
     """The part of `flow_ml_s` that leaves the mask at the point: at an outlet, or by unsegmented branches."""
     branch: list[str | None] | None = None
     """ImageCAS-X's class."""
+    ct: CtProfile | None = None
+    """For a prediction that was checked against a CTA."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +81,9 @@ class Result:
     breaks: tuple[Break, ...]
     """Worst first."""
     false_joins: tuple[FalseJoin, ...]
+    mismatches: tuple[Mismatch, ...] = ()
+    """With a CTA; the gravest first."""
+    unseen: tuple[Unseen, ...] = ()
     flow: Flow
     warnings: tuple[str, ...]
     centrelines: Centrelines | None = field(repr=False)

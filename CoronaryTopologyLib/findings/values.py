@@ -36,6 +36,44 @@ class Break:
     ct_reading: Reading | None = None
 
 
+MismatchKind = Literal["hidden stenosis", "false stenosis", "calcium", "runs on", "no vessel"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mismatch:
+    """A place where the mask and the CT differ."""
+
+    kind: MismatchKind
+    """`hidden stenosis`: the CT shows a narrowing or an occlusion that the mask lacks. `false stenosis`: the other way
+    round. `calcium`: the mask takes some in. `runs on`: the artery does, beyond the mask's end. `no vessel`: the CT
+    shows none in the mask."""
+    position_ras_mm: Position
+    territory: Artery
+    place: Place | None = None
+    mask_diameter_mm: float
+    ct_diameter_mm: float
+    """0 where the CT shows no lumen."""
+    mask_stenosis: float = 0.0
+    ct_stenosis: float = 0.0
+    """Both by diameter, from 0 to 1."""
+    length_mm: float
+    ends_ras_mm: tuple[Position, Position]
+    """On the centreline: where it starts, and where it ends."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unseen:
+    """A stretch of the mask, 1.5 mm wide or more, whose lumen the CT cannot show."""
+
+    position_ras_mm: Position
+    territory: Artery
+    place: Place | None = None
+    length_mm: float
+    ends_ras_mm: tuple[Position, Position]
+    reason: str
+    """A clause that can follow "because"."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class FalseJoin:
     """A place where the prediction joins vessels that the reference keeps apart."""

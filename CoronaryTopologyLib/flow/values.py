@@ -125,3 +125,5 @@ class Flow:
     """The prediction's, with the lesions at `Settings.stents_ras_mm` opened."""
     paper: Paper | None = None
     """With a reference, under either `model`."""
+    ct: TreeFlow | None = None
+    """With a CTA: along the prediction's course, through the lumen that the CT shows. Always `physiological`."""

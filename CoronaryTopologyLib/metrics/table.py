@@ -162,6 +162,12 @@ class Metrics:
         undefined=NO_BACKGROUND,
     )
     mi: float | None = _metric("MI", "higher", "Mutual information between the two masks.", "nats")
+    ct_agreement: float | None = _metric(
+        "CT agreement",
+        "higher",
+        "Share of the tree, by length, where the mask and the CT agree. It needs a CTA, and no reference.",
+        undefined="the CT shows no vessel of the mask that is 1.5 mm wide",
+    )
 
 
 METRICS: dict[str, MetricInfo] = {each.name: each.metadata["info"] for each in fields(Metrics)}

@@ -45,7 +45,8 @@ def assert_whole(result):
     assert wording.headline(result).endswith(".")
     explained = " ".join(result.warnings)
     if result.flow.reference:
-        assert all(info.label in explained for key, info in METRICS.items() if getattr(result.metrics, key) is None)
+        undefined = {key for key in METRICS if getattr(result.metrics, key) is None}
+        assert all(METRICS[key].label in explained for key in undefined - {"ct_agreement"})  # which needs a CTA
     assert result.flow.prediction.min_ffr is not None or "has no FFR" in explained
 
 
