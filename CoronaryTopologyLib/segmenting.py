@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .cohort.files import composed, find_images, listing, natural_order
-from .cohort.store import RECORD, content_digest, is_unreadable_mask, keep, read_record
+from .cohort.store import RECORD, content_digest, keep, read_record
 from .errors import InputError, require_extra
 from .outputs import SET_ASIDE, FileSet, Signature, checksum, clear_abandoned, withdraw, writing
 from .progress import Progress, silent
 from .segmentation.archives import parent, read_bytes
 from .segmentation.models import describe_model
-from .volumes.formats import volume_ending
+from .volumes.formats import is_unreadable_mask, volume_ending
 from .volumes.reading import read_cta
 from .volumes.writing import write_image, write_label_map
 

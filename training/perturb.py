@@ -36,11 +36,11 @@ def perturb(
 ) -> None:
     """Sever, narrow, prune and cut each tree, and plot how far each metric moves. Exits with 1 if a case failed."""
     from CoronaryTopologyLib.cohort.executors import choose_executor
+    from CoronaryTopologyLib.cohort.pages.terminal import logged_progress
     from CoronaryTopologyLib.cohort.pairing import pair_cases
     from CoronaryTopologyLib.cohort.runner import run_pairs
     from CoronaryTopologyLib.cohort.scoring import Scoring
     from CoronaryTopologyLib.outputs import claimed
-    from CoronaryTopologyLib.report.cohort_terminal import logged_progress
 
     from .perturbation.summary import SHOWN, movement, study_files, write_study
     from .perturbation.trials import Perturber, trials_of

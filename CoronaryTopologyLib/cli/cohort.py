@@ -52,11 +52,11 @@ def cohort(
     """Score many predictions against their references. Exits with 1 if a case failed or is missing."""
     from ..cohort.cases_table import cohort_files
     from ..cohort.outcome import exit_code
+    from ..cohort.pages.terminal import logged_progress, print_outcomes
     from ..cohort.pairing import pair_with_references
     from ..cohort.runner import run_cohort
     from ..cohort.scoring import Scoring
     from ..outputs import claimed
-    from ..report.cohort_terminal import logged_progress, print_outcomes
 
     with friendly_errors():
         scoring = Scoring(
@@ -77,7 +77,7 @@ def cohort(
         with claimed(out):
             with logged_progress() as progress:
                 outcomes = run_cohort(pairing.pairs, out, scoring, executor=executor, progress=progress)
-            from ..report.cohort import write_cohort
+            from ..cohort.pages.summary import write_cohort
 
             write_cohort(outcomes, files, pairing.notes)
     print_outcomes(outcomes, out)

@@ -68,15 +68,15 @@ def compare(
 ) -> None:
     """Compare methods on the same cases, and write a paper's table. Exits with 1 if a prediction failed."""
     from ..cohort.cases_table import cohort_files
+    from ..cohort.comparison.export import FILES, write_comparison
     from ..cohort.groups import read_groups
     from ..cohort.measures import chosen_measures
     from ..cohort.methods import pair_methods
+    from ..cohort.pages.terminal import logged_progress, print_comparison
+    from ..cohort.pages.wording import void_predictions
     from ..cohort.runner import run_cohort
     from ..cohort.scoring import Scoring
     from ..outputs import claimed
-    from ..report.cohort_terminal import logged_progress, print_comparison
-    from ..report.cohort_wording import void_predictions
-    from ..report.comparison.export import FILES, write_comparison
 
     with friendly_errors():
         scoring = Scoring(

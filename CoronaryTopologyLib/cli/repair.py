@@ -51,7 +51,7 @@ def repair(
     )
     if mask.is_dir():
         from ..cohort.executors import choose_executor
-        from ..mending.folders import repair_folder
+        from ..cohort.repairing import repair_folder
 
         with friendly_errors(), progress_bar() as progress:
             if settings != Settings(bridge_mm=settings.bridge_mm):

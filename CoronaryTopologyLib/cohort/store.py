@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from .. import __version__
-from ..errors import InputError
 from ..metrics.table import METRICS
 from ..outputs import DETACHED_HEADERS, FileSet, Signature, checksum, clear_abandoned, writing
 from .pairing import Pair
@@ -92,16 +91,6 @@ def read_record(folder: Path) -> tuple[str, dict[str, Any]]:
         return stored["seal"], stored["record"]
     except (OSError, ValueError, KeyError, TypeError, RecursionError):
         return "", {}
-
-
-def is_unreadable_mask(file: Path) -> bool:
-    from ..volumes.reading import read_mask
-
-    try:
-        read_mask(file)
-    except InputError:
-        return True
-    return False
 
 
 def _is_cut(file: Path) -> bool:

@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..cohort.store import is_unreadable_mask
 from ..errors import InputError
 from ..outputs import FileSet, Signature, writing
 from ..progress import Progress, silent
 from ..settings import Settings
-from ..volumes.formats import format_of
+from ..volumes.formats import format_of, is_unreadable_mask
 from ..volumes.label_map import LabelMap
 from ..volumes.provenance_files import record_path
 from ..volumes.reading import read_cta, read_label_map

@@ -31,6 +31,16 @@ def is_dicom(path: Path) -> bool:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
 
 
+def is_unreadable_mask(file: Path) -> bool:
+    from .reading import read_mask
+
+    try:
+        read_mask(file)
+    except InputError:
+        return True
+    return False
+
+
 def volume_ending(path: Path) -> str | None:
     """The ending in lower case, or None if the name is not a volume's."""
     return next((ending for ending in FORMATS if path.name.lower().endswith(ending)), None)

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from scipy.stats import wilcoxon
 
-from CoronaryTopologyLib.report.comparison.latex import escaped
+from CoronaryTopologyLib.cohort.comparison.latex import escaped
 from CoronaryTopologyLib.volumes.writing import write_mask
 from Testing.cases import run
 from Testing.cohorts import COMMAND, csv_rows, cut_rca, phantom

@@ -7,11 +7,11 @@ import pytest
 from CoronaryTopologyLib import InputError, Settings, evaluate, read_mask, read_result
 from CoronaryTopologyLib.cohort import scorer, store
 from CoronaryTopologyLib.cohort.cases_table import cohort_files
+from CoronaryTopologyLib.cohort.pages.summary import write_cohort as write_tables
 from CoronaryTopologyLib.cohort.pairing import pair_cases
 from CoronaryTopologyLib.cohort.runner import run_cohort
 from CoronaryTopologyLib.cohort.scoring import Scoring
 from CoronaryTopologyLib.evaluation.case import compared
-from CoronaryTopologyLib.report.cohort import write_cohort as write_tables
 from CoronaryTopologyLib.volumes import reading
 from CoronaryTopologyLib.volumes.writing import write_mask
 from Testing.cohorts import phantom, write_cohort

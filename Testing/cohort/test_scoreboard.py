@@ -7,11 +7,11 @@ from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 
 from CoronaryTopologyLib.cohort.agreement import References
+from CoronaryTopologyLib.cohort.comparison.tables import paper_tables
 from CoronaryTopologyLib.cohort.measures import MEASURES
 from CoronaryTopologyLib.cohort.outcome import Outcome
 from CoronaryTopologyLib.cohort.pairing import Pair, Producer
 from CoronaryTopologyLib.cohort.scoreboard import Scoreboard
-from CoronaryTopologyLib.report.comparison.tables import paper_tables
 
 EMPTY = {"betti0": 0, "dice": 0.0, "betti0_error": 2, "betti1_error": 0, "specificity": 1.0, "hd95_mm": None}
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from CoronaryTopologyLib.report.comparison.latex import escaped
+from CoronaryTopologyLib.cohort.comparison.latex import escaped
 
 from .answer import LABELS, Listing
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from submitit.helpers import Checkpointable
 
-from CoronaryTopologyLib.cohort.store import is_unreadable_mask
 from CoronaryTopologyLib.errors import InputError
 from CoronaryTopologyLib.outputs import FileSet, Signature, withdraw, writing
 from CoronaryTopologyLib.report.console import progress_bar
+from CoronaryTopologyLib.volumes.formats import is_unreadable_mask
 from CoronaryTopologyLib.volumes.mask import Mask
 from CoronaryTopologyLib.volumes.reading import read_cta
 from CoronaryTopologyLib.volumes.voxels import VoxelSet

@@ -48,7 +48,7 @@ def kept_result(folder: Path, *, progress: Progress) -> Evaluated:
 def summarise(
     outcomes: Sequence[Outcome], out: Path, inputs: Sequence[Path | None], notes: Sequence[str], *, progress: Progress
 ) -> None:
-    from CoronaryTopologyLib.report.cohort import write_cohort
+    from CoronaryTopologyLib.cohort.pages.summary import write_cohort
 
     write_cohort(outcomes, cohort_files(out, inputs), notes)
 

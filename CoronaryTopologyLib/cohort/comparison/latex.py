@@ -7,7 +7,7 @@ from math import ceil
 from string import ascii_letters
 from unicodedata import normalize
 
-from ...cohort.measures import MEASURES
+from ..measures import MEASURES
 from .tables import Entry, PaperTable, Section
 
 # What fits the text block of the article and llncs classes.

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..cohort.measures import MEASURES, YES_OR_NO
-from .numbers import UNDEFINED
+from ...report.numbers import UNDEFINED
+from ..measures import MEASURES, YES_OR_NO
 
 FINE = ("specificity", "mi")
 

@@ -6,15 +6,15 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from ... import __version__
-from ...cohort.agreement import References, decision_counts
-from ...cohort.groups import Groups
-from ...cohort.outcome import Outcome
-from ...cohort.scoreboard import Scoreboard
 from ...errors import InputError
 from ...input_names import without_folders
 from ...outputs import FileSet, writing
-from ..cohort import write_cohort, write_summary
-from ..cohort_scores import Score
+from ..agreement import References, decision_counts
+from ..groups import Groups
+from ..outcome import Outcome
+from ..pages.scores import Score
+from ..pages.summary import write_cohort, write_summary
+from ..scoreboard import Scoreboard
 from .latex import latex
 from .plain import markdown, write_csv
 from .tables import PaperTable, paper_tables

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
-from ...cohort.measures import MEASURES
 from ...tables import Cell, write_table
+from ..measures import MEASURES
 from .tables import Entry, PaperTable
 
 ARROWS = {"higher": "↑", "lower": "↓"}

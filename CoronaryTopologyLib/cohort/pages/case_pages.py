@@ -8,15 +8,15 @@ from urllib.parse import quote
 
 import numpy as np
 
-from ..cohort.files import natural_order
-from ..cohort.measures import MEASURES
-from ..cohort.outcome import Outcome
-from ..cohort.store import file_name, read_record, result_folder
-from .cohort_scores import format_measure
-from .html import render
-from .kinds import KINDS
-from .numbers import format_ffr, format_position
-from .palette import ARTERY_COLOURS, PREDICTION_COLOUR, UNREAD_COLOUR
+from ...report.kinds import KINDS
+from ...report.numbers import format_ffr, format_position
+from ...report.palette import ARTERY_COLOURS, PREDICTION_COLOUR, UNREAD_COLOUR
+from ..files import natural_order
+from ..measures import MEASURES
+from ..outcome import Outcome
+from ..store import file_name, read_record, result_folder
+from .scores import format_measure
+from .templating import TEMPLATES
 
 FOLDER = "cases"
 MARGIN_MM = 8
@@ -48,8 +48,7 @@ def _page(outcomes: list[Outcome], out: Path, neighbours: dict[str, str | None])
     ]
     lines = (line for sketch in filter(None, sketches) for side in sketch["lines"].values() for line in side)
     points = np.array([point for line in lines for point in line["points"]] or [[0, 0, 0]])
-    return render(
-        "cohort_case.html",
+    return TEMPLATES.get_template("cohort_case.html").render(
         case=outcomes[0].pair.case,
         rows=list(zip(outcomes, sketches, strict=True)),
         reference=next((each for each in outcomes if each.values.get("decision_reference")), None),

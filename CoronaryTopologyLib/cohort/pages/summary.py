@@ -10,24 +10,24 @@ from statistics import fmean
 
 import numpy as np
 
-from ..cohort.agreement import DECISIONS, References, decision_counts
-from ..cohort.cases_table import write_cases
-from ..cohort.groups import Groups
-from ..cohort.measures import MEASURES
-from ..cohort.outcome import Outcome, count_line, defined
-from ..input_names import without_folders
-from ..metrics.parts import PART_METRICS
-from ..outputs import FileSet, writing
-from ..settings import ARTERIES, POSITIVE_FFR
-from . import cohort_cases, cohort_charts
-from .cohort_charts import Boxes, Scatter
-from .cohort_scores import Score, format_measure
-from .cohort_wording import caveats, flow_note, headline
-from .comparison.plain import heading
-from .comparison.tables import PaperTable
-from .html import TEMPLATES, render
-from .kinds import KINDS
-from .numbers import format_ffr
+from ...input_names import without_folders
+from ...metrics.parts import PART_METRICS
+from ...outputs import FileSet, writing
+from ...report.kinds import KINDS
+from ...report.numbers import format_ffr
+from ...settings import ARTERIES, POSITIVE_FFR
+from ..agreement import DECISIONS, References, decision_counts
+from ..cases_table import write_cases
+from ..comparison.plain import heading
+from ..comparison.tables import PaperTable
+from ..groups import Groups
+from ..measures import MEASURES
+from ..outcome import Outcome, count_line, defined
+from . import case_pages, charts
+from .charts import Boxes, Scatter
+from .scores import Score, format_measure
+from .templating import TEMPLATES
+from .wording import caveats, flow_note, headline
 
 BOXED = ("dice", "hd95_mm", "cldice", "bcs", "perfused_fraction", "betti0_error")
 UNNAMED = "Predictions"
@@ -55,7 +55,7 @@ def write_summary(
     for each in scored:
         by_method[method_of(each)].append(each)
     samples = _compared(tables[0]) if tables else _scored(by_method)
-    script = render("cohort_script.html")
+    script = TEMPLATES.get_template("cohort_script.html").render()
     context = {
         "headline": headline(by_method),
         "counts": count_line(outcomes),
@@ -86,7 +86,7 @@ def write_summary(
         "script": script,
         "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     }
-    cohort_cases.write_case_pages(outcomes, files.folder, scratch)
+    case_pages.write_case_pages(outcomes, files.folder, scratch)
     with (scratch / "summary.html").open("w", encoding="utf-8", errors="replace") as file:
         file.writelines(TEMPLATES.get_template("cohort.html").generate(context | HELPERS))
 
@@ -131,7 +131,7 @@ def _region(scored: Sequence[Outcome], artery: str) -> tuple[float, ...]:
 
 HELPERS = {
     **{"measures": MEASURES, "parts": PART_METRICS, "decisions": DECISIONS, "threshold": POSITIVE_FFR},
-    **{"charts": cohort_charts, "pages": cohort_cases, "heading": heading, "method_of": method_of},
+    **{"charts": charts, "pages": case_pages, "heading": heading, "method_of": method_of},
     **{"decision_counts": decision_counts, "format_measure": format_measure, "format_ffr": format_ffr},
     **{"good": KINDS["preserved"].colour, "bad": KINDS["breaks"].colour},
 }

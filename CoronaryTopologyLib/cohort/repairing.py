@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from ..cohort import store
-from ..cohort.executors import Executor
-from ..cohort.files import find_images, find_masks, no_masks
-from ..cohort.outcome import Outcome
-from ..cohort.pairing import Pair
-from ..cohort.runner import run_pairs
 from ..errors import InputError
+from ..mending.files import Options, mended_files, repair_file
 from ..outputs import claimed, withdraw
 from ..progress import Progress
 from ..volumes.provenance_files import record_path
-from .files import Options, mended_files, repair_file
+from . import store
+from .executors import Executor
+from .files import find_images, find_masks, no_masks
+from .outcome import Outcome
+from .pairing import Pair
+from .runner import run_pairs
 
 SOURCE = ("mending/**/*.*",)
 

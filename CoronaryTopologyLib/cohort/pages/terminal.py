@@ -8,15 +8,15 @@ from statistics import fmean
 from rich.table import Column, Table
 from rich.text import Text
 
-from ..cohort.agreement import References
-from ..cohort.outcome import Outcome, count_line, defined
-from ..metrics.table import METRICS
-from ..progress import Progress
-from .cohort_wording import caveats, decisions_line
-from .comparison.plain import heading
-from .comparison.tables import PaperTable
-from .console import console, error_console, progress_bar, warn
-from .wording import DISCLAIMER, format_metric
+from ...metrics.table import METRICS
+from ...progress import Progress
+from ...report.console import console, error_console, progress_bar, warn
+from ...report.wording import DISCLAIMER, format_metric
+from ..agreement import References
+from ..comparison.plain import heading
+from ..comparison.tables import PaperTable
+from ..outcome import Outcome, count_line, defined
+from .wording import caveats, decisions_line
 
 LISTED_PROBLEMS = 10
 LOG_LINES = 20

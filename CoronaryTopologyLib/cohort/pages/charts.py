@@ -6,8 +6,8 @@ from math import ceil, floor, log10
 
 import numpy as np
 
-from ..cohort.outcome import Outcome
-from ..settings import ARTERIES
+from ...settings import ARTERIES
+from ..outcome import Outcome
 
 BIN_MM, BINS = 20, 8
 STEPS = (1, 2, 5, 10)

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...cohort.agreement import References
-from ...cohort.groups import Groups
-from ...cohort.measures import FFR_ERRORS, MEASURES, YES_OR_NO
-from ...cohort.outcome import Outcome
-from ...cohort.paired_tests import ALPHA, DECIMALS
-from ...cohort.scoreboard import Scoreboard
-from ..cohort_scores import Score
+from ..agreement import References
+from ..groups import Groups
+from ..measures import FFR_ERRORS, MEASURES, YES_OR_NO
+from ..outcome import Outcome
+from ..pages.scores import Score
+from ..paired_tests import ALPHA, DECIMALS
+from ..scoreboard import Scoreboard
 
 USUAL = (
     *("dice", "surface_dice", "hd95_mm", "cldice"),

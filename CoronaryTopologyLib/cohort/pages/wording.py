@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import fmean, median
 
-from ..cohort.agreement import DECISIONS
-from ..cohort.files import listing
-from ..cohort.outcome import Outcome, count_empty, defined
-from ..settings import WHOLE_HEART_ML_S
+from ...settings import WHOLE_HEART_ML_S
+from ..agreement import DECISIONS
+from ..files import listing
+from ..outcome import Outcome, count_empty, defined
 
 
 def headline(by_method: Mapping[str, Sequence[Outcome]]) -> str:
