@@ -27,3 +27,21 @@ class Join:
     """Where the width is a guess, if it is. In `Settings.guessed_ras_mm` it keeps that artery from being negative."""
     ct: Verdict | None = None
     ct_reading: Reading | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Guess:
+    """A stretch that was drawn although the CT does not give its width."""
+
+    position_ras_mm: Position
+    length_mm: float
+    reason: str
+    """A clause that can follow "because"."""
+
+    @property
+    def sentence(self) -> str:
+        place = ", ".join(f"{each:.0f}" for each in self.position_ras_mm)
+        return (
+            f"The width is a guess over {self.length_mm:.0f} mm at ({place}), because {self.reason}. "
+            "Look at the CT there; that artery is not called negative."
+        )
