@@ -11,6 +11,7 @@ from .settings import Settings
 
 if TYPE_CHECKING:
     from .evaluation.case import evaluate
+    from .evaluation.chosen_scores import score
     from .evaluation.result import Result
     from .evaluation.result_json import read_result
     from .mending.case import Repair, repair
@@ -32,6 +33,7 @@ __all__ = [
     "read_mask",
     "read_result",
     "repair",
+    "score",
     "write_result",
 ]
 
@@ -46,6 +48,7 @@ _HOMES = {
     "read_mask": ".volumes.reading",
     "read_result": ".evaluation.result_json",
     "repair": ".mending.case",
+    "score": ".evaluation.chosen_scores",
     "write_result": ".report.export",
 }
 

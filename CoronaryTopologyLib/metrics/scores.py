@@ -1,6 +1,8 @@
 """Every metric that needs no anatomy, for two masks on one grid."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,7 @@ from .betti import betti1
 from .branch_match import branch_recall_and_precision
 from .connectedness import Reach, bcs, ber
 from .distance import BorderDistances
-from .table import Metrics, why_undefined
+from .table import METRICS, Metrics, why_undefined
 
 SIZEABLE_PIECE_MM3 = 10.0
 
@@ -27,45 +29,88 @@ class Scores:
     warnings: list[str]
 
 
+@dataclass(frozen=True, eq=False)
+class MaskPair:
+    """What several metrics share. Each part is made when the first of them asks."""
+
+    prediction: Shape
+    reference: Shape
+    settings: Settings
+
+    @cached_property
+    def counts(self) -> overlap.Confusion:
+        return overlap.Confusion.of(self.prediction.mask, self.reference.mask)
+
+    @cached_property
+    def distances(self) -> BorderDistances | None:
+        return BorderDistances.of(self.prediction, self.reference) if len(self.prediction.mask.voxels) else None
+
+    @cached_property
+    def reach(self) -> Reach:
+        return Reach.of(self.prediction.skeleton, self.settings.delta)
+
+    @cached_property
+    def junctions(self) -> list[JunctionStubs]:
+        return self.reference.skeleton.junctions(self.settings.stub_length, self.settings.min_stub_voxels)
+
+    @cached_property
+    def preserved(self) -> list[bool]:
+        return [self.reach.preserves(junction) for junction in self.junctions]
+
+    @cached_property
+    def branch_shares(self) -> tuple[float | None, float | None]:
+        return branch_recall_and_precision(self.prediction, self.reference)
+
+    @property
+    def auc(self) -> float | None:
+        probability = self.prediction.mask.probability
+        return probability_auc(probability, self.reference.mask) if probability else overlap.binary_auc(self.counts)
+
+
+Formulas = dict[str, Callable[[MaskPair], Any]]
+OF_COUNTS: Formulas = {
+    "dice": lambda pair: overlap.dice(pair.counts),
+    "sensitivity": lambda pair: overlap.sensitivity(pair.counts),
+    "specificity": lambda pair: overlap.specificity(pair.counts),
+    "precision": lambda pair: overlap.precision(pair.counts),
+    "f1": lambda pair: overlap.dice(pair.counts),
+    "rvd": lambda pair: overlap.relative_volume_difference(pair.counts),
+    "auc": lambda pair: pair.auc,
+    "ari": lambda pair: overlap.adjusted_rand_index(pair.counts),
+    "mi": lambda pair: overlap.mutual_information(pair.counts),
+}
+OF_BORDERS_AND_PIECES: Formulas = {
+    "betti0": lambda pair: len(pair.prediction.piece_sizes),
+    "betti0_reference": lambda pair: len(pair.reference.piece_sizes),
+    "betti0_error": lambda pair: abs(len(pair.prediction.piece_sizes) - len(pair.reference.piece_sizes)),
+    "betti1_error": lambda pair: abs(betti1(pair.prediction) - betti1(pair.reference)),
+    "surface_dice": lambda pair: (
+        pair.distances.share_within(pair.settings.surface_tolerance_mm) if pair.distances else 0.0
+    ),
+    "hd95_mm": lambda pair: pair.distances and pair.distances.hd95_mm,
+    "hd95_pooled_mm": lambda pair: pair.distances and pair.distances.hd95_pooled_mm,
+    "assd_mm": lambda pair: pair.distances and pair.distances.assd_mm,
+    "assd_pooled_mm": lambda pair: pair.distances and pair.distances.assd_pooled_mm,
+}
+OF_SKELETONS: Formulas = {
+    "bcs": lambda pair: overlap.share(sum(pair.preserved), len(pair.junctions)),
+    "junctions": lambda pair: len(pair.junctions),
+    "junctions_preserved": lambda pair: sum(pair.preserved),
+    "bcs_precision": lambda pair: bcs(pair.reference.skeleton, pair.prediction.skeleton, pair.settings),
+    "bcr": lambda pair: overlap.harmonic_mean(*pair.branch_shares),
+    "bcr_recall": lambda pair: pair.branch_shares[0],
+    "bcr_precision": lambda pair: pair.branch_shares[1],
+    "ber": lambda pair: ber(pair.reach, pair.reference.skeleton, pair.reference.mask.grid),
+    "cldice": lambda pair: overlap.cldice(pair.prediction, pair.reference),
+}
+FORMULAS = OF_COUNTS | OF_BORDERS_AND_PIECES | OF_SKELETONS
+
+
 def score(prediction: Shape, reference: Shape, settings: Settings) -> Scores:
-    counts = overlap.Confusion.of(prediction.mask, reference.mask)
-    distances = BorderDistances.of(prediction, reference) if len(prediction.mask.voxels) else None
-    reach = Reach.of(prediction.skeleton, settings.delta)
-    junctions = reference.skeleton.junctions(settings.stub_length, settings.min_stub_voxels)
-    preserved = [reach.preserves(junction) for junction in junctions]
-    branch_recall, branch_precision = branch_recall_and_precision(prediction, reference)
-    probability = prediction.mask.probability
-    values: dict[str, Any] = dict(  # noqa: C408 (these are the keywords of Metrics)
-        bcs=overlap.share(sum(preserved), len(junctions)),
-        junctions=len(junctions),
-        junctions_preserved=sum(preserved),
-        bcs_precision=bcs(reference.skeleton, prediction.skeleton, settings),
-        bcr=overlap.harmonic_mean(branch_recall, branch_precision),
-        bcr_recall=branch_recall,
-        bcr_precision=branch_precision,
-        betti0=len(prediction.piece_sizes),
-        betti0_reference=len(reference.piece_sizes),
-        betti0_error=abs(len(prediction.piece_sizes) - len(reference.piece_sizes)),
-        betti1_error=abs(betti1(prediction) - betti1(reference)),
-        ber=ber(reach, reference.skeleton, reference.mask.grid),
-        dice=overlap.dice(counts),
-        cldice=overlap.cldice(prediction, reference),
-        surface_dice=distances.share_within(settings.surface_tolerance_mm) if distances else 0.0,
-        sensitivity=overlap.sensitivity(counts),
-        specificity=overlap.specificity(counts),
-        precision=overlap.precision(counts),
-        f1=overlap.dice(counts),
-        rvd=overlap.relative_volume_difference(counts),
-        hd95_mm=distances.hd95_mm if distances else None,
-        hd95_pooled_mm=distances.hd95_pooled_mm if distances else None,
-        assd_mm=distances.assd_mm if distances else None,
-        assd_pooled_mm=distances.assd_pooled_mm if distances else None,
-        auc=overlap.binary_auc(counts) if probability is None else probability_auc(probability, reference.mask),
-        ari=overlap.adjusted_rand_index(counts),
-        mi=overlap.mutual_information(counts),
-    )
+    pair = MaskPair(prediction, reference, settings)
+    values = {key: FORMULAS[key](pair) for key in METRICS if key in FORMULAS}
     warnings = [*why_undefined(values), *_erased_pieces(prediction), *_erased_pieces(reference)]
-    return Scores(Metrics(**values), junctions, preserved, warnings)
+    return Scores(Metrics(**values), pair.junctions, pair.preserved, warnings)
 
 
 def _erased_pieces(shape: Shape) -> list[str]:
