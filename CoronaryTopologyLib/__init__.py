@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .evaluation.result import Result
     from .evaluation.result_json import read_result
     from .mending.case import Repair, repair
+    from .mending.tracing import Trace, trace
     from .report.export import write_result
     from .volumes.image import Image
     from .volumes.mask import Mask
@@ -28,12 +29,14 @@ __all__ = [
     "Repair",
     "Result",
     "Settings",
+    "Trace",
     "evaluate",
     "read_cta",
     "read_mask",
     "read_result",
     "repair",
     "score",
+    "trace",
     "write_result",
 ]
 
@@ -43,12 +46,14 @@ _HOMES = {
     "Mask": ".volumes.mask",
     "Repair": ".mending.case",
     "Result": ".evaluation.result",
+    "Trace": ".mending.tracing",
     "evaluate": ".evaluation.case",
     "read_cta": ".volumes.reading",
     "read_mask": ".volumes.reading",
     "read_result": ".evaluation.result_json",
     "repair": ".mending.case",
     "score": ".evaluation.chosen_scores",
+    "trace": ".mending.tracing",
     "write_result": ".report.export",
 }
 

@@ -12,9 +12,10 @@ from .evaluate import evaluate
 from .export import export
 from .repair import repair
 from .segment import segment
+from .trace import trace
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (demo, segment, evaluate, repair, cohort, compare, export):
+for command in (demo, segment, evaluate, repair, trace, cohort, compare, export):
     app.command()(command)
 
 

@@ -1,10 +1,14 @@
-"""The record that goes beside a mended mask: NAME.repair.json, format 1."""
+"""The record that goes beside a mended or traced mask: NAME.repair.json, format 1."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from ..evaluation.case import VERSIONS
 from ..evaluation.result import Result
+from ..settings import Position
 from .case import Repair
+from .tracing import Trace
 
 FORMAT = 1  # a mask's reader takes `guessed_ras_mm` from it, and refuses a format above its provenance's
 
@@ -22,6 +26,24 @@ def record_of(done: Repair, cta_name: str | None) -> dict[str, Any]:
         "before": _state(done.before),
         "after": _state(done.after),
         "joins": [asdict(join) for join in done.joins],
+    }
+
+
+def record_of_trace(done: Trace, points: Sequence[Position], mask_name: str | None, cta_name: str) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "inputs": {"mask": mask_name, "cta": cta_name},
+        "versions": VERSIONS,
+        "warnings": done.warnings,
+        "added_voxels": done.added_voxels,
+        "guessed_ras_mm": done.mask.provenance.guessed_ras_mm,
+        "trace": {
+            "points_ras_mm": points,
+            "length_mm": done.length_mm,
+            "guesses": [asdict(each) for each in done.guesses],
+            "path_ras_mm": done.path_ras_mm,
+            "radii_mm": done.radii_mm,
+        },
     }
 
 
