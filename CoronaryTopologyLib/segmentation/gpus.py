@@ -6,11 +6,16 @@ import shutil
 
 import torch
 
-REMEDY = "https://pytorch.org/get-started has builds for other versions of CUDA."
+REMEDY = "To use the GPU, choose a version of CUDA at https://pytorch.org/get-started, and run the pip command there."
 
 
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() and not why_gpu_is_idle() else "cpu")
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """In a processor's own instructions. Without them torch emulates it, which is slower than float32."""
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
 def why_gpu_is_idle() -> str | None:

@@ -33,14 +33,17 @@ def segment(cta: Image, checkpoint: Path, *, progress: Progress = silent) -> Mas
 
 
 class LoadedModel:
-    """A model of any kind, loaded once for many CTAs. Without `mirror`, one that averages mirrored runs makes one."""
+    """A model of any kind, loaded once for many CTAs. Without `mirror`, one that averages mirrored runs makes one.
 
-    def __init__(self, path: Path, *, folds: Collection[str] = (), mirror: bool = True) -> None:
+    `fast` does without them too, and takes that kind of model's other short cuts.
+    """
+
+    def __init__(self, path: Path, *, folds: Collection[str] = (), mirror: bool = True, fast: bool = False) -> None:
         self.info = describe_model(path, folds)
         require_extra(self.info.extra, *self.info.modules)
         self.device = best_device()
         with memory_explained(f"loading {path}"):
-            self.segmenter = _segmenter(self.info, self.device, mirror)
+            self.segmenter = _segmenter(self.info, self.device, mirror and not fast, fast)
 
     def long_run_warning(self, cta: Image, scans: int = 1) -> str | None:
         """To show before segmenting that many scans like this one. It times the network on a small input."""
@@ -48,11 +51,9 @@ class LoadedModel:
             return None
         with memory_explained(f"segmenting {cta.name}"):
             seconds = scans * seconds_on_cpu(self.segmenter.network, self.segmenter.workload(cta))
-        if seconds <= LONG_S:
-            return None
         if reason := why_gpu_is_idle():
             return f"This runs on the CPU, and will take roughly {in_words(seconds)}. {reason}"
-        return f"There is no GPU, so this will take roughly {in_words(seconds)}."
+        return f"There is no GPU, so this will take roughly {in_words(seconds)}." if seconds > LONG_S else None
 
     def __call__(self, cta: Image, progress: Progress = silent, *, with_probability: bool = False) -> LabelMap:
         """The probability of vessel, if it is asked for, is the result's `mask.probability`."""
@@ -76,10 +77,12 @@ class LoadedModel:
         return replace(found, mask=mask.with_provenance(Provenance(by_phantom_model=self.info.phantom_only)))
 
 
-def _segmenter(model: ModelInfo, device: torch.device, mirror: bool) -> Segmenter:
+def _segmenter(model: ModelInfo, device: torch.device, mirror: bool, fast: bool) -> Segmenter:
     if model.kind == "nnunet":
         with redirect_stdout(StringIO()):  # nnU-Net 2.6 complains of folders that only its training needs
             from .nnunet import NnUNetSegmenter
 
         return NnUNetSegmenter(model, device, mirror)
-    return CASNetSegmenter(model, device, mirror) if model.kind == "cas-net" else CheckpointSegmenter(model, device)
+    if model.kind == "cas-net":
+        return CASNetSegmenter(model, device, mirror, fast)
+    return CheckpointSegmenter(model, device, fast)

@@ -21,7 +21,7 @@ AIR_TO_FAT_HU = (-1000, -80)
 
 def checked_cta(image: Image) -> Image:
     """The image, with a note if it shows no contrast. Masks and rescaled images are refused."""
-    sample, steps = _sampled(image.values, image.grid)
+    sample = _sampled(image.values, image.grid.spacing_mm)[0]
     low, high = float(sample.min()), float(sample.max())
     if low >= 0 and len(np.unique(sample)) < FEWEST_INTENSITIES:
         raise InputError(
@@ -37,7 +37,7 @@ def checked_cta(image: Image) -> Image:
             f"{located(image.name)} has its soft tissue near {OFFSET_HU} and nothing as low as fat, so its values "
             f"have an offset: the rescale intercept was not applied. Subtract {OFFSET_HU} to get Hounsfield units."
         )
-    if _blood_pool(sample).size * np.prod(steps) * image.grid.voxel_mm3 / 1000 >= LEAST_BLOOD_POOL_ML:
+    if blood_pool_ml(image.values, image.grid.spacing_mm) >= LEAST_BLOOD_POOL_ML:
         return image
     note = f"{image.name} has no blood pool above {CONTRAST_HU} HU. Without contrast, arteries cannot be segmented."
     return replace(image, notes=(*image.notes, note))
@@ -45,18 +45,33 @@ def checked_cta(image: Image) -> Image:
 
 def blood_hu(values: np.ndarray, grid: Grid) -> float:
     """Of the brighter chambers, roughly; 0 with no contrast."""
-    pool = _blood_pool(_sampled(values, grid)[0])
+    pool = _blood_pool(_sampled(values, grid.spacing_mm)[0])
     return float(np.percentile(pool, 75)) if pool.size else 0.0
 
 
-def _sampled(values: np.ndarray, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
-    steps = np.maximum(1, np.rint(SAMPLE_MM / grid.spacing_mm)).astype(int)
+def blood_pool_ml(values: np.ndarray, spacing_mm: np.ndarray) -> float:
+    sample, steps = _sampled(values, spacing_mm)
+    return float(_is_blood_pool(sample).sum() * np.prod(steps * spacing_mm) / 1000)
+
+
+def blood_pool_indices(cta: Image) -> np.ndarray:
+    """(N, 3): voxels a few mm apart, inside the aorta and the chambers that hold contrast."""
+    sample, steps = _sampled(cta.values, cta.grid.spacing_mm)
+    return np.argwhere(_is_blood_pool(sample)) * steps
+
+
+def _sampled(values: np.ndarray, spacing_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    steps = np.maximum(1, np.rint(SAMPLE_MM / spacing_mm)).astype(int)
     return values[:: steps[0], :: steps[1], :: steps[2]], steps
 
 
 def _blood_pool(sample: np.ndarray) -> np.ndarray:
+    return sample[_is_blood_pool(sample)]
+
+
+def _is_blood_pool(sample: np.ndarray) -> np.ndarray:
     """Erosion drops cortical bone and noise, and leaves the aorta and the chambers."""
-    return sample[ndimage.binary_erosion(sample > CONTRAST_HU)]
+    return ndimage.binary_erosion(sample > CONTRAST_HU)
 
 
 def _is_offset(sample: np.ndarray) -> bool:

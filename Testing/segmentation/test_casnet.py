@@ -93,6 +93,58 @@ def test_it_is_run_by_its_published_recipe(published, monkeypatch):
     assert "thinner than the model's window" in mask.notes[0]
 
 
+class Threshold(torch.nn.Module):
+    """Vessel is whatever is over 400 HU."""
+
+    passes = 0
+
+    def forward(self, window):
+        self.passes += 1
+        return torch.cat([0.5 - window, window - 0.5], 1) * 40
+
+
+def rod_from_a_pool(length):
+    """Along x of 300 × 32 × 32 voxels of fat: a pool of 300 HU for 24, and from it a vessel of 800 HU."""
+    hu = np.full((300, 32, 32), -100, np.float32)
+    hu[:24] = 300
+    hu[24:length, 15:18, 15:18] = 800
+    return Image.from_array(hu, np.diag([-0.5, 0.5, 0.5, 1]))
+
+
+@pytest.mark.parametrize(
+    ("fast", "length", "passes"),
+    [
+        (False, 40, 18 + 3 + 3 + 3),  # the mirrored windows start at 0, 16, 32 or, from the far end, at 0, 12, 28
+        (True, 40, 2),  # of 11, which start 26.8 apart
+        (True, 150, 6),
+        (True, 300, 11),
+    ],
+)
+def test_windows_with_no_vessel_are_skipped_and_the_mask_is_the_same(published, monkeypatch, fast, length, passes):
+    monkeypatch.setattr(casnet_segmenter, "WINDOW", (32, 32, 32))
+    model, cta = LoadedModel(published, fast=fast), rod_from_a_pool(length)
+    model.segmenter.network = network = Threshold()
+    assert np.array_equal(model(cta).mask.to_array(), cta.values > 400)
+    assert network.passes == passes
+
+
+def test_with_no_pool_of_blood_fast_looks_everywhere(published, monkeypatch):
+    monkeypatch.setattr(casnet_segmenter, "WINDOW", (32, 32, 32))
+    model, cta = LoadedModel(published, fast=True), rod_from_a_pool(300)
+    model.segmenter.network, cta.values[:200] = Threshold(), -100
+    assert np.array_equal(model(cta).mask.to_array(), cta.values > 400)
+
+
+@pytest.mark.parametrize(("fast", "precision"), [(False, torch.float32), (True, torch.bfloat16)])
+def test_only_fast_takes_a_processors_bfloat16(published, monkeypatch, fast, precision):
+    monkeypatch.setattr(casnet_segmenter, "has_bfloat16", lambda device: True)
+    network, image = LoadedModel(published, fast=fast).segmenter.network, seeded("image", (1, 1, 16, 16, 16))
+    (plain := CASNet().eval()).load_state_dict(torch.load(published, weights_only=True))
+    assert {each.dtype for each in network.parameters()} == {precision}
+    with torch.no_grad():
+        assert torch.allclose(network(image), plain(image), atol=0.05 if fast else 1e-4)
+
+
 def test_two_high_logits_are_no_even_chance(published, monkeypatch):
     monkeypatch.setattr(casnet_segmenter, "WINDOW", (8, 8, 8))
     model, network = LoadedModel(published), torch.nn.Conv3d(1, 2, 1)

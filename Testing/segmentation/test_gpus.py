@@ -52,6 +52,11 @@ def test_a_long_run_on_the_cpu_says_why(build, cause, computer, monkeypatch):
     assert ("There is no GPU" in warning) == (cause == "There is no GPU")
 
 
+def test_a_short_run_says_so_too(computer):
+    computer(None)
+    assert "run the pip command" in inference.LoadedModel(PHANTOM_CHECKPOINT).long_run_warning(air())
+
+
 def test_a_gpu_that_is_switched_off_is_no_fault(computer, monkeypatch):
     computer("13.0")
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "-1")
