@@ -15,7 +15,7 @@ from .progress import Progress, silent
 from .segmentation.archives import parent, read_bytes
 from .segmentation.models import describe_model
 from .volumes.formats import is_unreadable_mask, volume_ending
-from .volumes.reading import read_cta
+from .volumes.study import Study
 from .volumes.writing import write_image, write_label_map
 
 if TYPE_CHECKING:
@@ -41,33 +41,37 @@ class MaskMaker:
         *,
         folds: Collection[str] = (),
         mirror: bool = True,
+        fast: bool = False,
         series: str | None = None,
         on_long_run: Callable[[str], None] | None = None,
     ) -> None:
         self.info = describe_model(model, folds)
         require_extra(self.info.extra, *self.info.modules)
-        self.folds, self.mirror, self.series, self.on_long_run = folds, mirror, series, on_long_run
+        self.folds, self.mirror, self.fast, self.series, self.on_long_run = folds, mirror, fast, series, on_long_run
         self.scans_left = 1
         self._model: LoadedModel | None = None
 
     def load(self) -> "LoadedModel":
         from .segmentation.inference import LoadedModel
 
-        self._model = self._model or LoadedModel(self.info.path, folds=self.folds, mirror=self.mirror)
+        self._model = self._model or LoadedModel(self.info.path, folds=self.folds, mirror=self.mirror, fast=self.fast)
         return self._model
 
     def write(self, cta: Path, out: Path, probability: Path | None = None, progress: Progress = silent) -> Segmented:
         """To files that the user named."""
         named = [FileSet(path, inputs=[cta], named_by_user=True) for path in (out, probability) if path]
-        return self._write(cta, named, progress)
+        return self._write(self._study(cta), named, progress)
 
-    def update(self, cta: Path, out: Path, probability: Path | None = None, progress: Progress = silent) -> Segmented:
+    def update(
+        self, cta: Path | Study, out: Path, probability: Path | None = None, progress: Progress = silent
+    ) -> Segmented:
         """Keeps a mask that this model made of this CTA, and never replaces one that someone edited or put there."""
         if kept := self.kept(cta, out, probability):
             return kept
-        source, sets = self._source(cta), [_case_files(cta, out, path) for path in (out, probability) if path]
+        study = self._study(cta)
+        source, sets = self._source(study), [_case_files(study.path, out, path) for path in (out, probability) if path]
         try:
-            done = self._write(cta, sets, progress)
+            done = self._write(study, sets, progress)
         except InputError:
             if _record(out).get("source") != source:
                 for each in sets:
@@ -78,22 +82,22 @@ class MaskMaker:
         keep(out.parent / RECORDS / out.name, "", facts | digests)
         return done
 
-    def kept(self, cta: Path, out: Path, probability: Path | None = None) -> Segmented | None:
+    def kept(self, cta: Path | Study, out: Path, probability: Path | None = None) -> Segmented | None:
         """What `update` would return without segmenting."""
         clear_abandoned(out.parent / RECORDS / out.name)
-        record = _record(out)
-        if not record or record["source"] != self._source(cta):
+        record, study = _record(out), self._study(cta)
+        if not record or record["source"] != self._source(study):
             return None
         if probability and record["probability"] != content_digest(probability):
             return None
         if record["mask"] == content_digest(out):
             return Segmented(record["volume_ml"], tuple(record["notes"]), reused=True)
-        if not _case_files(cta, out, out).occupants([out.name]).refusals:
+        if not _case_files(study.path, out, out).occupants([out.name]).refusals:
             return None
         edited = f"{out.name} has been edited since it was segmented, and is kept."
         return Segmented(record["volume_ml"], (*record["notes"], edited), reused=True)
 
-    def _write(self, cta: Path, sets: list[FileSet], progress: Progress) -> Segmented:
+    def _write(self, study: Study, sets: list[FileSet], progress: Progress) -> Segmented:
         """`sets` are the mask's and, if it is wanted, the probability's."""
         for each in sets:
             each.check()
@@ -101,7 +105,7 @@ class MaskMaker:
         with writing(*sets) as scratches:
             mask_file, *probability = (scratch / each.main.name for each, scratch in zip(sets, scratches, strict=True))
             progress(0, "Reading the CTA")
-            image = read_cta(cta, series=self.series)
+            image = study.cta
             progress(0, "Loading the network")
             model = self.load()
             if self.on_long_run and (warning := model.long_run_warning(image, self.scans_left)):
@@ -113,17 +117,22 @@ class MaskMaker:
                 write_image(found.mask.probability, probability[0], found.mask.provenance)
         return Segmented(len(found.labels) * found.mask.grid.voxel_mm3 / 1000, found.mask.notes)
 
-    def _source(self, cta: Path) -> str:
+    def _study(self, cta: Path | Study) -> Study:
+        return cta if isinstance(cta, Study) else Study(cta, self.series)
+
+    def _source(self, study: Study) -> str:
+        cta = study.path
         files = sorted(each for each in cta.rglob("[!.]*") if each.is_file()) if cta.is_dir() else [cta]
-        made_from = self._model_digest, self.mirror, self.series, [content_digest(file) for file in files]
+        made_from = *self.recipe, study.series, [content_digest(file) for file in files]
         return sha256(repr(made_from).encode()).hexdigest()
 
     @cached_property
-    def _model_digest(self) -> list[str]:
+    def recipe(self) -> tuple[list[str], bool | str]:
+        """The model's checksums, and how it is run."""
         files = list(self.info.weights)
         if self.info.kind == "nnunet":
             files += [parent(parent(files[0])) / name for name in ("plans.json", "dataset.json")]
-        return [sha256(read_bytes(file)).hexdigest() for file in files]
+        return [sha256(read_bytes(file)).hexdigest() for file in files], "fast" if self.fast else self.mirror
 
 
 def find_ctas(folder: Path) -> tuple[dict[str, Path], list[str]]:

@@ -16,6 +16,7 @@ settings.register_profile(
     phases=[Phase.explicit, Phase.generate],  # shrinking a failed heart takes minutes
 )
 settings.load_profile("seeded")
+os.environ["CORONARY_TOPOLOGY_MIRROR"] = "nowhere:"  # no address, so that no test can download a published model
 
 
 @pytest.fixture(scope="session")

@@ -6,10 +6,11 @@ from pathlib import Path
 import slicer
 
 from CoronaryTopologyLib.segmentation.checkpoint import PHANTOM_CHECKPOINT, read_checkpoint_info
-from CoronaryTopologyLib.segmentation.models import CAS_NET_SOURCE, ModelInfo, describe_model, find_models
+from CoronaryTopologyLib.segmentation.models import ModelInfo, describe_model, find_models
+from CoronaryTopologyLib.segmentation.named import PUBLISHED
 
 FOLDER_SETTING = "CoronaryTopology/CheckpointFolder"
-CAS_NET_NOTE = f"{CAS_NET_SOURCE} The published file has not been tried with this module."
+CAS_NET_NOTE = f"{PUBLISHED['cas-net'].notice} The published file has not been tried with this module."
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,12 @@ from .demo import demo
 from .evaluate import evaluate
 from .export import export
 from .repair import repair
+from .run import run
 from .segment import segment
 from .trace import trace
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (demo, segment, evaluate, repair, trace, cohort, compare, export):
+for command in (demo, run, segment, evaluate, repair, trace, cohort, compare, export):
     app.command()(command)
 
 

@@ -8,25 +8,28 @@ import typer
 
 from ..errors import InputError
 from ..progress import Progress
-from ..report.console import console, friendly_errors, progress_bar, warn
-from ..segmentation.checkpoint import PHANTOM_CHECKPOINT
+from ..report.console import console, friendly_errors, progress_bar, say, warn
+from ..segmentation.named import DEFAULT_MODEL, model_path
 from ..volumes.formats import format_of, volume_ending
 
 if TYPE_CHECKING:
     from ..segmenting import MaskMaker
+
+CheckpointOption = Annotated[
+    str,
+    typer.Option(
+        metavar="MODEL",
+        help="`cas-net`, which is downloaded on first use; an nnU-Net's folder or zip; a CAS-Net's file; a "
+        ".safetensors file from training.fit; or `phantom`, a demonstration that is unfit for patients.",
+    ),
+]
+FAST_HELP = "No mirrored runs, less overlap, and only near the heart. The mask differs a little."
 
 
 def segment(
     cta: Annotated[
         Path,
         typer.Argument(metavar="CTA", help="A CT angiogram in HU, as a file or a DICOM folder; or a folder of them."),
-    ],
-    checkpoint: Annotated[
-        Path,
-        typer.Option(
-            help="An nnU-Net's folder or zip; ImageCAS-X's cas_net.pt or its zip; a .safetensors file from "
-            "training.fit; or `phantom` for the one that we ship, which is unfit for patients."
-        ),
     ],
     out: Annotated[
         Path,
@@ -35,6 +38,7 @@ def segment(
             "same command again skips what is done."
         ),
     ],
+    checkpoint: CheckpointOption = DEFAULT_MODEL,
     series: Annotated[str | None, typer.Option(help="Which series to read, if the DICOM folder has several.")] = None,
     probability: Annotated[
         Path | None, typer.Option(help="Also save the probability of vessel: a file or a folder, as --out is.")
@@ -46,16 +50,19 @@ def segment(
         bool,
         typer.Option(help="Average mirrored runs, as nnU-Net and CAS-Net do. Without, they are 8 and 4 times faster."),
     ] = True,
+    fast: Annotated[bool, typer.Option("--fast", help=FAST_HELP)] = False,
 ) -> None:
     """Segment the coronary arteries of a CTA, or of a folder of them, on a GPU if there is one."""
     with friendly_errors():
         from ..segmenting import MaskMaker
 
-        model = PHANTOM_CHECKPOINT if checkpoint == Path("phantom") else checkpoint
-        maker = MaskMaker(model, folds=fold or (), mirror=mirror, series=series, on_long_run=warn)
+        if not cta.exists():
+            raise InputError(f"{cta} does not exist. Check the path.")
         if probability and probability.resolve() == out.resolve():
             raise InputError(f"--probability and --out are both {out}. Give each its own.")
         with progress_bar() as progress:
+            model = model_path(checkpoint, progress, say)
+            maker = MaskMaker(model, folds=fold or (), mirror=mirror, fast=fast, series=series, on_long_run=warn)
             if cta.is_dir() and not volume_ending(out):
                 _segment_folder(maker, cta, out, probability, progress)
             else:

@@ -7,7 +7,7 @@ scratch folder, and for caches.
 from .file_set import DETACHED_HEADERS, FileSet, Signature, checksum
 from .locks import claimed
 from .replacing import SET_ASIDE, withdraw, writing
-from .staging import clear_abandoned, staged_file, staged_folder
+from .staging import clear_abandoned, scratch_in, staged_file, staged_folder
 
 __all__ = [
     "DETACHED_HEADERS",
@@ -17,6 +17,7 @@ __all__ = [
     "checksum",
     "claimed",
     "clear_abandoned",
+    "scratch_in",
     "staged_file",
     "staged_folder",
     "withdraw",

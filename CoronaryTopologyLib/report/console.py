@@ -30,6 +30,10 @@ def friendly_errors() -> Iterator[None]:
         raise SystemExit(2) from None
 
 
+def say(message: str) -> None:
+    console.print(message, soft_wrap=True)
+
+
 def warn(message: str) -> None:
     console.print(f"Warning: {message}", style="yellow", soft_wrap=True)
 

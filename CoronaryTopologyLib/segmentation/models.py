@@ -11,12 +11,9 @@ from typing import Literal
 from ..errors import InputError
 from .archives import MAX_JSON_BYTES, Entry, children, entry_at, parent
 from .checkpoint import read_checkpoint_info
+from .named import TORCH_MODULES
 from .nnunet_plans import checked_plans
 
-CAS_NET_SOURCE = (
-    "ImageCAS-X's CAS-Net is in pretrained_weights.zip at https://zenodo.org/records/21887809, under CC BY 4.0. "
-    "Cite Bransby et al. 2026 (ImageCAS-X) and Dong et al. 2023 (CAS-Net)."
-)
 DEPTH = 5  # reaches runs/BACKBONE/LOSS/SEED/best.safetensors in a study, and does not walk a whole disk
 _FOLD = re.compile(r"fold_(\d+|all)")
 
@@ -39,7 +36,7 @@ class ModelInfo:
     @property
     def modules(self) -> tuple[str, ...]:
         """What running it imports. Each is its package's name too."""
-        return ("torch", "monai", "einops", "safetensors", *(["nnunetv2"] if self.kind == "nnunet" else []))
+        return (*TORCH_MODULES, *(["nnunetv2"] if self.kind == "nnunet" else []))
 
 
 def describe_model(path: Path, folds: Collection[str] = ()) -> ModelInfo:
@@ -104,7 +101,7 @@ def _describe(entry: Entry, folds: Collection[str] = ()) -> ModelInfo:
     if entry.is_dir() or (_FOLD.fullmatch(path.parent.name) and path.suffix == ".pth"):
         return _describe_nnunet(entry, folds)
     if not isinstance(entry, Path) or _is_cas_net(entry):
-        return ModelInfo(path, "cas-net", path.name, "CAS-Net, run by ImageCAS-X's recipe", (entry,))
+        return ModelInfo(path, "cas-net", path.name, "ImageCAS-X's CAS-Net", (entry,))
     info = read_checkpoint_info(path)
     return ModelInfo(path, "checkpoint", path.name, info.description, (entry,), info.phantom_only)
 

@@ -52,6 +52,11 @@ COMMANDS = {
         ("demo.png cta.* mended.* prediction.* reference.* myocardium.* result.json", RESULT),
         "reference.nii.gz",
     ),
+    "run": Command(
+        "run IN/scansN/a.nii.gz --checkpoint phantom --out OUT",
+        ("network-mask.nii.gz", "mask.nii.gz mask.repair.json", RESULT),
+        "mask.nii.gz",
+    ),
     "evaluate": Command(
         "evaluate IN/masksN/a.nii.gz --reference IN/references/a.nii.gz --out OUT", (RESULT,), "branches.nii.gz"
     ),

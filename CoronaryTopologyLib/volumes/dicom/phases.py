@@ -45,6 +45,14 @@ def phases_of(slices: list[Slice]) -> dict[str, Stack]:
     return {"": stack}
 
 
+def percent_of(slices: list[Slice]) -> float | None:
+    """Where in the heartbeat one phase lies, if a tag says."""
+    for keyword in PERCENT_PATTERNS:
+        if percents := _percents(slices, keyword):
+            return float(np.median(percents))
+    return None
+
+
 def _namings(slices: list[Slice]) -> list[list[str]]:
     """Each gives every slice the name of what may be its phase. The most telling comes first."""
     percents = [[_percent(each, keyword) for each in slices] for keyword in PERCENT_PATTERNS]
@@ -56,9 +64,13 @@ def _percent(one: Slice, keyword: str) -> str:
     return f"{float(found[1]):g}%" if found else ""
 
 
+def _percents(slices: list[Slice], keyword: str) -> list[float]:
+    return [float(text[:-1]) for each in slices if (text := _percent(each, keyword))]
+
+
 def _check_one_phase(slices: list[Slice]) -> None:
     for keyword in PERCENT_PATTERNS:
-        percents = [float(text[:-1]) for each in slices if (text := _percent(each, keyword))]
+        percents = _percents(slices, keyword)
         if percents and np.ptp(percents) > SYSTOLE_TO_DIASTOLE:
             raise InputError(
                 f"The series of {slices[0].path} has some slices from {min(percents):g}% of the heartbeat and some "

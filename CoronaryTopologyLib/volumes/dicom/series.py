@@ -30,6 +30,12 @@ class Series:
     name: str
     slices: list[Slice]
     notes: tuple[str, ...]
+    phase: str = ""
+
+    @property
+    def key(self) -> str:
+        """What picks it in `find_series`."""
+        return ":".join(filter(None, [self.slices[0].tags["SeriesInstanceUID"], self.phase]))
 
     @cached_property
     def grid(self) -> Grid:
@@ -52,6 +58,10 @@ def find_series(path: Path, choice: str | None = None) -> Series:
 
 def every_series(paths: Sequence[Path]) -> list[Series]:
     """Each whole phase of each series in these files or folders."""
+    return series_and_refusals(paths)[0]
+
+
+def series_and_refusals(paths: Sequence[Path]) -> tuple[list[Series], list[InputError]]:
     name = paths[0] if len(paths) == 1 else paths[0].parent
     scans, left_out = _scans_in(name, [file for path in paths for file in files_in(path)])
     found: list[Series] = []
@@ -63,7 +73,7 @@ def every_series(paths: Sequence[Path]) -> list[Series]:
             refusals.append(error)
     if not found:
         raise refusals[0]
-    return found
+    return found, refusals
 
 
 def _scans_in(path: Path, files: list[DicomFile]) -> tuple[list[list[Slice]], Counter[str]]:
@@ -94,7 +104,7 @@ def _phases(path: Path, scan: list[Slice], others: Counter[str]) -> dict[str, Se
         listed = "; ".join(f"{count} × {what}" for what, count in (others + Counter(own)).items())
         number = stack.slices[0].tags["SeriesNumber"]
         name = InputName.of(path, (f"series {number}" if number else "the series") + (f" ({phase})" if phase else ""))
-        phases[phase] = Series(name, stack.slices, (f"Left out of {name}: {listed}.",) if listed else ())
+        phases[phase] = Series(name, stack.slices, (f"Left out of {name}: {listed}.",) if listed else (), phase)
     return phases
 
 

@@ -22,6 +22,9 @@ TAGS = PHASE_TAGS | {
     "ImageType": "0008|0008",
     "Modality": "0008|0060",
     "SeriesDescription": "0008|103e",
+    "PatientID": "0010|0020",
+    "StudyInstanceUID": "0020|000d",
+    "FrameOfReferenceUID": "0020|0052",
     "SeriesInstanceUID": "0020|000e",
     "SeriesNumber": "0020|0011",
     "InstanceNumber": "0020|0013",
@@ -47,6 +50,11 @@ class Slice:
     @property
     def path(self) -> Path:
         return self.file.path
+
+    @property
+    def study(self) -> tuple[str, str]:
+        """An anonymiser may give every study one UID, or every patient one ID."""
+        return self.tags["PatientID"], self.tags["StudyInstanceUID"]
 
     @property
     def number(self) -> tuple[int, int]:

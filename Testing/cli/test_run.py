@@ -1,0 +1,98 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pydicom
+import pytest
+from typer.testing import CliRunner
+
+from CoronaryTopologyLib import read_mask, read_result
+from CoronaryTopologyLib.cli.main import app
+from CoronaryTopologyLib.phantom.heart import make_phantom
+from CoronaryTopologyLib.segmentation import windows
+from CoronaryTopologyLib.segmentation.checkpoint import PHANTOM_CHECKPOINT
+from CoronaryTopologyLib.segmentation.inference import LoadedModel
+from Testing.segmentation.server import serving
+from Testing.volumes.dicom_files import ct_slices, saved
+
+
+def run(study, out, *options):
+    return CliRunner().invoke(app, ["run", str(study), "--out", str(out), *options], catch_exceptions=False)
+
+
+@pytest.fixture(scope="module")
+def heart():
+    return make_phantom(2026, spacing_mm=(0.7, 0.7, 1.0))
+
+
+@pytest.fixture(scope="module")
+def zipped(heart, tmp_path_factory):
+    """A scout, a calcium scan and two phases. In systole the heart lies 7 mm away."""
+    folder, affine, cta = tmp_path_factory.mktemp("Roe_Jane"), heart.mask.grid.affine, heart.cta.values.astype(np.int16)
+    scans = {
+        "scout": ct_slices(cta[:, :, :1], affine, 1, ImageType=["ORIGINAL", "PRIMARY", "LOCALIZER"]),
+        "first": ct_slices(cta[:, :, ::3].clip(max=50), affine @ np.diag([1, 1, 3, 1]), 2, ScanOptions="TP75PC0750"),
+        "systole": ct_slices(np.roll(cta, 10, 0), affine, 5, ScanOptions="TP40PC0400"),
+        "diastole": ct_slices(cta, affine, 5, ScanOptions="TP70PC0700"),
+    }
+    for name, slices in scans.items():
+        saved(folder / "study" / name, slices)
+    return Path(shutil.make_archive(folder / "Roe_Jane", "zip", folder / "study"))
+
+
+@pytest.fixture(scope="module")
+def finished(zipped, tmp_path_factory):
+    """With no option at all. The record that stands for CAS-Net's holds the phantom's checkpoint."""
+    out = tmp_path_factory.mktemp("out")
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        serving(PHANTOM_CHECKPOINT.read_bytes(), tmp_path_factory.mktemp("cache"), patch),
+    ):
+        patch.setenv("CUDA_VISIBLE_DEVICES", "-1")
+        outcome = run(zipped, out)
+    assert outcome.exit_code == 0, outcome.output
+    return out, outcome.output
+
+
+def test_a_zipped_study_gives_a_report_from_its_diastolic_phase(finished, heart):
+    out, said = finished
+    assert all(each in said for each in ("Chose series 5 (70%) of 3 scans", "CC BY 4.0", "runs with --fast"))
+    own, mended = (read_mask(out / name).voxels for name in ("network-mask.nii.gz", "mask.nii.gz"))
+    truth = read_mask(out / "mask.nii.gz").grid.to_index(heart.mask.grid.to_ras(heart.mask.voxels.indices))
+    assert read_mask(out / "mask.nii.gz").to_array()[tuple(truth.round().astype(int).T)].mean() > 0.7
+    assert len(own - mended) == 0
+    assert json.loads((out / "mask.repair.json").read_text())["added_voxels"] == len(mended - own)
+    result, page = read_result(out / "result.json"), (out / "report.html").read_text()
+    assert (result.inputs["cta"], result.inputs["prediction"]) == ("series 5 (70%)", "mask.nii.gz")
+    assert all(each in page for each in ("is in diastole", "with --fast", "unfit for patients", "The CT is shown"))
+    assert "Roe_Jane" not in page
+
+
+def test_again_it_keeps_the_networks_mask_and_can_add_dicom(finished, zipped, tmp_path, monkeypatch):
+    monkeypatch.setattr(LoadedModel, "__call__", lambda *_, **__: pytest.fail("segmented again"))
+    monkeypatch.setattr("CoronaryTopologyLib.report.case_page.case_page", lambda result: "")
+    out = shutil.copytree(finished[0], tmp_path / "out")
+    assert run(zipped, out, "--checkpoint", "phantom", "--fast", "--dicom").exit_code == 0
+    assert len(read_mask(out / "seg.dcm").voxels) == len(read_mask(out / "mask.nii.gz").voxels)
+    assert pydicom.dcmread(out / "sr.dcm").PatientID == "007"
+
+
+def test_a_study_in_which_nothing_is_found_is_not_cleared(finished, tmp_path, monkeypatch):
+    """Nor is the earlier study's DICOM, or any of its report, left beside it."""
+    monkeypatch.setattr(windows, "sliding_window_inference", lambda volume, *_, **__: volume - 9)
+    values = np.full((30, 30, 20), -80, np.int16)
+    values[2:28, 2:28] = 400
+    study, out = saved(tmp_path / "other", ct_slices(values, np.diag([-1.0, -1, 1, 1]))), tmp_path / "out"
+    shutil.copytree(finished[0], out)
+    outcome = run(study, out, "--checkpoint", "phantom")
+    assert (outcome.exit_code, "found no vessel" in outcome.output) == (0, True)
+    assert read_result(out / "result.json").flow.prediction.decision != "negative"
+    assert not len(read_mask(out / "mask.nii.gz").voxels)
+
+
+@pytest.mark.parametrize(("study", "cause"), [("absent.zip", "does not exist"), (".", "lies in")])
+def test_a_mistake_is_found_before_the_model_is_fetched(study, cause, tmp_path, monkeypatch):
+    with serving(b"", tmp_path / "cache", monkeypatch) as record:
+        outcome = run(tmp_path / study, tmp_path / "out")
+    assert (outcome.exit_code, cause in outcome.output, record.asked) == (2, True, [])
