@@ -6,6 +6,7 @@ import numpy as np
 
 from ..flow.solution import Solution
 from ..names import BRANCHES
+from ..naming.branches import OTHER
 from ..settings import ARTERIES
 from .result import Centreline, Centrelines
 
@@ -15,8 +16,8 @@ def centrelines_of(prediction: Solution, reference: Solution | None = None) -> C
 
 
 def _centreline(solution: Solution) -> Centreline:
-    anatomy, tree = solution.anatomy, solution.anatomy.tree
-    order, vessels = tree.forest.order, anatomy.branches.main_vessels
+    anatomy, tree, branches = solution.anatomy, solution.anatomy.tree, solution.anatomy.branches
+    order, vessels = tree.forest.order, branches.main_vessels
     rank = np.append(np.argsort(order), -1)
     return Centreline(
         points_ras_mm=list(zip(*tree.vessels.points_ras_mm[order].T.round(2).tolist(), strict=True)),
@@ -32,7 +33,8 @@ def _centreline(solution: Solution) -> Centreline:
         },
         main_vessels={artery: rank[path].tolist() for artery, path in vessels.items()},
         links=[(int(rank[link.source]), int(rank[link.target])) for link in tree.links if link.kind == "gap"],
-        branch=[(None, *BRANCHES)[each] for each in anatomy.branches.classes[order].tolist()],
+        branch=[(None, *BRANCHES)[each] for each in branches.classes[order].tolist()],
+        segment=[each or None for each in (branches.segments * (branches.classes != OTHER))[order].tolist()],
         drained_ml_s=_rounded(solution.drained_ml_s[order]),
         read=solution.read[order].tolist(),
     )

@@ -58,6 +58,8 @@ class Centreline:
     """The part of `flow_ml_s` that leaves the mask at the point: at an outlet, or by unsegmented branches."""
     branch: list[str | None] | None = None
     """ImageCAS-X's class."""
+    segment: list[int | None] | None = None
+    """The SCCT segment's number; None in a branch that has none."""
     ct: CtProfile | None = None
     """For a prediction that was checked against a CTA."""
 
