@@ -14,13 +14,16 @@ from . import options
 PredictionsArgument = Annotated[
     Path,
     typer.Argument(
-        metavar="PREDICTIONS",
+        metavar="MASKS",
         help="A folder of masks, a study's folder, or a CSV with the column prediction and, if you like, case, "
-        "reference, myocardium, method, backbone, loss and seed.",
+        "reference, myocardium, cta, series, method, backbone, loss and seed.",
     ),
 ]
 ReferencesOption = Annotated[
-    Path | None, typer.Option(help="The folder of reference masks. A study or a CSV may bring its own.")
+    Path | None,
+    typer.Option(
+        help="The folder of reference masks. A study or a CSV may bring its own. With none, it is a registry."
+    ),
 ]
 MyocardiumOption = Annotated[Path | None, typer.Option(help="A folder of masks of the left ventricle's wall.")]
 SchedulerOption = Annotated[
@@ -34,12 +37,27 @@ def cohort(
     predictions: PredictionsArgument,
     out: Annotated[Path, typer.Option(help="The folder for cases.csv. The same command again resumes.")],
     references: ReferencesOption = None,
+    cta: Annotated[
+        Path | None,
+        typer.Option(
+            help="A folder with each case's CTA: a volume, a DICOM folder or a zip. Masks are checked against them."
+        ),
+    ] = None,
     myocardium: MyocardiumOption = None,
+    report: Annotated[
+        bool | None,
+        typer.Option(
+            "--report/--no-report",
+            help="Write each case's report. By default only with no references.",
+            show_default=False,
+        ),
+    ] = None,
     jobs: JobsOption = 1,
     scheduler: SchedulerOption = None,
     sweep: Annotated[
         bool, typer.Option("--sweep", help="Add BCS for ten pairs of δ and l.", rich_help_panel=CONNECTEDNESS)
     ] = False,
+    series: options.SeriesOption = None,
     label: options.LabelOption = None,
     segment: options.SegmentOption = None,
     reference_label: options.LabelOption = None,
@@ -49,16 +67,21 @@ def cohort(
     *,
     settings: Settings,
 ) -> None:
-    """Score many predictions against their references. Exits with 1 if a case failed or is missing."""
+    """Evaluate many masks, with references or without, and rank them for review.
+
+    Exits with 1 if a case failed or is missing.
+    """
     from ..cohort.cases_table import cohort_files
     from ..cohort.outcome import exit_code
     from ..cohort.pages.terminal import logged_progress, print_outcomes
-    from ..cohort.pairing import pair_with_references
+    from ..cohort.pairing import pair_cases, with_ctas
     from ..cohort.runner import run_cohort
     from ..cohort.scoring import Scoring
     from ..outputs import claimed
 
     with friendly_errors():
+        executor = executor_for(settings, jobs, scheduler)
+        pairing = with_ctas(pair_cases(predictions, references, myocardium), cta, series)
         scoring = Scoring(
             settings=settings,
             labels=tuple(label or ()),
@@ -68,10 +91,9 @@ def cohort(
             myocardium_labels=tuple(myocardium_label or ()),
             myocardium_segment=myocardium_segment,
             sweep=sweep,
+            report=not any(pair.reference for pair in pairing.pairs) if report is None else report,
         )
-        executor = executor_for(settings, jobs, scheduler)
-        pairing = pair_with_references(predictions, references, myocardium)
-        files = cohort_files(out, [predictions, references, myocardium])
+        files = cohort_files(out, [predictions, references, myocardium, cta])
         for note in pairing.notes:
             warn(note)
         with claimed(out):

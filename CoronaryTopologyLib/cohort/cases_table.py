@@ -5,26 +5,32 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ..evaluation.result import Result
-from ..flow.values import Flow
+from ..findings.values import Break
+from ..flow.values import Flow, TreeFlow
 from ..metrics.parts import PART_METRICS
 from ..metrics.table import METRICS
 from ..outputs import FileSet, Signature
-from ..settings import ARTERIES
+from ..settings import ARTERIES, Artery
 from ..tables import Cell, write_table
+from . import reviewed
+from .findings_tables import CT_COLUMNS, FFR_COLUMNS
 from .measures import FFR_ERRORS, MAIN_ARTERIES
-from .outcome import Outcome
+from .outcome import Outcome, is_registry
 from .pairing import PRODUCER_COLUMNS
 
 FORMAT = 1
 FORMAT_COLUMN = "format_version"
 EXTENT_COLUMN = "reference_extent_mm"
 SIDES = ("reference", "prediction")
+UNREAD_MM = 30.0
+"""With this much cut off from an artery's main vessel, its FFR is a stump's, and has no error to compare."""
 SWEEP = {
     f"bcs_d{delta}_l{length}": (delta, length)
     for delta, length in ((1, 5), (1, 8), (2, 8), (3, 5), (3, 8), (3, 12), (3, 16), (4, 8), (5, 8), (5, 16))
 }
 """The columns of --sweep, each with its δ and l."""
 
+RANK_COLUMNS = ("review_rank", "review_priority", "review_reason")
 COLUMNS = (
     *("status", "message"),
     *METRICS,
@@ -37,7 +43,15 @@ COLUMNS = (
     *(f"physiological_ffr_{side}_{artery.lower()}" for artery in MAIN_ARTERIES for side in SIDES),
     *FFR_ERRORS,
     EXTENT_COLUMN,
+    *RANK_COLUMNS,
+    *(*FFR_COLUMNS, "cause", "doubt_codes", "lesions", "dominance", "ct_checked"),
 )
+REGISTRY_COLUMNS = (
+    *("status", "review_rank", "decision", "decision_reason", "cause", "doubt_codes", *FFR_COLUMNS),
+    *("lesions", "breaks", "dominance", "ct_checked", "ct_agreement"),
+)
+"""With no references these come first, and the columns that need one are left out."""
+NEED_A_REFERENCE = {*METRICS, "agreement", "decision_agreement", *FFR_ERRORS} - {"betti0"}
 REGION_COLUMNS = {
     f"region_{artery.lower()}_{name}": (artery, name)
     for artery in ARTERIES
@@ -61,7 +75,7 @@ def values_of(result: Result, flow: Flow) -> dict[str, Cell]:
     return values
 
 
-def decision_values(flows: Flow) -> dict[str, Cell]:
+def decision_values(flows: Flow, breaks: Sequence[Break] = ()) -> dict[str, Cell]:
     """From the physiological model's flow. A prediction with no FFR agrees with nothing."""
     prediction, reference = flows.prediction, flows.reference
     values: dict[str, Cell] = {"decision": prediction.decision, "decision_reason": prediction.decision_reason}
@@ -76,23 +90,38 @@ def decision_values(flows: Flow) -> dict[str, Cell]:
         values["decision_agreement"] = prediction.min_ffr is not None and prediction.decision == reference.decision
         for column, artery in FFR_ERRORS.items():
             found, wanted = prediction.territories[artery].min_ffr, reference.territories[artery].min_ffr
-            values[column] = None if found is None or wanted is None else round(abs(found - wanted), 6)
+            is_read = found is not None and not _is_a_stump(artery, prediction, breaks)
+            values[column] = round(abs((found or 0) - wanted), 6) if is_read and wanted is not None else None
     return values
 
 
+def is_on_main_vessel(found: Break) -> bool:
+    return found.place is None or found.place.branch in ARTERIES
+
+
+def _is_a_stump(artery: Artery, flow: TreeFlow, breaks: Sequence[Break]) -> bool:
+    cut_off_mm = [each.cut_off_mm for each in breaks if each.territory == artery and is_on_main_vessel(each)]
+    return min(max(cut_off_mm, default=0), flow.territories[artery].unperfused_mm) >= UNREAD_MM
+
+
 def cohort_files(out: Path, inputs: Sequence[Path | None] = (), tables: Sequence[str] = ()) -> FileSet:
-    """cases.csv, the pages and a comparison's `tables`. Raises at once if they could not be written after the work."""
+    """The tables, the pages and a comparison's `tables`. Raises at once if they could not be written after the work."""
     main = out / "cases.csv"
     files = FileSet(main, inputs=inputs, signature=Signature(main, FORMAT_COLUMN.encode()))
-    files.check("summary.html", *tables)
+    files.check("summary.html", "vessels.csv", "lesions.csv", "reviews.csv", "worklist.json", *tables)
     return files
 
 
 def write_cases(path: Path, outcomes: Sequence[Outcome]) -> None:
     used = {column for outcome in outcomes for column in outcome.values}
-    optional = [column for column in PART_METRICS if column in used]
+    optional = [column for column in (*CT_COLUMNS, *reviewed.COLUMNS, *reviewed.AFTER_REVIEW) if column in used]
+    optional += [column for column in PART_METRICS if column in used]
     optional += [column for group in (REGION_COLUMNS, SWEEP) if used.intersection(group) for column in group]
-    write_table(path, (*name_columns(outcomes), *COLUMNS, *optional, FORMAT_COLUMN), map(_row, outcomes))
+    columns = [*COLUMNS, *optional]
+    if is_registry(outcomes):
+        own = (column for column in columns if column not in NEED_A_REFERENCE and "reference" not in column)
+        columns = list(dict.fromkeys([*REGISTRY_COLUMNS, *own]))
+    write_table(path, (*name_columns(outcomes), *columns, FORMAT_COLUMN), map(_row, outcomes))
 
 
 def name_columns(outcomes: Sequence[Outcome]) -> list[str]:
@@ -101,5 +130,5 @@ def name_columns(outcomes: Sequence[Outcome]) -> list[str]:
 
 
 def _row(outcome: Outcome) -> dict[str, Cell]:
-    names = {"case": outcome.pair.case, **asdict(outcome.pair.producer)}
-    return {**names, "status": outcome.status, "message": outcome.message, **outcome.values, FORMAT_COLUMN: FORMAT}
+    cells = {"status": outcome.status, "message": outcome.message, **outcome.values, FORMAT_COLUMN: FORMAT}
+    return outcome.pair.names | cells

@@ -33,6 +33,15 @@ def find_images(folder: Path) -> dict[str, Path]:
     return _find(folder, ("image",), ("unnamed",))
 
 
+def find_ctas(folder: Path) -> dict[str, Path]:
+    """As `find_images`, and for any other case its DICOM: a zip, or a subfolder with no volume, that has its name."""
+    images = find_images(folder)
+    for entry in sorted(folder.glob("[!.]*")):
+        if entry.suffix.lower() == ".zip" or (entry.is_dir() and not any(map(volume_ending, entry.iterdir()))):
+            images.setdefault(composed(entry.name) if entry.is_dir() else case_name(entry), entry)
+    return images
+
+
 def find_myocardia(folder: Path) -> dict[str, Path]:
     return _find(folder, ("myocardium",), ("mask", "unnamed"))
 

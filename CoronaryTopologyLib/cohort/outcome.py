@@ -18,6 +18,13 @@ class BreakSite(NamedTuple):
     artery: str
     from_ostium_mm: float
     cut_off_mm: float
+    branch: str = ""
+    """Where it is not the artery's main vessel."""
+
+    @property
+    def label(self) -> str:
+        vessel = f"{self.artery} branch" if self.branch == "other" else self.branch or self.artery
+        return f"{vessel} {self.kind.replace('suspected', 'suspected gap')}"
 
 
 @dataclass(frozen=True)
@@ -40,11 +47,11 @@ class Outcome:
         """With no folder in its message. `paths` are those that it may name besides the pair's."""
         if not (message := self.message):
             return self
-        own = {"prediction": self.pair.prediction, "reference": self.pair.reference, "myocardium": self.pair.myocardium}
+        own = {role.replace("cta", "CTA"): path for role, path in self.pair.inputs.items()}
         for role, path in own.items():
-            if path and path.is_dir():
+            if path.is_dir():
                 message = message.replace(f"{path} ", f"The {role} ")
-            elif path and role != "prediction":
+            elif role != "prediction":
                 message = message.replace(f"{path} ", f"{in_role(path.name, role)} ")
         return replace(self, message=without_folders(message, (*own.values(), *paths)))
 
@@ -55,6 +62,11 @@ class Outcome:
 
 def defined(outcomes: Sequence[Outcome], column: str) -> list[float]:
     return [value for outcome in outcomes if (value := outcome.number(column)) is not None]
+
+
+def is_registry(outcomes: Sequence[Outcome]) -> bool:
+    """It has no references."""
+    return not any(each.pair.reference for each in outcomes)
 
 
 def count_empty(outcomes: Sequence[Outcome]) -> int:

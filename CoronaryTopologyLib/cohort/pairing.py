@@ -2,19 +2,31 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from unicodedata import normalize
 
 from ..errors import InputError
-from ..tables import Row, read_table
+from ..tables import Cell, Row, read_table
 from ..volumes.formats import MASKS_ONLY, volume_ending
-from .files import NNUNET_CHANNEL, case_name, composed, find_masks, find_myocardia, listing, natural_order, no_masks
+from .files import (
+    NNUNET_CHANNEL,
+    case_name,
+    composed,
+    find_ctas,
+    find_masks,
+    find_myocardia,
+    listing,
+    natural_order,
+    no_masks,
+)
 from .nnunet import find_predictions
+from .reviews import Standing
 
 NAMED_COLUMNS = ("method", "backbone", "loss")
 PRODUCER_COLUMNS = (*NAMED_COLUMNS, "seed")
-LIST_COLUMNS = ("case", "reference", "myocardium", *PRODUCER_COLUMNS)
+ROLES = ("prediction", "reference", "myocardium", "cta")
+LIST_COLUMNS = ("case", "reference", "myocardium", "cta", "series", *PRODUCER_COLUMNS)
 CASE_ALIASES = dict.fromkeys(("case_id", "patient", "patient_id", "subject", "subject_id", "scan_id", "id"), "case")
 PATH_ALIASES = {
     **dict.fromkeys(("pred", "prediction_path", "predictions"), "prediction"),
@@ -46,6 +58,24 @@ class Pair:
     producer: Producer = Producer()
     problem: str = ""
     """Why this pair cannot be scored, if that is known beforehand."""
+    cta: Path | None = None
+    series: str | None = None
+    """Which of the CTA's DICOM series."""
+    notes: tuple[str, ...] = ()
+    """Sentences on how its files came about, for its result's warnings."""
+    standing: Standing = field(default_factory=Standing, compare=False)
+    is_correction: bool = False
+    """The prediction is the mask that the standing correction brings."""
+
+    @property
+    def inputs(self) -> dict[str, Path]:
+        """By role."""
+        return {role: path for role in ROLES if (path := getattr(self, role))}
+
+    @property
+    def names(self) -> dict[str, Cell]:
+        """The cells that tell its row from the others."""
+        return {"case": self.case, **asdict(self.producer)}
 
     def __str__(self) -> str:
         return f"{self.case} ({self.producer})" if self.producer != Producer() else self.case
@@ -85,12 +115,28 @@ def pair_cases(predictions: Path, references: Path | None, myocardia: Path | Non
     return replace(pairing, notes=(*notes, *pairing.notes))
 
 
-def pair_with_references(predictions: Path, references: Path | None, myocardia: Path | None = None) -> Pairing:
-    """As `pair_cases`, for work that makes no sense without references."""
-    pairing = pair_cases(predictions, references, myocardia)
-    if not any(pair.reference for pair in pairing.pairs):
-        raise InputError(f"{predictions} brings no references. Give their folder with --references.")
-    return pairing
+def with_ctas(pairing: Pairing, ctas: Path | None, series: str | None = None) -> Pairing:
+    """Each pair gets its case's CTA from the folder, unless it has one. For one case, `ctas` may be the CTA."""
+    cases = list(dict.fromkeys(pair.case for pair in pairing.pairs if pair.prediction))
+    found = {} if ctas is None or (ctas.is_file() and len(cases) == 1) else find_ctas(ctas)
+    if ctas and len(cases) == 1 and not found:
+        found = {cases[0]: ctas}
+    pairs = [
+        replace(pair, cta=pair.cta or found.get(_spelt_as(pair.case, found)), series=pair.series or series)
+        for pair in pairing.pairs
+    ]
+    if not any(pair.cta for pair in pairs):
+        if ctas:
+            raise InputError(
+                f"No mask has a CTA in {ctas}. The masks' cases are {listing(cases)}, and the CTAs' are "
+                f"{listing(list(found)) or 'none'}. Name them alike, or list the files in a CSV."
+            )
+        if series:
+            raise InputError("--series picks a series of each CTA. Give their folder with --cta.")
+        return pairing
+    without = list(dict.fromkeys(pair.case for pair in pairs if pair.prediction and not pair.cta))
+    notes = [f"There is no CTA for case {listing(without)}; those masks are not checked against one."] * bool(without)
+    return replace(pairing, pairs=tuple(pairs), notes=(*pairing.notes, *notes))
 
 
 def pair_files(predictions: Mapping[str, Path], references: Path | None, myocardia: Path | None = None) -> Pairing:
@@ -136,6 +182,7 @@ def _listed_pairs(path: Path, rows: Sequence[Row]) -> list[Pair]:
         if not case:
             raise InputError(f"{path}, line {row.line} names neither a case nor a file. Fill it in or remove it.")
         pair = Pair(case, prediction, reference, row.path("myocardium"), producer)
+        pair = replace(pair, cta=row.path("cta"), series=row["series"] or None)
         if (first := lines.setdefault((case, pair.producer), row.line)) != row.line:
             raise InputError(
                 f"The pairing is ambiguous in {path}: lines {first} and {row.line} are both case {pair}. "
@@ -181,9 +228,13 @@ def _lookup(source: Path | None, cases: list[str], *, myocardium: bool) -> dict[
     return find_myocardia(source) if myocardium else find_masks(source)
 
 
+def _spelt_as(case: str, files: Mapping[str, Path]) -> str:
+    """One folder alone may not tell whether _0000 is part of a case's name."""
+    spellings = case, case + NNUNET_CHANNEL, case.removesuffix(NNUNET_CHANNEL)
+    return next((each for each in spellings if each in files), case)
+
+
 def _with_files(pair: Pair, references: Mapping[str, Path], myocardia: Mapping[str, Path]) -> Pair:
-    # One folder alone may not tell whether _0000 is part of a case's name.
-    spellings = pair.case, pair.case + NNUNET_CHANNEL, pair.case.removesuffix(NNUNET_CHANNEL)
-    case = next((each for each in spellings if each in references), pair.case)
+    case = _spelt_as(pair.case, references)
     reference, myocardium = pair.reference or references.get(case), pair.myocardium or myocardia.get(case)
     return replace(pair, case=case, reference=reference, myocardium=myocardium)

@@ -13,7 +13,7 @@ Task = Callable[[Sequence[Pair]], Callable[[Pair], Outcome]]
 
 @dataclass(frozen=True)
 class Parcel:
-    """Pairs with one reference and one myocardium. It is sent to workers, which read and write the files."""
+    """Pairs with one reference, one myocardium and one CTA. It is sent to workers, which read and write the files."""
 
     pairs: tuple[Pair, ...]
     task: Task

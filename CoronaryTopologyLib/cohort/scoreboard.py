@@ -12,6 +12,8 @@ from .measures import FFR_ERRORS, MEASURES, YES_OR_NO
 from .outcome import Outcome
 from .paired_tests import holm, mcnemar_p, wilcoxon_p
 
+LEAST_WORST_FFR_ERROR = 0.2  # from a healthy artery's FFR to the threshold
+
 
 @dataclass(frozen=True)
 class PairedTest:
@@ -58,7 +60,8 @@ class Scoreboard:
             elif info.better == "higher":
                 worst = np.fmin.reduce(raw, axis=None, initial=0)
             else:
-                worst = 1 if key in YES_OR_NO else np.fmax.reduce(raw, axis=None, initial=np.nan)
+                least = LEAST_WORST_FFR_ERROR if key in FFR_ERRORS else np.nan
+                worst = 1 if key in YES_OR_NO else np.fmax.reduce(raw, axis=None, initial=least)
             lacking = applies & (void | np.isnan(raw))
             if not np.isnan(filled := np.where(lacking, worst, raw)).all():
                 values[key], given_worst[key] = filled, lacking

@@ -17,5 +17,7 @@ class Scoring:
     myocardium_segment: str | None = None
     sweep: bool = False
     """Also compute BCS for each δ and l of `cases_table.SWEEP`."""
+    report: bool = False
+    """Write each case's report.html."""
     whole: bool = False
     """Keep each result with its centrelines, its solver models and its territory map."""

@@ -18,20 +18,28 @@ LIBRARY = Path(__file__).parents[1]
 NO_PART_IN_SCORES = ("cli", "export", "mending", "phantom", "report", "segmentation")
 PACKAGES = [each.parent.name for each in LIBRARY.glob("*/__init__.py")]
 SCIENCE = ("*.py", *(f"{each}/**/*.*" for each in PACKAGES if each not in NO_PART_IN_SCORES))
-RECORD = "resume.json"
+RECORD, REPORT = "resume.json", "report.html"
 
 _UNSAFE = re.compile(r'[<>:"/\\|?*%\x00-\x1f]|^\.|[. ]$')
 
 
 def result_folder(out: Path, pair: Pair) -> Path:
+    return out.joinpath("results", *_parts(pair), *["corrected"] * pair.is_correction)
+
+
+def review_folder(out: Path, pair: Pair) -> Path:
+    return out.absolute().joinpath("reviews", *_parts(pair))
+
+
+def _parts(pair: Pair) -> list[str]:
     by = pair.producer
     run = (by.backbone or "_", by.loss or "_", f"seed-{by.seed}") if by.backbone or by.loss or by.seed else ()
-    return out.joinpath("results", *map(file_name, filter(None, (by.method, *run, pair.case))))
+    return [file_name(part) for part in (by.method, *run, pair.case) if part]
 
 
 def result_files(out: Path, pair: Pair) -> FileSet:
     main = result_folder(out, pair) / "result.json"
-    inputs = pair.prediction, pair.reference, pair.myocardium
+    inputs = list(pair.inputs.values())
     return FileSet(main, others=["territories.nii.gz"], inputs=inputs, signature=Signature(main), is_damaged=_is_cut)
 
 
@@ -68,6 +76,12 @@ def content_digest(path: Path | None) -> str:
     else:
         parts = [path]
     return " ".join(checksum(part) or "unreadable" for part in sorted(parts))  # reading it as a mask says why
+
+
+def short_digest(path: Path | None) -> str:
+    """One SHA-256, for a file of several parts and for a DICOM folder too."""
+    digest = content_digest(path)
+    return hashlib.sha256(" ".join(sorted(digest.split())).encode()).hexdigest() if " " in digest else digest
 
 
 def keep(folder: Path, fingerprint: str, record: Mapping[str, Any], outputs: Iterable[Path] = ()) -> None:

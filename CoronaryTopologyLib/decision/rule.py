@@ -38,6 +38,9 @@ def decide(flow: TreeFlow, doubts: list[Doubt]) -> TreeFlow:
         else territory
         for artery, territory in flow.territories.items()
     }
+    for artery, territory in territories.items():
+        codes = dict.fromkeys(each.code for each in doubts if each.bears_on(artery))
+        territories[artery] = replace(territory, doubt_codes=tuple(codes))
     positive = [each for each in verdicts.values() if each[0] == "positive"]
     decision, reason = positive[0] if positive else _verdict(flow.min_ffr, doubts)
     return replace(doubted(flow, doubts), territories=territories, decision=decision, decision_reason=reason)

@@ -48,6 +48,8 @@ class Territory:
     min_ffr_range: tuple[float, float] | None = None
     probability_positive: float | None = None
     """Both as in `TreeFlow`."""
+    doubt_codes: tuple[str, ...] = ()
+    """Of the doubts that bear on it, the gravest first."""
 
 
 @dataclass(frozen=True, kw_only=True)

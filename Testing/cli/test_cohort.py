@@ -49,7 +49,7 @@ def test_real_pairs_get_the_right_status_and_the_numbers_of_evaluate(data, tmp_p
         "ffr_prediction": alone.flow.prediction.min_ffr,
         "ffr_prediction_lad": alone.flow.prediction.territories["LAD"].min_ffr,
     }
-    assert {key: float(rows["1"][key]) for key in expected} == expected
+    assert {key: float(rows["1"][key]) if rows["1"][key] else None for key in expected} == expected
     assert float(rows["1"]["dice"]) == pytest.approx(
         imagecas_expected(1)["edits"]["rough"]["metrics"]["dice"], abs=1e-6
     )
@@ -133,7 +133,7 @@ def test_mistakes_are_refused_before_any_work(tmp_path, monkeypatch):
     (tmp_path / "cases.csv").unlink()
     monkeypatch.setitem(sys.modules, "distributed", None)
     for arguments, cause in [
-        ((predictions,), "--references"),
+        ((predictions, "--series", "5"), "--cta"),
         ((predictions, "--references", references, "--scheduler", "unused", "--jobs", 2), "not both"),
         ((predictions, "--references", references, "--scheduler", "unused"), "[cluster]"),
     ]:
@@ -167,5 +167,5 @@ def test_a_cohort_of_the_first_release_is_scored_again_and_has_no_blank_column(t
     assert invoke_cohort(predictions, "--references", references, "--out", tmp_path).exit_code == 0
     (row,) = csv_rows(tmp_path / "cases.csv")
     blank = {column for column, cell in row.items() if not cell and not ("ffr" in column and "rca" in column)}
-    assert blank <= {"backbone", "loss", "seed", "message"}  # the RCA is cut off, and has no FFR
+    assert blank <= {"backbone", "loss", "seed", "message", "ct_agreement"}  # the RCA is cut off, and has no FFR
     assert (row["betti0_error"], row["breaks_rca"], row["decision"]) == ("1", "1", "indeterminate")

@@ -93,7 +93,7 @@ def test_predictions_without_references_are_scored_alone(pairs, tmp_path):
         (3, None, 1)
     ] * 2
     write_tables(outcomes, cohort_files(tmp_path))
-    assert "RCA suspected" in (tmp_path / "summary.html").read_text(encoding="utf-8")
+    assert "RCA suspected gap" in (tmp_path / "summary.html").read_text(encoding="utf-8")
 
 
 def test_cancelling_keeps_what_is_done(pairs, tmp_path):

@@ -45,7 +45,10 @@ class Command:
 
 
 RESULT = "result.json report.html branches.nii.gz centreline.vtp junctions.mrk.json"
-COHORT = ("cases.csv summary.html cases/* table.* comparison.json", "results/a/result.json")
+COHORT = (
+    "cases.csv summary.html vessels.csv lesions.csv worklist.json cases/* table.* comparison.json",
+    "results/a/result.json",
+)
 COMMANDS = {
     "demo": Command(
         "demo --out OUT",

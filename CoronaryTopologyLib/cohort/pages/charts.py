@@ -10,6 +10,7 @@ from ...settings import ARTERIES
 from ..outcome import Outcome
 
 BIN_MM, BINS = 20, 8
+SIDE_BRANCHES = "Branches"
 STEPS = (1, 2, 5, 10)
 
 
@@ -72,9 +73,12 @@ def _points(outcomes: Sequence[Outcome], columns: tuple[str, str]) -> list[tuple
 
 
 def break_map(outcomes: Sequence[Outcome]) -> dict[str, list[int]]:
-    """For each artery, the predictions with a break in each stretch from the ostium. The last has all beyond it."""
-    counts: dict[str, list[int]] = {artery: [0] * BINS for artery in ARTERIES}
+    """The predictions with a break in each stretch from the ostium, by main vessel. The last has all beyond it."""
+    counts: dict[str, list[int]] = {vessel: [0] * BINS for vessel in (*ARTERIES, SIDE_BRANCHES)}
     for outcome in outcomes:
-        for artery, at in {(each.artery, min(int(each.from_ostium_mm // BIN_MM), BINS - 1)) for each in outcome.breaks}:
-            counts[artery][at] += 1
+        for vessel, at in {
+            (SIDE_BRANCHES if each.branch else each.artery, min(int(each.from_ostium_mm // BIN_MM), BINS - 1))
+            for each in outcome.breaks
+        }:
+            counts[vessel][at] += 1
     return counts

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...report.numbers import UNDEFINED
+from ...report.numbers import UNDEFINED, format_ffr
 from ..measures import MEASURES, YES_OR_NO
+from ..outcome import Outcome
 
 FINE = ("specificity", "mi")
 
@@ -25,6 +26,12 @@ class Score:
         if key in YES_OR_NO:
             return cls(mean, sd, f"{sample.sum():,.0f}/{len(sample):,}")
         return cls(mean, sd, " ± ".join(format_measure(key, each) for each in (mean, sd) if each is not None))
+
+
+def format_interval(outcome: Outcome, prefix: str = "") -> str:
+    """The row's minimum FFR, as in "0.72 (0.64 to 0.81)"."""
+    ffr, low, high = (outcome.number(f"{prefix}min_ffr{end}") for end in ("", "_low", "_high"))
+    return format_ffr(ffr) + ("" if low is None else f" ({format_ffr(low)} to {format_ffr(high)})")
 
 
 def format_measure(key: str, value: float | None) -> str:

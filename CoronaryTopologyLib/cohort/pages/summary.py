@@ -1,12 +1,12 @@
-"""A cohort's cases.csv, and its summary.html with each method apart."""
+"""A cohort's tables, and its summary.html with each method apart."""
 
-import base64
-import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
@@ -17,17 +17,18 @@ from ...report.kinds import KINDS
 from ...report.numbers import format_ffr
 from ...settings import ARTERIES, POSITIVE_FFR
 from ..agreement import DECISIONS, References, decision_counts
-from ..cases_table import write_cases
 from ..comparison.plain import heading
 from ..comparison.tables import PaperTable
 from ..groups import Groups
 from ..measures import MEASURES
-from ..outcome import Outcome, count_line, defined
+from ..outcome import Outcome, count_line, defined, is_registry
+from ..tables import write_tables
 from . import case_pages, charts
 from .charts import Boxes, Scatter
-from .scores import Score, format_measure
-from .templating import TEMPLATES
-from .wording import caveats, flow_note, headline
+from .registry import registry_context
+from .scores import Score, format_interval, format_measure
+from .templating import write_page
+from .wording import caveats, flow_note, headline, reviews_line
 
 BOXED = ("dice", "hd95_mm", "cldice", "bcs", "perfused_fraction", "betti0_error")
 UNNAMED = "Predictions"
@@ -49,25 +50,42 @@ def write_summary(
     """With a comparison's `tables`, the means are theirs. Otherwise they are over the scored rows."""
     outcomes = [each.for_files(files.main, *files.inputs) for each in outcomes]
     notes = [without_folders(each, files.inputs) for each in notes]
-    write_cases(scratch / files.main.name, outcomes)
+    out = files.folder
+    write_tables(outcomes, out, scratch)
+    verdicts = sorted({str(each.values.get("review") or "not yet") for each in outcomes if each.status == "ok"})
+    rows = sorted(outcomes, key=_rank if is_registry(outcomes) else _badness)
+    context = {
+        "counts": count_line(outcomes),
+        "notes": [*notes, *([] if tables else caveats(outcomes))],
+        "rows": rows,
+        "problems": sorted((each for each in outcomes if each.status != "ok"), key=lambda each: each.status),
+        "warned": [each for each in outcomes if each.status == "ok" and each.message],
+        "method_names": list(dict.fromkeys(map(method_of, outcomes))),
+        "reviews": reviews_line(outcomes),
+        "verdicts": [] if verdicts == ["not yet"] else verdicts,
+        "has_reports": any(case_pages.report_link(each, out) for each in outcomes),
+        "report_link": partial(case_pages.report_link, out=out),
+    }
+    if is_registry(outcomes):
+        template, own = "registry.html", registry_context(outcomes, out)
+    else:
+        template, own = "cohort.html", _scores_context(outcomes, tables, groups)
+    case_pages.write_case_pages(outcomes, rows, out, scratch)
+    write_page(scratch / "summary.html", template, "list_script.html", context | own | HELPERS)
+
+
+def _scores_context(outcomes: Sequence[Outcome], tables: Sequence[PaperTable], groups: Groups | None) -> dict[str, Any]:
     scored = [each for each in outcomes if each.status == "ok"]
     by_method: dict[str, list[Outcome]] = defaultdict(list)
     for each in scored:
         by_method[method_of(each)].append(each)
     samples = _compared(tables[0]) if tables else _scored(by_method)
-    script = TEMPLATES.get_template("cohort_script.html").render()
-    context = {
-        "headline": headline(by_method),
-        "counts": count_line(outcomes),
+    return {
+        "headline": headline(by_method, Counter(map(method_of, outcomes)), tables[0] if tables else None),
         "cases": len({each.pair.case for each in outcomes}),
-        "notes": [*notes, *([] if tables else caveats(outcomes))],
         "tables": tables,
         "groups": groups.labels if groups else {},
-        "rows": sorted(outcomes, key=_badness),
-        "problems": sorted((each for each in outcomes if each.status != "ok"), key=lambda each: each.status),
-        "warned": [each for each in scored if each.message],
         "by_method": by_method,
-        "method_names": list(dict.fromkeys(map(method_of, outcomes))),
         "scores": {key: {name: Score.of(key, each) for name, each in by.items()} for key, by in samples.items()},
         "sizes": {key: {name: len(each) for name, each in by.items()} for key, by in samples.items()},
         "boxes": {key: Boxes.of(samples[key]) for key in BOXED if key in samples},
@@ -83,12 +101,7 @@ def write_summary(
             for artery in ARTERIES
             if (row := _region(own, artery))
         ],
-        "script": script,
-        "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     }
-    case_pages.write_case_pages(outcomes, files.folder, scratch)
-    with (scratch / "summary.html").open("w", encoding="utf-8", errors="replace") as file:
-        file.writelines(TEMPLATES.get_template("cohort.html").generate(context | HELPERS))
 
 
 def method_of(outcome: Outcome) -> str:
@@ -104,6 +117,10 @@ def _compared(table: PaperTable) -> dict[str, dict[str, np.ndarray]]:
 def _scored(by_method: dict[str, list[Outcome]]) -> dict[str, dict[str, np.ndarray]]:
     samples = {key: {name: np.array(defined(own, key)) for name, own in by_method.items()} for key in MEASURES}
     return {key: by for key, by in samples.items() if any(map(len, by.values()))}
+
+
+def _rank(outcome: Outcome) -> tuple[bool, float]:
+    return outcome.status != "ok", outcome.number("review_rank") or 0
 
 
 def _badness(outcome: Outcome) -> tuple[float, ...]:
@@ -133,5 +150,5 @@ HELPERS = {
     **{"measures": MEASURES, "parts": PART_METRICS, "decisions": DECISIONS, "threshold": POSITIVE_FFR},
     **{"charts": charts, "pages": case_pages, "heading": heading, "method_of": method_of},
     **{"decision_counts": decision_counts, "format_measure": format_measure, "format_ffr": format_ffr},
-    **{"good": KINDS["preserved"].colour, "bad": KINDS["breaks"].colour},
+    **{"good": KINDS["preserved"].colour, "bad": KINDS["breaks"].colour, "format_interval": format_interval},
 }

@@ -15,8 +15,10 @@ from ...report.wording import DISCLAIMER, format_metric
 from ..agreement import References
 from ..comparison.plain import heading
 from ..comparison.tables import PaperTable
-from ..outcome import Outcome, count_line, defined
-from .wording import caveats, decisions_line
+from ..files import listing
+from ..outcome import Outcome, count_line, defined, is_registry
+from .registry import causes_of, registry_headline
+from .wording import caveats, decisions_line, reviews_line
 
 LISTED_PROBLEMS = 10
 LOG_LINES = 20
@@ -40,14 +42,16 @@ def print_outcomes(outcomes: Sequence[Outcome], out: Path) -> None:
     _warn_of([each for each in outcomes if each.status != "ok"])
     for caveat in caveats(outcomes):
         warn(caveat)
-    lines = [_count(outcomes)]
+    lines = [_count(outcomes), *(_registry_lines(outcomes) if is_registry(outcomes) else ())]
     for key in ("dice", "bcs", "perfused_fraction"):
         if values := defined(outcomes, key):
             lines.append(f"{METRICS[key].label}: mean {format_metric(key, fmean(values))} over {len(values):,} rows.")
     if agreed := defined(outcomes, "agreement"):
         lines.append(f"FFR agreement: {sum(agreed):,.0f} of {len(agreed):,} rows.")
         lines += [*References.of(outcomes).sentences(), decisions_line(outcomes)]
-    lines.append(f"Wrote {out / 'cases.csv'} and {out / 'summary.html'}.")
+    if reviews := reviews_line(outcomes):
+        lines.append(f"Reviews: {reviews}")
+    lines.append(f"Wrote {out / 'summary.html'}, with cases.csv, vessels.csv and lesions.csv beside it.")
     console.print(*lines, DISCLAIMER, sep="\n", soft_wrap=True)
 
 
@@ -62,6 +66,15 @@ def print_comparison(table: PaperTable, outcomes: Sequence[Outcome], out: Path) 
     console.print(shown)
     wrote = f"Wrote table.tex, table.md, table.csv, comparison.json, cases.csv and summary.html in {out}."
     console.print(table.caption, _count(outcomes), wrote, DISCLAIMER, sep="\n", soft_wrap=True)
+
+
+def _registry_lines(outcomes: Sequence[Outcome]) -> Iterator[str]:
+    yield registry_headline(outcomes)
+    if causes := causes_of(outcomes):
+        yield f"Causes of those undecided: {', '.join(f'{each.code} {each.first:,}' for each in causes)}."
+    waiting = [each for each in outcomes if each.status == "ok" and not each.pair.standing.is_settled]
+    if waiting := sorted(waiting, key=lambda each: each.number("review_rank") or 0):
+        yield f"To review, in this order: {listing([str(each.pair) for each in waiting])}."
 
 
 def _warn_of(problems: Sequence[Outcome]) -> None:

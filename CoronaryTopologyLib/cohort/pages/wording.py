@@ -2,27 +2,61 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from statistics import fmean, median
+from statistics import median
 
 from ...settings import WHOLE_HEART_ML_S
 from ..agreement import DECISIONS
+from ..comparison.tables import PaperTable
 from ..files import listing
-from ..outcome import Outcome, count_empty, defined
+from ..outcome import Outcome, count_empty, defined, is_registry
+from ..paired_tests import ALPHA
+
+CONNECTED = "perfused_fraction"
 
 
-def headline(by_method: Mapping[str, Sequence[Outcome]]) -> str:
-    """Methods are never pooled."""
+def headline(by_method: Mapping[str, Sequence[Outcome]], rows: Mapping[str, int], table: PaperTable | None) -> str:
+    """Methods are never pooled. `rows` counts each one's failed and missing rows too."""
     if not by_method:
         return "No prediction could be scored."
     if len(by_method) > 1:
-        shares = [fmean(bool(each.breaks) for each in scored) for scored in by_method.values()]
-        return f"Across {len(shares)} methods, from {min(shares):.0%} to {max(shares):.0%} of predictions have a break."
+        return _winner(by_method, rows, table)
     (scored,) = by_method.values()
     broken = sum(bool(each.breaks) for each in scored)
     text = f"{broken:,} of {len(scored):,} scored predictions {'has' if broken == 1 else 'have'} a break"
     if agreed := defined(scored, "decision_agreement"):
         text += f"; the physiological decision is the reference's in {sum(agreed):,.0f} of {len(agreed):,}"
     return text + "."
+
+
+def _winner(by_method: Mapping[str, Sequence[Outcome]], rows: Mapping[str, int], table: PaperTable | None) -> str:
+    """By the perfused fraction, in which a skipped case is 0. To count breaks would favour an empty mask."""
+    board = table.sections[0].board if table else None
+    shares = {name: sum(defined(own, CONNECTED)) / rows[name] for name, own in by_method.items()}
+    if board and CONNECTED in board.values:
+        shares = dict(zip(board.methods, board.samples(CONNECTED).mean(axis=1), strict=True))
+    texts = {name: f"{shares[name]:.1%}" for name in sorted(shares, key=lambda name: -shares[name])}
+    best = [name for name in texts if texts[name] == next(iter(texts.values()))]
+    share = f"{texts[best[0]]} of the references' centreline"
+    if len(best) == len(texts):
+        return f"All {len(best)} methods keep {share} connected."
+    second = list(texts)[len(best)]
+    text = f"{listing(best)} {'keep' if best[1:] else 'keeps'} the most connected: "
+    text += f"{share}, against {texts[second]} for {second}."
+    if board and any(
+        each.p_holm > ALPHA for each in board.tests(CONNECTED) if {each.method, each.against} == {best[0], second}
+    ):
+        text += " That difference could be chance."
+    return text
+
+
+def reviews_line(outcomes: Sequence[Outcome]) -> str:
+    """Empty if there are none."""
+    reviewed = [each.values for each in outcomes if each.values.get("review")]
+    counts = ", ".join(
+        f"{n:,} {verdict}" for verdict, n in sorted(Counter(str(each["review"]) for each in reviewed).items())
+    )
+    changed = sum(each["decision_before_review"] != each["decision_after_review"] for each in reviewed)
+    return f"{counts}. Decisions that they change: {changed:,}." if reviewed else ""
 
 
 def decisions_line(scored: Sequence[Outcome]) -> str:
@@ -35,7 +69,12 @@ def caveats(outcomes: Sequence[Outcome]) -> list[str]:
     said = []
     if lost := sum(each.status != "ok" for each in outcomes):
         said.append(f"Rows that failed or are missing: {lost:,}. They are in no mean or figure.")
-    if empty := count_empty(outcomes):
+    if outdated := [str(each.pair) for each in outcomes if each.values.get("review") == "outdated"]:
+        said.append(f"The mask has changed since its review, which no longer counts, in case {listing(outdated)}.")
+    if is_registry(outcomes):
+        if unchecked := sum(each.values.get("ct_checked") is False for each in outcomes):
+            said.append(f"Masks that were not checked against a CTA, and may hide or invent a stenosis: {unchecked:,}.")
+    elif empty := count_empty(outcomes):
         said.append(
             f"Empty predictions: {empty:,}. They count as Dice 0, BCS 0 and a wrong decision, and have no distances."
         )
