@@ -24,7 +24,7 @@ RING_MM, FEWEST_HINTS, MOST_HINTS, TRIED_HINTS = 3.2, 5, 400, 2
 STRIDE_MM, ROOM_MM = 14.0, 9.0
 WORTH = 25.0  # the cost, in mm of plain lumen, that a mm of progress is worth: a throat is crossed, and fat is not
 CLEAR_MM, TIP_MM, TOUCHING_MM = 0.8, 1.5, 2.5  # from the mask's wall; its end; and from its wall again
-LONGEST_THROAT_MM = 15.0
+LONGEST_THROAT_MM, FADED = 15.0, 0.6
 ALIGNED = np.cos(np.radians(50))
 
 _LATTICE = np.indices((AHEAD_MM, 33, 33)).reshape(3, -1).T - np.array([-2, 16, 16])
@@ -40,7 +40,7 @@ class Onward:
     length_mm: float
     """Of the lumen that is so wide."""
     occluded_mm: float
-    """Of the stretch with no lumen that leads to it, if one does."""
+    """Of the run that has no lumen."""
 
     @property
     def radius_mm(self) -> float:
@@ -58,24 +58,25 @@ class Tracker:
 
     def beyond(self, stump: Stump) -> Onward | None:
         """Where nothing ahead looks like an artery, this takes a millisecond or two."""
-        if (heading := stump.heading) is None:
+        tip, ring_mm = stump.points_ras_mm[0], max(RING_MM, stump.radius_mm + 1.5)
+        if (heading := stump.heading) is None or len(hints := self._hints(tip, heading, ring_mm, tip)) < FEWEST_HINTS:
             return None
-        tip = stump.points_ras_mm[0]
-        if len(hints := self._hints(tip, heading, max(RING_MM, stump.radius_mm + 1.5))) < FEWEST_HINTS:
-            return None
-        line = self._followed(tip, heading, tip)
-        if arc_mm(line)[-1] >= SHORTEST_MM and (found := self._measured(stump, line, SHORTEST_MM)):
-            return found
+        line, lead_in = self._followed(tip, heading, tip), stump.steady[::-1]
+        found, end = self._measured(lead_in, line, tip, SHORTEST_MM), tip
+        if found:
+            lead_in = np.vstack([lead_in, found.run.points_ras_mm])
+            end, heading = lead_in[-1], unit(lead_in[-1] - lead_in[-8])
+            hints = self._hints(end, heading, ring_mm, tip)
         for _ in range(TRIED_HINTS):
-            if len(line) > 1:
-                hints = hints[KDTree(line).query(hints)[0] > RING_MM]
-            if len(hints) < FEWEST_HINTS:
+            if len(hints := hints[KDTree(line).query(hints)[0] > RING_MM]) < FEWEST_HINTS:
                 break
-            onward = unit(hints[0] - tip)
-            line = np.vstack([self._followed(hints[0], -onward, tip, 2)[:0:-1], self._followed(hints[0], onward, tip)])
-            if self._resumes(line, tip, heading) and (found := self._measured(stump, line, SHORTEST_BEYOND_MM)):
-                return found
-        return None
+            onward = unit(hints[0] - end)
+            line = self._while_as_bright(self._followed(hints[0], -onward, tip, 2))[::-1]
+            if self._lies_ahead(line[0], end, heading):
+                line = np.vstack([line[:-1], self._followed(hints[0], onward, tip)])
+                if self._leads_away(line, end, tip) and (far := self._measured(lead_in, line, tip, SHORTEST_BEYOND_MM)):
+                    return far
+        return found
 
     @cached_property
     def _nodes(self) -> KDTree:
@@ -93,16 +94,16 @@ class Tracker:
         is_tip = np.linalg.norm(self.points_ras_mm[nodes] - tip, axis=1) <= TIP_MM
         return (away_mm <= self.radii_mm[nodes] + margin_mm) & ~is_tip
 
-    def _hints(self, tip: np.ndarray, heading: np.ndarray, ring_mm: float) -> np.ndarray:
+    def _hints(self, end: np.ndarray, heading: np.ndarray, ring_mm: float, tip: np.ndarray) -> np.ndarray:
         """Places ahead that are bright enough, and darker all round, the likeliest first."""
-        points = tip + CONE @ np.vstack([heading, frames(np.array([tip, tip + heading]))[0]])
+        points = end + CONE @ np.vstack([heading, frames(np.array([end, end + heading]))[0]])
         values = sample(self.cta, points)
         bright = np.flatnonzero(values > self._least_hu)
         beside = points[bright, None] + ring_mm * unit(points[1] - points[0]) * np.array([[1], [-1]])
         bright = bright[np.nan_to_num(sample(self.cta, beside)).max(axis=1) < _darker(values[bright])]  # cheaply, first
         bright = bright[~self._in_mask(points[bright], tip)]
         bright = bright[np.argsort(-values[bright].clip(max=self.calibration.blood_hu), kind="stable")[:MOST_HINTS]]
-        sections = Sections(points[bright], points[bright] - tip, np.zeros(len(bright)))
+        sections = Sections(points[bright], points[bright] - end, np.zeros(len(bright)))
         ring_hu = sections.rings(self.cta, np.array([ring_mm]))[:, 0]
         return points[bright[(ring_hu < _darker(values[bright, None])).mean(axis=1) >= 0.75]]
 
@@ -121,7 +122,7 @@ class Tracker:
             progress_mm = (np.linalg.norm(offsets, axis=1) + offsets @ heading) / 2
             way = ways.line(way_to(int((progress_mm.clip(max=STRIDE_MM) - cost / WORTH).argmax()), before))
             length_mm = arc_mm(way)[-1]
-            if length_mm < ROOM_MM - 2 or not (sample(self.cta, way[len(way) // 2 :]) > self._least_hu).any():
+            if length_mm < ROOM_MM - 2 or np.mean(sample(self.cta, way) > self._least_hu) < 0.4:
                 return np.vstack([line, way[1:]])
             way = evenly(way, STEP_MM)[:-4]  # its end may be drawn aside
             line, heading = np.vstack([line, way[1:]]), unit(way[-1] - way[-7])
@@ -129,19 +130,27 @@ class Tracker:
                 break
         return line
 
-    def _resumes(self, line: np.ndarray, tip: np.ndarray, heading: np.ndarray) -> bool:
-        """A vessel beyond an occlusion starts ahead and leads away. A vein or another branch comes from elsewhere."""
+    def _while_as_bright(self, line: np.ndarray) -> np.ndarray:
+        """At an occlusion, the cheapest way on may be the vein beside it."""
+        contrast_hu = sample(self.cta, line) - FAT_HU
+        return line[: max(1, np.logical_and.accumulate(contrast_hu > FADED * contrast_hu[0]).sum())]
+
+    @staticmethod
+    def _lies_ahead(start: np.ndarray, end: np.ndarray, heading: np.ndarray) -> bool:
+        """A vessel beyond an occlusion starts there. A vein or another branch comes from elsewhere."""
+        ahead_mm = (start - end) @ heading
+        return bool(ahead_mm > 0 and np.linalg.norm(start - end - ahead_mm * heading) <= MOUTH_MM + SPREAD * ahead_mm)
+
+    def _leads_away(self, line: np.ndarray, end: np.ndarray, tip: np.ndarray) -> bool:
         if arc_mm(line)[-1] < SHORTEST_BEYOND_MM or self._in_mask(line[[0, -1]], tip, TOUCHING_MM).any():
             return False
-        across, leaving = line[0] - tip, unit(np.diff(evenly(line, 6)[:2], axis=0)[0])
-        ahead_mm = across @ heading
-        is_in_cone = np.linalg.norm(across - ahead_mm * heading) <= MOUTH_MM + SPREAD * ahead_mm
-        return bool(ahead_mm > 0 and is_in_cone and unit(across) @ leaving > ALIGNED)
+        return bool(unit(line[0] - end) @ unit(evenly(line, 6)[1] - line[0]) > ALIGNED)
 
-    def _measured(self, stump: Stump, line: np.ndarray, shortest_mm: float) -> Onward | None:
-        tip = stump.points_ras_mm[0]
-        run = measure_run(self.cta, self.calibration, np.vstack([stump.steady[::-1], line]))
-        if run is None:
+    def _measured(self, lead_in: np.ndarray, line: np.ndarray, tip: np.ndarray, shortest_mm: float) -> Onward | None:
+        """From the tip on, if enough of `line` is wide."""
+        if arc_mm(line)[-1] < shortest_mm:
+            return None
+        if (run := measure_run(self.cta, self.calibration, np.vstack([lead_in, line]))) is None:
             return None
         run = run[int(np.linalg.norm(run.points_ras_mm - tip, axis=1).argmin()) :]
         wide, start = _is_wide(run), np.linalg.norm(run.points_ras_mm - line[0], axis=1).argmin()
@@ -151,10 +160,10 @@ class Tracker:
         for part in stretches(run.closed):
             if wide[part.stop :].sum() * STEP_MM < SHORTEST_BEYOND_MM:
                 wide[part.start :] = False
-        if (length_mm := STEP_MM * int(wide[start:].sum())) < shortest_mm:
+        if STEP_MM * wide[start:].sum() < shortest_mm:
             return None
         run = run[: np.flatnonzero(wide)[-1] + 1]
-        return Onward(run, length_mm, STEP_MM * int(run.closed.sum()))
+        return Onward(run, STEP_MM * int(wide.sum()), STEP_MM * int(run.closed.sum()))
 
 
 def _is_wide(run: Run) -> np.ndarray:
