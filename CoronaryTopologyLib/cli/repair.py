@@ -1,18 +1,14 @@
 """The repair command."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from ..errors import InputError
-from ..report.console import console, error_console, friendly_errors, progress_bar, warn
+from ..report.console import console, friendly_errors, progress_bar, warn
 from ..settings import INPUTS, Setting, Settings
 from . import options
-
-if TYPE_CHECKING:
-    from ..cohort.outcome import Outcome
 
 LISTED_REFUSALS = 8
 GUIDES = {"cta": "along the CT", "probability": "along the probability map", "shape": "by shape alone"}
@@ -51,13 +47,14 @@ def repair(
     )
     if mask.is_dir():
         from ..cohort.executors import choose_executor
-        from ..cohort.repairing import repair_folder
+        from ..cohort.pages.terminal import print_repairs
+        from ..cohort.repairing import TABLE, repair_folder
 
         with friendly_errors(), progress_bar() as progress:
             if settings != Settings(bridge_mm=settings.bridge_mm):
                 raise InputError("A position belongs to one case. Mend that mask on its own.")
             outcomes = repair_folder(mask, cta, out, chosen, choose_executor(jobs), progress)
-        _print_folder(outcomes, out)
+        print_repairs(outcomes, out / TABLE)
         raise typer.Exit(int(any(each.status != "ok" for each in outcomes)))
     with friendly_errors(), progress_bar() as progress:
         record = repair_file(mask, cta, out, chosen, progress)
@@ -86,24 +83,6 @@ def _print_record(record: dict[str, Any]) -> None:
             f"{side.title()}: {_decision(state)}, because {state['decision_reason']}. Breaks: {len(state['breaks'])}."
         )
     console.print("\n".join(lines), soft_wrap=True)
-
-
-def _print_folder(outcomes: Sequence["Outcome"], out: Path) -> None:
-    done = [each for each in outcomes if each.status == "ok"]
-    if guessed := sum(bool(each.detail["guesses"]) for each in done):
-        warn(f"In {guessed:,} of the masks the width of a join is a guess, so no FFR beyond it is called negative.")
-    for each in outcomes:
-        if each.status != "ok":
-            error_console.print(f"{each.pair}: {each.message}", style="red", soft_wrap=True)
-            continue
-        counts = ", ".join(f"{each.detail['statuses'].count(status)} {status}" for status in ("joined", "refused"))
-        change = " to ".join(_decision(each.detail[side]) for side in ("before", "after"))
-        console.print(f"{each.pair}: {counts}; from {change}", soft_wrap=True)
-    reused = sum(each.reused for each in done)
-    console.print(
-        f"{len(done):,} of {len(outcomes):,} masks are in {out}, {reused:,} of them from an earlier run. {NOTICE}",
-        soft_wrap=True,
-    )
 
 
 def _decision(state: dict[str, Any]) -> str:

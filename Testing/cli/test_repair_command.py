@@ -6,6 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from CoronaryTopologyLib.cli.main import app
+from Testing.cohorts import csv_rows
 from Testing.lumen.artery import GRID, HEIGHT_MM, mask_of, narrowed, rod, scan
 
 
@@ -85,6 +86,11 @@ def test_a_folder_resumes_and_one_bad_case_stops_no_other(tmp_path, labels, valu
     first = run(*arguments)
     assert (first.exit_code, "no CTA for case 3" in first.output) == (1, True), first.output
     assert (load(tmp_path / "out" / "2.nii") > 0).sum() > (labels > 0).sum()
+    one, _, three = csv_rows(tmp_path / "out/repairs.csv")
+    assert [one[key] for key in ("case", "joined", "breaks_before", "breaks_after")] == ["1", "1", "1", "0"]
+    assert float(one["unperfused_mm_before"]) > 10 > float(one["unperfused_mm_after"])
+    assert int(one["added_voxels"]) == (load(tmp_path / "out" / "1.nii") != labels).sum()
+    assert (three["status"], three["message"], three["joined"]) == ("error", "ctas has no CTA for case 3.", "")
     written = (tmp_path / "out" / "1.nii").stat().st_mtime_ns
     save(scan(narrowed(1, 4)).values, tmp_path / "ctas" / "2_0000.nii")
     assert "1 of them from an earlier run" in run(*arguments).output

@@ -11,6 +11,7 @@ from rich.text import Text
 from ...metrics.table import METRICS
 from ...progress import Progress
 from ...report.console import console, error_console, progress_bar, warn
+from ...report.numbers import format_ffr
 from ...report.wording import DISCLAIMER, format_metric
 from ..agreement import References
 from ..comparison.plain import heading
@@ -68,6 +69,32 @@ def print_comparison(table: PaperTable, outcomes: Sequence[Outcome], out: Path) 
     console.print(table.caption, _count(outcomes), wrote, DISCLAIMER, sep="\n", soft_wrap=True)
 
 
+def print_repairs(outcomes: Sequence[Outcome], table: Path) -> None:
+    done = [each for each in outcomes if each.status == "ok"]
+    _warn_of([each for each in outcomes if each.status != "ok"], table.name)
+    if guessed := sum(bool(each.values["guesses"]) for each in done):
+        warn(f"In {guessed:,} of the masks the width of a join is a guess, so no FFR beyond it is called negative.")
+    shown = Table(Column("Case", overflow="fold"), "Joined", "Left", "Breaks", "Before", "After", box=None)
+    for each in done:
+        values = each.values
+        counts = values["joined"], values["refused"], f"{values['breaks_before']} to {values['breaks_after']}"
+        states = (
+            f"{values[f'decision_{side}']}, {format_ffr(each.number(f'min_ffr_{side}'))}"
+            for side in ("before", "after")
+        )
+        shown.add_row(*(Text(str(cell)) for cell in (each.pair, *counts, *states)))
+    changed = sum(each.values["decision_before"] != each.values["decision_after"] for each in done)
+    reused = sum(each.reused for each in done)
+    console.print(shown)
+    console.print(
+        f"{len(done):,} of {len(outcomes):,} masks are in {table.parent}, {reused:,} of them from an earlier run.",
+        f"Decisions that changed: {changed:,}. {table.name} has each case and artery, before and after.",
+        DISCLAIMER,
+        sep="\n",
+        soft_wrap=True,
+    )
+
+
 def _registry_lines(outcomes: Sequence[Outcome]) -> Iterator[str]:
     yield registry_headline(outcomes)
     if causes := causes_of(outcomes):
@@ -77,11 +104,11 @@ def _registry_lines(outcomes: Sequence[Outcome]) -> Iterator[str]:
         yield f"To review, in this order: {listing([str(each.pair) for each in waiting])}."
 
 
-def _warn_of(problems: Sequence[Outcome]) -> None:
+def _warn_of(problems: Sequence[Outcome], table: str = "cases.csv") -> None:
     for each in sorted(problems, key=lambda each: each.status)[:LISTED_PROBLEMS]:
         warn(each.message if each.status == "missing" else f"Case {each.pair} failed. {each.message}")
     if len(problems) > LISTED_PROBLEMS:
-        warn(f"cases.csv lists {len(problems) - LISTED_PROBLEMS:,} more that failed or are missing.")
+        warn(f"{table} lists {len(problems) - LISTED_PROBLEMS:,} more that failed or are missing.")
 
 
 def _count(outcomes: Sequence[Outcome]) -> str:
