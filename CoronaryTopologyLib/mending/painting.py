@@ -10,11 +10,10 @@ from ..geometry.lines import arc_mm
 from ..topology.components import label_pieces
 from ..volumes.grid import Grid
 from ..volumes.voxels import VoxelSet, keys_of
+from .tubes import FINE_MM, true_to_area
 
-FINE_MM = 0.1
 CUBE = np.ones((3, 3, 3), bool)
 THINNINGS = (1.0, 0.9, 0.75)
-AREA_SIGMA_MM, AREA_STEPS, AREA_DAMPING = 0.6, 8, 0.1
 
 
 def paint(
@@ -47,7 +46,7 @@ def paint(
     near = near[grid.holds(near)]
     distance_mm, nearest = KDTree(np.transpose(line)).query(grid.to_ras(near))
     beside = (nearest > 0) & (nearest < len(axis) - 1)
-    radii_mm = _true_to_area(radii_mm, nearest[beside], distance_mm[beside], grid.voxel_mm3)
+    radii_mm = true_to_area(radii_mm, nearest[beside], distance_mm[beside], grid.voxel_mm3)
     solid, barred = boxed(voxels.indices), ndimage.maximum_filter(boxed(forbidden.indices), 3)
     on_grid, seeds = boxed(near), [np.argwhere(boxed(end.indices))[:1] + corner for end in ends]
     if not all(map(len, seeds)):
@@ -67,17 +66,6 @@ def paint(
         if first == second and _euler(solid) - _euler(solid | added) <= pieces_before - pieces.max():
             return unboxed(added)
     return None
-
-
-def _true_to_area(radii_mm: np.ndarray, nearest: np.ndarray, distance_mm: np.ndarray, voxel_mm3: float) -> np.ndarray:
-    """The radii that take in as many voxels as the lumen has room for. Rounding costs a throat several points."""
-    drawn_mm, sigma = radii_mm, AREA_SIGMA_MM / FINE_MM
-    wanted_mm2 = ndimage.gaussian_filter1d(np.pi * radii_mm**2, sigma)
-    for _ in range(AREA_STEPS):
-        counts = np.bincount(nearest, distance_mm <= drawn_mm[nearest], len(radii_mm))
-        area_mm2 = ndimage.gaussian_filter1d(counts * voxel_mm3 / FINE_MM, sigma)
-        drawn_mm = drawn_mm * (wanted_mm2 / area_mm2.clip(min=1e-6)).clip(0.8, 1.25) ** AREA_DAMPING
-    return drawn_mm
 
 
 def _euler(box: np.ndarray) -> int:

@@ -24,6 +24,7 @@ from .starts import SHORTEST_HEART_MM, Starts
 MIRRORS = tuple(product((1, -1), repeat=3))[1:]
 ELSEWHERE_MM = 15.0
 FAR_LIKELIER, LEAST_LOG_ODDS = 3.0, -2.0
+AT_THE_AORTA = 12.0  # in log odds: more than shape alone is ever wrong by
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,8 @@ class Search:
     gaps: Gaps
     placed: Mapping[Side, int]
     """The ostia that a user or a reference gives."""
+    at_aorta: tuple[int, ...] = ()
+    """The ends that a CT shows to open into the aorta."""
 
     @classmethod
     def of(cls, vessels: Vessels) -> "Search":
@@ -62,11 +65,18 @@ class Search:
     @cached_property
     def log_odds(self) -> np.ndarray:
         """Of each pair of starts that keeps the placed ostia."""
-        log_odds = self.starts.log_odds()
+        log_odds = self._by_shape.copy()
         for number, side in enumerate(self.placed):
             others = np.arange(len(log_odds)) != number
             log_odds[others if side == "left" else (slice(None), others)] = -np.inf
-        return log_odds
+        # The CT moves an ostium, and makes no second tree out of one: a side that is missing gains as much.
+        is_missing = np.array(np.unravel_index(log_odds.argmax(), log_odds.shape)) == len(log_odds) - 1
+        left, right = (np.append(np.isin(self.starts.nodes, self.at_aorta), each) for each in is_missing)
+        return log_odds + AT_THE_AORTA * (left[:, None].astype(int) + right)
+
+    @cached_property
+    def _by_shape(self) -> np.ndarray:
+        return self.starts.log_odds()
 
     @cached_property
     def best(self) -> Mapping[Side, int]:
@@ -101,12 +111,12 @@ class Search:
     @cached_property
     def mirror(self) -> tuple[int, ...] | None:
         """The flips of RAS under which the mask would be far more like a heart."""
-        gains = [self.starts.log_odds(each).max() - self.log_odds.max() for each in MIRRORS * self._can_be_judged]
+        gains = [self.starts.log_odds(each).max() - self._by_shape.max() for each in MIRRORS * self._can_be_judged]
         return MIRRORS[np.argmax(gains)] if max(gains, default=0) > FAR_LIKELIER else None
 
     @property
     def is_unlike_a_heart(self) -> bool:
-        return self._can_be_judged and self.log_odds.max() < LEAST_LOG_ODDS
+        return self._can_be_judged and self._by_shape.max() < LEAST_LOG_ODDS
 
     @property
     def is_unsure(self) -> bool:
