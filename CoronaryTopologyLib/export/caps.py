@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .discs import filled_rim
 from .mesh import Mesh
 
-CLEARANCE_MM = 0.02  # a vertex nearer to the plane would leave a sliver
+CLEARANCE = 0.3  # of an edge's length: a vertex nearer to the plane would leave a sliver, and slides along the wall
 WIDEST_RADII = 2.0  # a rim that reaches further has caught another vessel
 SLACK_MM = 0.5
 
@@ -21,7 +22,8 @@ class Cut:
 def cut(mesh: Mesh, centre: np.ndarray, outward: np.ndarray, radius_mm: float, spared: np.ndarray) -> Cut | None:
     """None unless the plane takes off one end by one round rim, and none of the vertices that are marked `spared`."""
     height = (mesh.points_mm - centre) @ outward
-    beyond = _end_beyond(mesh, height, centre, WIDEST_RADII * radius_mm + SLACK_MM)
+    reach_mm = WIDEST_RADII * radius_mm + SLACK_MM
+    beyond = _end_beyond(mesh, height, centre, reach_mm)
     if beyond is None or (beyond & spared).any():
         return None
     count = beyond[mesh.triangles].sum(axis=1)
@@ -34,18 +36,21 @@ def cut(mesh: Mesh, centre: np.ndarray, outward: np.ndarray, radius_mm: float, s
         return None
     edges, at = np.unique(np.sort(np.column_stack([[*alone, *alone], [*second, *third]])), axis=0, return_inverse=True)
     points, ends = mesh.points_mm.copy(), np.unique(edges)
-    clear = np.where(beyond[ends], height[ends].clip(min=CLEARANCE_MM), height[ends].clip(max=-CLEARANCE_MM))
+    least_mm = CLEARANCE * np.median(np.linalg.norm(np.subtract(*points[edges.T]), axis=1))
+    clear = np.where(beyond[ends], height[ends].clip(min=least_mm), height[ends].clip(max=-least_mm))
     points[ends] += np.outer(clear - height[ends], outward)
     height[ends] = clear
     along = height[edges[:, :1]] / (height[edges[:, :1]] - height[edges[:, 1:]])
     rim = points[edges[:, 0]] + along * (points[edges[:, 1]] - points[edges[:, 0]])
 
     to_second, to_third = at.reshape(2, -1) + len(points)
-    hub = np.full(len(crossed), len(points) + len(rim))
-    points = np.concatenate([points, rim, [rim.mean(axis=0)]])
-    cap = np.where(is_tip, [to_second, to_third, hub], [to_third, to_second, hub]).T
-    if not _is_one_round_rim(Mesh(points, cap), outward, WIDEST_RADII * radius_mm + SLACK_MM):
+    points = np.concatenate([points, rim])
+    loop = _round_loop(points, np.where(is_tip, [to_second, to_third], [to_third, to_second]), outward, reach_mm)
+    if loop is None or (disc := filled_rim(points[loop], outward)) is None:
         return None
+    inner = disc.points_mm[len(loop) :]
+    cap = np.append(loop, len(points) + np.arange(len(inner)))[disc.triangles]
+    points = np.concatenate([points, inner])
     parts = [
         (mesh.triangles[count == 0], np.flatnonzero(count == 0)),
         (np.column_stack([alone, to_second, to_third])[~is_tip], crossed[~is_tip]),
@@ -69,8 +74,10 @@ def _end_beyond(mesh: Mesh, height: np.ndarray, centre: np.ndarray, reach_mm: fl
     return beyond
 
 
-def _is_one_round_rim(fan: Mesh, outward: np.ndarray, reach_mm: float) -> bool:
-    """Every triangle faces outward, and together they go round their hub once."""
-    first, second = (fan.points_mm[corner] - fan.points_mm[fan.triangles[0, 2]] for corner in fan.triangles.T[:2])
+def _round_loop(points_mm: np.ndarray, edges: np.ndarray, outward: np.ndarray, reach_mm: float) -> np.ndarray | None:
+    """The vertices of (2, E) edges in order, if each edge turns anticlockwise and together they go round once."""
+    first, second = points_mm[edges] - points_mm[edges[0]].mean(axis=0)
     angles = np.arctan2(np.cross(first, second) @ outward, np.sum(first * second, axis=1))
-    return bool(angles.min() > 0 and angles.sum() < 3 * np.pi and np.linalg.norm(first, axis=1).max() < reach_mm)
+    if angles.min() <= 0 or angles.sum() >= 3 * np.pi or np.linalg.norm(first, axis=1).max() >= reach_mm:
+        return None
+    return edges[0, np.argsort(np.arctan2(np.cross(first[0], first) @ outward, first @ first[0]))]

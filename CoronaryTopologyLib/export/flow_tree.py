@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from ..evaluation.result import Centreline
-from ..flow.network import AORTIC_PRESSURE
+from ..flow import kirchhoff
+from ..flow.network import AORTIC_PRESSURE, Network, poiseuille_resistance
 from ..topology.forest import Forest
 
 LEAST_FFR = 1e-4  # a result keeps four decimals
@@ -68,3 +69,23 @@ class FlowTree:
         share = np.where(self.parent < 0, below, 0)
         share[inner] = below[inner] / np.bincount(self.parent[inner], below[inner])[self.parent[inner]]
         return 1 / self.forest.from_root(share, np.multiply)[cuts]
+
+    def lumped_flows(self, ostium: int, resistances: dict[int, float]) -> dict[int, float]:
+        """In mL/s, through those of these outlets that lie below `ostium`, which keeps its pressure.
+
+        Nothing leaks. Each step keeps its losses: Poiseuille's, and the rest of its drop as growing with flow squared.
+        """
+        outlet, upstream = np.zeros(len(self.parent)), self.forest.upstream
+        outlet[list(resistances)] = list(resistances.values())
+        nodes = np.flatnonzero(self.forest.below(ostium) & (self.forest.from_tips(outlet) > 0))
+        if not len(nodes):
+            return {}
+        per_mm = poiseuille_resistance(1.0, self.radius_mm)
+        viscous = (per_mm + per_mm[upstream]) / 2 * (self.depth_mm - self.depth_mm[upstream])
+        rest = ((self.ffr[upstream] - self.ffr) * AORTIC_PRESSURE / self.flow_ml_s - viscous) / self.flow_ml_s
+        forest = Forest(np.append(-1, np.searchsorted(nodes, self.parent[nodes[1:]])), np.arange(len(nodes)))
+        viscous[ostium] = rest[ostium] = 0
+        pressure = self.ffr[ostium] * AORTIC_PRESSURE
+        flows = kirchhoff.solve(Network(forest, viscous[nodes], rest[nodes], outlet[nodes], [], np.zeros(0), pressure))
+        drained = flows - forest.of_children(flows)
+        return {int(node): float(flow) for node, flow in zip(nodes, drained, strict=True) if node in resistances}

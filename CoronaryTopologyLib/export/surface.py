@@ -138,6 +138,11 @@ def _faces(surface: Surface, mesh: Mesh) -> list[dict]:
     tree, areas = surface.tree, mesh.area_vectors_mm2
     outlets = [end.node for end in surface.ends if end.node is not None and not end.is_ostium]
     resistances = dict(zip(outlets, tree.lumped_resistances(outlets).tolist(), strict=True))
+    ostia = [end.node for end in surface.ends if end.node is not None and end.is_ostium]
+    flows_ml_s: dict[int, float] = {}
+    for ostium in ostia:
+        own = tree.lumped_flows(ostium, resistances)
+        flows_ml_s |= own | {ostium: sum(own.values())}
     faces: list[dict] = [{"id": 1, "name": "wall", "kind": "wall"}]
     for number, end in enumerate(surface.ends):
         if end.node is None:
@@ -152,11 +157,14 @@ def _faces(surface: Surface, mesh: Mesh) -> list[dict]:
             "centre_lps_mm": centre.round(3).tolist(),
             "normal_lps": (area / np.linalg.norm(area)).round(6).tolist(),
             "area_mm2": round(float(np.linalg.norm(area)), 4),
+            "expected_flow_ml_s": flows_ml_s.get(end.node, 0.0),
         }
         if end.is_ostium:
             face["pressure_pa"] = float(tree.ffr[end.node] * AORTIC_PRESSURE / 10)
         else:
             resistance = resistances[end.node]
             face |= {"resistance_dyn_s_cm5": resistance, "resistance_pa_s_m3": resistance * SI_RESISTANCE}
+            face["expected_pressure_pa"] = resistance * flows_ml_s.get(end.node, 0.0) / 10
+            face["reported_ffr"] = float(tree.ffr[end.node])
         faces.append(face)
     return faces

@@ -4,9 +4,12 @@ from functools import cache
 import numpy as np
 import pytest
 import vtk
+from hypothesis import given
+from hypothesis import strategies as st
 from vtk.util.numpy_support import vtk_to_numpy
 
 from CoronaryTopologyLib import InputError, Settings, evaluate, read_mask
+from CoronaryTopologyLib.export.discs import filled_rim
 from CoronaryTopologyLib.export.flow_tree import FlowTree
 from CoronaryTopologyLib.export.surface import cut_surface, surface_of, write_surface
 from CoronaryTopologyLib.volumes.alignment import aligned
@@ -34,6 +37,13 @@ def assert_watertight(triangles):
     edges = [*zip(triangles.ravel().tolist(), np.roll(triangles, 1, axis=1).ravel().tolist(), strict=True)]
     assert len(set(edges)) == len(edges)
     assert set(edges) == {(second, first) for first, second in edges}
+
+
+def least_angles(corners):
+    """In degrees, of (T, 3, 3) triangles."""
+    sides = np.roll(corners, 1, axis=1) - corners
+    sides /= np.linalg.norm(sides, axis=2, keepdims=True)
+    return np.degrees(np.arccos(-np.sum(sides * np.roll(sides, 1, axis=1), axis=2))).min(axis=1)
 
 
 def volume_mm3(mesh):
@@ -93,6 +103,15 @@ def test_a_heart_is_watertight_with_flat_named_ends_and_reads_back(name, tmp_pat
         assert np.abs(corners @ face["normal_lps"]).max() < 2e-3
         areas = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) @ face["normal_lps"] / 2
         assert areas.sum() == pytest.approx(face["area_mm2"], rel=1e-2)
+        assert areas.min() > 0
+        assert least_angles(corners).min() > 10
+        assert np.median(least_angles(corners)) > 35  # a fan has about 8
+    flows = {
+        kind: sum(each.get("expected_flow_ml_s", 0) for each in faces.values() if each["kind"] == kind)
+        for kind in ("ostium", "outlet")
+    }
+    assert flows["ostium"] == pytest.approx(flows["outlet"])
+    assert 0.8 < flows["ostium"] / heart().flow.prediction.total_flow_ml_s < 1  # the leaks now pass the tips too
     for side, position in phantom().ostia_ras_mm.items():
         assert np.linalg.norm(faces[f"ostium_{side}"]["centre_lps_mm"] * LPS - position) < 4
 
@@ -108,6 +127,28 @@ def test_leaks_are_lumped_into_the_outlets_below_them():
     assert AORTIC / tree.lumped_resistances([3]) == pytest.approx([10])
 
 
+def test_the_expected_flow_by_hand():
+    """A step of 10 mm and radius 1 mm carries 2 mL/s, of which 1 leaks before a second, where a jet loses 5,000."""
+    viscous = 8 * 0.035 * 1 / (np.pi * 0.1**4)
+    ffr = 1 - np.cumsum([0, 2 * viscous, viscous + 5000]) / AORTIC
+    points = np.outer([0, 10, 20], [1.0, 0, 0])
+    tree = FlowTree(points, np.array([-1, 0, 1]), np.ones(3), np.array([2.0, 2, 1]), ffr, ["LAD"] * 3)
+    outlet = (AORTIC - 2 * viscous * 3 - 5000 * 3**2) / 3  # the one that draws 3 mL/s
+    assert tree.lumped_flows(0, {2: outlet}) == pytest.approx({2: 3})
+
+
+@given(st.integers(0, 10_000), st.integers(8, 80))
+def test_a_wavy_rim_is_filled_whole(seed, count):
+    rng = np.random.default_rng(seed)
+    angles = 2 * np.pi * (np.arange(count) + rng.uniform(-0.3, 0.3, count)) / count
+    radii = 1 + 0.2 * np.sin(3 * angles + rng.uniform(0, 6))
+    rim = np.column_stack([0 * angles, radii * np.cos(angles), radii * np.sin(angles)])
+    disc = filled_rim(rim + rng.normal(0, 50, 3), np.array([1.0, 0, 0]))
+    assert disc.area_vectors_mm2[:, 0].min() > 0
+    assert disc.area_vectors_mm2.sum(axis=0) == pytest.approx(np.cross(rim, np.roll(rim, -1, axis=0)).sum(axis=0) / 2)
+    assert least_angles(disc.points_mm[disc.triangles]).min() > 10
+
+
 def test_a_lesion_changes_no_outlet_and_the_outlet_draws_the_demand(tmp_path):
     resistances = []
     for severity in (0, 0.7):
@@ -117,6 +158,10 @@ def test_a_lesion_changes_no_outlet_and_the_outlet_draws_the_demand(tmp_path):
         _, ostium, outlet = json.loads((tmp_path / "lumen.json").read_text())["faces"]
         assert ostium["pressure_pa"] == pytest.approx(AORTIC / 10, rel=0.01)
         assert outlet["resistance_pa_s_m3"] == pytest.approx(outlet["resistance_dyn_s_cm5"] * 0.1 / 1e-6)
+        solved = result.flow.prediction  # nothing leaks from a tube of one width, so ours is the surface's flow too
+        assert outlet["expected_flow_ml_s"] == pytest.approx(solved.total_flow_ml_s, rel=0.02)
+        assert outlet["expected_pressure_pa"] == pytest.approx(solved.min_ffr * AORTIC / 10, rel=0.02)
+        assert outlet["reported_ffr"] == pytest.approx(solved.min_ffr, abs=0.01)
         resistances.append(outlet["resistance_dyn_s_cm5"])
         if not severity:
             poiseuille = 8 * 0.035 * 4.5 / (np.pi * 0.16**4)
