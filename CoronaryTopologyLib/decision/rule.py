@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 from ..findings.values import Break
 from ..flow.values import Decision, Territory, TreeFlow
@@ -22,14 +23,14 @@ def doubts_of_breaks(breaks: Iterable[Break]) -> list[Doubt]:
     ]
 
 
-def decide(flow: TreeFlow, doubts: list[Doubt]) -> TreeFlow:
+def decide(flow: TreeFlow, doubts: list[Doubt], ct_checked: bool = False) -> TreeFlow:
     """Each artery is decided by its FFR and the doubts that bear on it, and the case by its arteries."""
     for artery, territory in flow.territories.items():
         if not any(each.bears_on(artery) and each.kind.gravity != "note" for each in doubts):
             doubts = doubts + _doubts_of_territory(artery, territory)
     doubts = in_order(doubts)
     verdicts = {
-        artery: _verdict(territory.min_ffr, [each for each in doubts if each.bears_on(artery)])
+        artery: _verdict(territory.min_ffr, [each for each in doubts if each.bears_on(artery)], ct_checked)
         for artery, territory in flow.territories.items()
     }
     territories = {
@@ -42,8 +43,18 @@ def decide(flow: TreeFlow, doubts: list[Doubt]) -> TreeFlow:
         codes = dict.fromkeys(each.code for each in doubts if each.bears_on(artery))
         territories[artery] = replace(territory, doubt_codes=tuple(codes))
     positive = [each for each in verdicts.values() if each[0] == "positive"]
-    decision, reason = positive[0] if positive else _verdict(flow.min_ffr, doubts)
+    decision, reason = positive[0] if positive else _verdict(flow.min_ffr, doubts, ct_checked)
     return replace(doubted(flow, doubts), territories=territories, decision=decision, decision_reason=reason)
+
+
+def decided_as(flow: TreeFlow, decided: TreeFlow) -> TreeFlow:
+    """The CT's flow has no decisions of its own: there is one for the mask and the CT together."""
+
+    def verdict(of: TreeFlow | Territory) -> dict[str, Any]:
+        return {"decision": of.decision, "decision_reason": of.decision_reason, "doubt_codes": of.doubt_codes}
+
+    territories = {name: replace(flow.territories[name], **verdict(each)) for name, each in decided.territories.items()}
+    return replace(flow, territories=territories, doubts=decided.doubts, **verdict(decided))
 
 
 def doubted(flow: TreeFlow, doubts: list[Doubt]) -> TreeFlow:
@@ -69,11 +80,12 @@ def _doubts_of_territory(artery: Artery, territory: Territory) -> list[Doubt]:
     return []
 
 
-def _verdict(ffr: float | None, doubts: list[Doubt]) -> tuple[Decision, str]:
+def _verdict(ffr: float | None, doubts: list[Doubt], ct_checked: bool) -> tuple[Decision, str]:
     """What a mask hides can only lower FFR, so most doubts overrule a negative and never a positive."""
+    basis = "by the mask and by the CT" if ct_checked else "by the mask, which was not checked against a CT"
     grave = [each for each in doubts if each.kind.gravity != "note"]
     if ffr is not None and ffr <= POSITIVE_FFR and not any(each.kind.gravity == "voids" for each in grave):
-        return "positive", f"the minimum FFR is {POSITIVE_FFR:.2f} or less"
+        return "positive", f"the minimum FFR is {POSITIVE_FFR:.2f} or less {basis}"
     if grave or ffr is None:
         return "indeterminate", grave[0].clause if grave else "no vessel has an FFR"
-    return "negative", f"the minimum FFR is over {POSITIVE_FFR:.2f}, and nothing puts it in doubt"
+    return "negative", f"the minimum FFR is over {POSITIVE_FFR:.2f} {basis}, and nothing puts it in doubt"

@@ -10,6 +10,7 @@ from .. import __version__
 from ..flow.solution import Solution
 from ..flow.stents import stented_radii
 from ..flow.values import Flow, Paper, TreeFlow
+from ..metrics.table import why_undefined
 from ..progress import Progress, silent
 from ..settings import Settings, Solver
 from ..volumes.image import Image
@@ -17,9 +18,10 @@ from ..volumes.label_map import LabelMap
 from ..volumes.limits import within_memory
 from ..volumes.mask import Mask
 from ..volumes.provenance import Provenance
-from .centrelines import centrelines_of
+from .centrelines import centrelines_of, ct_profile
 from .comparison import Comparison, compare
-from .ct import read_on_ct
+from .ct import calibrated_on, read_gaps
+from .ct_check import CtCheck, check_against
 from .myocardium import placed_myocardium, territories_and_regions
 from .perfusion import solve_physiological, solve_trees, with_demand, with_model
 from .result import Result
@@ -43,6 +45,7 @@ class Compared:
     myocardium: Mask | None
     cta: Image | None
     comparison: Comparison
+    check: CtCheck
     _calibrated: dict[Solver, Sides[Solution]] = field(default_factory=dict)
 
     def calibrated(self, solver: Solver) -> Sides[Solution]:
@@ -64,9 +67,9 @@ def evaluate(
 ) -> Result:
     """Find a segmentation's junctions, breaks, lesions and FFR, and score it if there is a `reference`.
 
-    `myocardium` adds each artery's territory, and sets the demand of the physiological model. With `cta`, each gap is
-    read on the CT. `progress` is called with the fraction done and the step's name; raising from it cancels the work.
-    Raises `InputError` for inputs or settings that cannot be evaluated.
+    `myocardium` adds each artery's territory, and sets the demand of the physiological model. With `cta`, the whole
+    mask is checked against the CT. `progress` is called with the fraction done and the step's name; raising from it
+    cancels the work. Raises `InputError` for inputs or settings that cannot be evaluated.
     """
     for given in (prediction, reference, myocardium):
         if not isinstance(given, Mask | TracedMask | None):
@@ -91,25 +94,32 @@ def compared(
     if myocardium:
         myocardium = placed_myocardium(myocardium, masks.prediction.mask, settings.align)
     progress(0.1, "Tracing the arteries")
-    comparison = compare(masks, settings)
+    comparison, check = compare(masks, settings), CtCheck()
     if cta:
-        progress(0.6, "Reading the gaps on the CT")
-        breaks, doubts = read_on_ct(comparison, cta)
-        comparison = replace(comparison, breaks=breaks, warnings=doubts + comparison.warnings)
-    return Compared(masks, myocardium, cta, comparison)
+        progress(0.4, "Checking the mask against the CT")
+        calibration, doubts = calibrated_on(cta, comparison.anatomies.basis.tree.vessels)
+        check = check_against(cta, calibration, comparison.anatomies.prediction)
+        comparison = replace(
+            comparison,
+            metrics=replace(comparison.metrics, ct_agreement=check.agreement),
+            breaks=read_gaps(comparison, cta, calibration),
+            warnings=doubts
+            + comparison.warnings
+            + why_undefined({"ct_agreement": check.agreement}) * bool(check.lumen),
+        )
+    return Compared(masks, myocardium, cta, comparison, check)
 
 
 def flow_of(case: Compared, settings: Settings) -> Flow:
     """Under another flow model, without the rest of a result."""
-    return _solved(case, _resolved(case, settings), settings.demand_ml_s is not None)[0]
+    return _solved(case, settings)[0]
 
 
 @within_memory("this case")
 def result_of(case: Compared, settings: Settings, progress: Progress = silent) -> Result:
     progress(0.7, "Solving the flow")
-    demand_is_held = settings.demand_ml_s is not None
-    settings, masks, comparison = _resolved(case, settings), case.masks, case.comparison
-    flow, solutions, territory_map = _solved(case, settings, demand_is_held)
+    flow, solutions, on_ct, territory_map = _solved(case, settings)
+    settings, masks, comparison, lumen = _resolved(case, settings), case.masks, case.comparison, case.check.lumen
 
     given = masks.map(lambda each: each.mask)
     prediction = given.prediction.with_provenance(Provenance(settings.guessed_ras_mm))
@@ -130,9 +140,13 @@ def result_of(case: Compared, settings: Settings, progress: Progress = silent) -
         junctions=comparison.junctions,
         breaks=comparison.breaks,
         false_joins=comparison.false_joins,
+        mismatches=case.check.mismatches,
+        unseen=case.check.unseen,
         flow=flow,
         warnings=tuple(dict.fromkeys(warnings)),
-        centrelines=centrelines_of(solutions.prediction, solutions.reference),
+        centrelines=centrelines_of(
+            solutions.prediction, solutions.reference, lumen and on_ct and ct_profile(lumen, on_ct)
+        ),
         solver_models={side: each.model for side, each in solutions.by_name().items() if each.model},
         territory_map=territory_map,
         branch_map=comparison.anatomies.prediction.branches.label_map(prediction),
@@ -146,8 +160,9 @@ def _resolved(case: Compared, settings: Settings) -> Settings:
     return with_demand(settings, case.comparison.anatomies.basis, case.myocardium)
 
 
-def _solved(case: Compared, settings: Settings, demand_is_held: bool) -> tuple[Flow, Sides[Solution], LabelMap | None]:
-    """With the myocardium's territories last."""
+def _solved(case: Compared, given: Settings) -> tuple[Flow, Sides[Solution], Solution | None, LabelMap | None]:
+    """With the solution on the CT's lumen, and the myocardium's territories, last."""
+    settings, demand_is_held = _resolved(case, given), given.demand_ml_s is not None
     assert settings.flow_model is not None
     comparison, is_calibrated = case.comparison, settings.flow_model == "calibrated"
     solutions = (
@@ -155,7 +170,8 @@ def _solved(case: Compared, settings: Settings, demand_is_held: bool) -> tuple[F
         if is_calibrated
         else solve_trees(comparison.anatomies, settings, demand_is_held)
     )
-    prediction = flow_of_prediction(solutions.prediction, comparison, settings)
+    on_ct = case.check.solved(given, case.myocardium)
+    prediction, ct = flow_of_prediction(solutions.prediction, on_ct, case.check, comparison, settings)
     reference = flow_of_reference(solutions.reference, settings) if solutions.reference else None
     territory_map, regions = territories_and_regions(case.myocardium, solutions, case.masks.basis, settings)
     flow = Flow(
@@ -165,10 +181,11 @@ def _solved(case: Compared, settings: Settings, demand_is_held: bool) -> tuple[F
         prediction=prediction,
         reference=reference,
         regions=regions,
-        stented=_stented(comparison, settings, demand_is_held) if settings.stents_ras_mm else None,
+        stented=_stented(case, given) if settings.stents_ras_mm else None,
         paper=_paper(case.calibrated(settings.solver)) if reference else None,
+        ct=ct,
     )
-    return flow, solutions, territory_map
+    return flow, solutions, on_ct, territory_map
 
 
 def _paper(calibrated: Sides[Solution]) -> Paper:
@@ -176,9 +193,12 @@ def _paper(calibrated: Sides[Solution]) -> Paper:
     return Paper(prediction=prediction, reference=reference, agreement=agreement(prediction, reference))
 
 
-def _stented(comparison: Comparison, settings: Settings, demand_is_held: bool) -> TreeFlow:
-    anatomy, basis = comparison.anatomies.prediction, comparison.anatomies.basis
+def _stented(case: Compared, given: Settings) -> TreeFlow:
+    """A stent opens the CT's lumen where it opens the mask."""
+    settings, anatomies = _resolved(case, given), case.comparison.anatomies
+    radius_mm = stented_radii(anatomies.prediction, settings.stents_ras_mm)
     opened = solve_physiological(
-        anatomy, basis, stented_radii(anatomy, settings.stents_ras_mm), settings, demand_is_held
+        anatomies.prediction, anatomies.basis, radius_mm, settings, given.demand_ml_s is not None
     )
-    return flow_of_prediction(opened, comparison, settings)
+    on_ct = case.check.solved(given, case.myocardium, healed=radius_mm > anatomies.prediction.radius_mm)
+    return flow_of_prediction(opened, on_ct, case.check, case.comparison, settings)[0]

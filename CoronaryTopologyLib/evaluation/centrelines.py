@@ -1,18 +1,33 @@
 """A solved tree as the plain lists that results keep."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
+from ..findings.ct_lumen import CtLumen
 from ..flow.solution import Solution
 from ..names import BRANCHES
 from ..naming.branches import OTHER
 from ..settings import ARTERIES
-from .result import Centreline, Centrelines
+from .result import Centreline, Centrelines, CtProfile
 
 
-def centrelines_of(prediction: Solution, reference: Solution | None = None) -> Centrelines:
-    return Centrelines(prediction=_centreline(prediction), reference=_centreline(reference) if reference else None)
+def centrelines_of(prediction: Solution, reference: Solution | None = None, ct: CtProfile | None = None) -> Centrelines:
+    return Centrelines(
+        prediction=replace(_centreline(prediction), ct=ct), reference=_centreline(reference) if reference else None
+    )
+
+
+def ct_profile(lumen: CtLumen, solution: Solution) -> CtProfile:
+    order = lumen.mask.tree.forest.order
+    seen, points = lumen.seen[order], zip(*lumen.centres_ras_mm[order].T.round(2).tolist(), strict=True)
+    return CtProfile(
+        points_ras_mm=[point if is_seen else None for point, is_seen in zip(points, seen.tolist(), strict=True)],
+        radius_mm=_rounded(np.where(seen, lumen.radius_mm[order].round(3), np.nan)),
+        error_mm=_rounded(np.where(seen, lumen.error_mm[order].round(3), np.nan)),
+        ffr=_rounded(solution.ffr[order]),
+    )
 
 
 def _centreline(solution: Solution) -> Centreline:

@@ -18,12 +18,12 @@ from .comparison import Comparison
 from .stumps import Stumps, sections_of
 
 SURELY_ARTERY_MM = 30.0  # a shorter piece may be a wide vein, which would set the level of blood
+CALIBRATING_SECTIONS = 4000  # all of a heart's, so that an edit in one place hardly moves the calibration
 
 
-def read_on_ct(comparison: Comparison, cta: Image) -> tuple[tuple[Break, ...], list[str]]:
-    """The breaks, each gap with what the CT suggests is in it; and sentences on why the CT cannot be trusted."""
+def read_gaps(comparison: Comparison, cta: Image, calibration: Calibration | None) -> tuple[Break, ...]:
+    """The breaks, each gap with what the CT suggests is in it."""
     tree = comparison.anatomies.basis.tree
-    calibration, doubts = calibrated_on(cta, tree.vessels)
     stumps, is_reference = Stumps(tree.vessels), comparison.anatomies.reference is not None
 
     def read(found: Break) -> Break:
@@ -40,7 +40,7 @@ def read_on_ct(comparison: Comparison, cta: Image) -> tuple[tuple[Break, ...], l
         verdict, reading = read_gap(measure_gap(cta, calibration, before, after, guess))
         return replace(found, ct=verdict, ct_reading=reading)
 
-    return tuple(map(read, comparison.breaks)), doubts
+    return tuple(map(read, comparison.breaks))
 
 
 def calibrated_on(cta: Image, vessels: Vessels) -> tuple[Calibration | None, list[str]]:
@@ -52,7 +52,8 @@ def calibrated_on(cta: Image, vessels: Vessels) -> tuple[Calibration | None, lis
         return None, doubts
     if doubt := misplacement(cta, sections, mask.name):
         return None, [doubt, *doubts]
-    return calibrate(cta, sections_of(vessels, least_piece_mm=SURELY_ARTERY_MM)) or calibrate(cta, sections), doubts
+    arteries = sections_of(vessels, least_piece_mm=SURELY_ARTERY_MM, most=CALIBRATING_SECTIONS)
+    return calibrate(cta, arteries) or calibrate(cta, sections), doubts
 
 
 def _between(tree: Tree, first: int, last: int) -> np.ndarray:

@@ -53,7 +53,12 @@ def solve_trees(anatomies: Sides[Anatomy], settings: Settings, demand_is_held: b
 
 
 def solve_physiological(
-    anatomy: Anatomy, basis: Anatomy, radius_mm: np.ndarray, settings: Settings, demand_is_held: bool = True
+    anatomy: Anatomy,
+    basis: Anatomy,
+    radius_mm: np.ndarray,
+    settings: Settings,
+    demand_is_held: bool = True,
+    error_mm: np.ndarray | None = None,
 ) -> Solution:
     """The outlets are the same whatever `radius_mm` is."""
     assert settings.demand_ml_s is not None
@@ -61,7 +66,7 @@ def solve_physiological(
     flow = supply.healthy_flow(settings.demand_ml_s, supply if basis is anatomy else replace(supply, anatomy=basis))
     model = physiological.Model(anatomy, flow, radius_mm)
     read = anatomy.tree.flowing & (2 * supply.undiseased_radius_mm >= SMALLEST_READ_MM["physiological"])
-    return solve(model.circuit(), settings.solver, read, samples.sampled_minima(model, read, demand_is_held))
+    return solve(model.circuit(), settings.solver, read, samples.sampled_minima(model, read, demand_is_held, error_mm))
 
 
 def _solve_calibrated(anatomy: Anatomy, outlet_resistance: float, settings: Settings) -> Solution:

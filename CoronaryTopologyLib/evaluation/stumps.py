@@ -10,11 +10,12 @@ from ..topology.forest import Forest, graph_of
 
 STUMP_MM = 10.0  # a lesion's shoulders reach well beyond the gap at its throat
 STUB_MM = 3.0
-MOST_SECTIONS = 300
 HEADING_NODES = 2
 
 
-def sections_of(vessels: Vessels, among: np.ndarray | None = None, least_piece_mm: float = 0) -> Sections:
+def sections_of(
+    vessels: Vessels, among: np.ndarray | None = None, least_piece_mm: float = 0, most: int = 300
+) -> Sections:
     """Places spread over the centreline, clear of its tips and forks; or over all the nodes marked in `among`."""
     forest = Forest.grown(vessels.edges, len(vessels))
     chain = [np.arange(len(vessels))]
@@ -23,7 +24,7 @@ def sections_of(vessels: Vessels, among: np.ndarray | None = None, least_piece_m
     plain = (vessels.degree[np.array(chain)] == 2).all(axis=0) & (chain[-1] != chain[-2])
     plain &= vessels.piece_length_mm[vessels.piece] >= least_piece_mm
     chosen = np.flatnonzero(plain if among is None else among)
-    chosen = chosen[:: len(chosen) // MOST_SECTIONS + 1]
+    chosen = chosen[:: len(chosen) // most + 1]
     points, middle = vessels.points_ras_mm, chain[HEADING_NODES][chosen]
     return Sections(points[middle], points[chosen] - points[chain[-1][chosen]], vessels.radius_mm[middle])
 

@@ -1,25 +1,39 @@
 """From solved trees to what is reported of their flow: decisions, and the warnings that go with them."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
-from ..decision.doubts import DOUBTS
-from ..decision.rule import decide, doubted, doubts_of_breaks
+from ..decision.ct_signs import doubts_of_ct
+from ..decision.doubts import DOUBTS, Doubt
+from ..decision.rule import decide, decided_as, doubted, doubts_of_breaks
 from ..decision.signs import doubts_of_arteries, doubts_of_ostia
 from ..findings.values import Break
+from ..flow.demand import thin_arteries
 from ..flow.solution import Solution
 from ..flow.summary import summarise
 from ..flow.values import TreeFlow
 from ..settings import POSITIVE_FFR, Position, Settings
 from .comparison import Comparison
+from .ct_check import CtCheck
 
 
-def flow_of_prediction(solution: Solution, comparison: Comparison, settings: Settings) -> TreeFlow:
+def flow_of_prediction(
+    solution: Solution, on_ct: Solution | None, check: CtCheck, comparison: Comparison, settings: Settings
+) -> tuple[TreeFlow, TreeFlow | None]:
+    """Through the mask; and through the CT's lumen, if that was solved."""
     flow = summarise(solution, comparison.anatomies.basis, comparison.lost)
-    return _judged(flow, solution, comparison.breaks, settings.guessed_ras_mm, settings)
+    shown = on_ct and replace(summarise(on_ct, comparison.anatomies.basis, comparison.lost), fusions=())
+    doubts = [Doubt("ct_unread", None, {"cause": check.unread})] if check.unread else []
+    if on_ct and shown and settings.flow_model != "calibrated":
+        doubts += doubts_of_ct(flow, shown, check.mismatches, check.unseen)
+        doubts += [Doubt("thin_artery", artery) for artery in thin_arteries(on_ct.anatomy)]
+    flow = _judged(flow, solution, comparison.breaks, settings.guessed_ras_mm, settings, doubts, bool(shown))
+    return flow, shown and decided_as(shown, flow)
 
 
 def flow_of_reference(solution: Solution, settings: Settings) -> TreeFlow:
-    return _judged(summarise(solution, solution.anatomy, solution.anatomy.tree.cut_off), solution, (), (), settings)
+    flow = summarise(solution, solution.anatomy, solution.anatomy.tree.cut_off)
+    return _judged(flow, solution, (), (), settings, [], ct_checked=False)
 
 
 def agreement(prediction_ffr: float | None, reference_ffr: float | None) -> bool | None:
@@ -36,7 +50,7 @@ def flow_warnings(flow: TreeFlow, solution: Solution, guessed_ras_mm: tuple[Posi
     warnings = [
         f"Check the ostia, names and FFR of {name}: {doubt}."
         for doubt, code in zip(flow.doubts, flow.doubt_codes, strict=True)
-        if DOUBTS[code].scope != "artery"
+        if DOUBTS[code].scope in ("case", "tree")
     ]
     if flow.min_ffr is None:
         if not tree.outlets.size:
@@ -54,11 +68,17 @@ def flow_warnings(flow: TreeFlow, solution: Solution, guessed_ras_mm: tuple[Posi
 
 
 def _judged(
-    flow: TreeFlow, solution: Solution, breaks: Iterable[Break], guessed: Iterable[Position], settings: Settings
+    flow: TreeFlow,
+    solution: Solution,
+    breaks: Iterable[Break],
+    guessed: Iterable[Position],
+    settings: Settings,
+    of_ct: list[Doubt],
+    ct_checked: bool,
 ) -> TreeFlow:
-    doubts = list(doubts_of_ostia(solution.anatomy))
+    doubts = [*doubts_of_ostia(solution.anatomy), *of_ct]
     if settings.flow_model == "calibrated":
         return doubted(flow, doubts)
     if not solution.anatomy.tree.is_noise:
         doubts += [*doubts_of_breaks(breaks), *doubts_of_arteries(solution, flow, guessed)]
-    return decide(flow, doubts)
+    return decide(flow, doubts, ct_checked)

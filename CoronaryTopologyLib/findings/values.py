@@ -55,10 +55,14 @@ class Mismatch:
     """0 where the CT shows no lumen."""
     mask_stenosis: float = 0.0
     ct_stenosis: float = 0.0
-    """Both by diameter, from 0 to 1."""
+    """Both by diameter, from 0 to 1. For an artery that runs on, the CT's is 1 if an occlusion lies on the way."""
     length_mm: float
     ends_ras_mm: tuple[Position, Position]
     """On the centreline: where it starts, and where it ends."""
+
+    @property
+    def is_of_width(self) -> bool:
+        return self.kind not in ("runs on", "no vessel") and self.mask_stenosis != self.ct_stenosis
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -26,6 +26,7 @@ THREAD_STENOSIS = (0.45, 0.65)
 """A mask holds nothing much thinner than a thread. So as a throat nears the first of those widths and the second of
 these stenoses, it may be tighter than it reads, with this chance:"""
 TIGHTER_CHANCE = 0.5
+SPREAD_PER_MEAN_ERROR = 1.25  # of a normal distribution
 LEAST_WIDTH = 0.6
 """As a share of the width that was read."""
 
@@ -36,8 +37,13 @@ def _latin_hypercube(dimensions: int) -> np.ndarray:
     return (np.random.default_rng(SEED).permuted(ranks, axis=1) + 0.5) / SAMPLES
 
 
-def sampled_minima(model: Model, read: np.ndarray, demand_is_held: bool) -> dict[Artery, np.ndarray]:
-    """For each artery with a node that is `read`, the least FFR among them in each sample."""
+def sampled_minima(
+    model: Model, read: np.ndarray, demand_is_held: bool, error_mm: np.ndarray | None = None
+) -> dict[Artery, np.ndarray]:
+    """For each artery with a node that is `read`, the least FFR among them in each sample.
+
+    Radii that were measured on the CT come with `error_mm`, the mean error of each.
+    """
     anatomy, tree = model.anatomy, model.anatomy.tree
     if not read.any():
         return {}
@@ -45,7 +51,8 @@ def sampled_minima(model: Model, read: np.ndarray, demand_is_held: bool) -> dict
     outlet_resistance, labels = model.outlet_resistance, np.where(read, anatomy.names, -1)
     changes = tree.forest.of_children(tree.flowing & (labels != labels[tree.forest.upstream])) > 0
     segments = Segments(anatomy, (outlet_resistance > 0) | changes)
-    network = segments.network(*model.losses(_radii_mm(model, wall, throat)), outlet_resistance[:, None])
+    radii_mm = _radii_mm(model, wall, throat) if error_mm is None else _measured_radii_mm(model, error_mm, throat)
+    network = segments.network(*model.losses(radii_mm), outlet_resistance[:, None])
     losses, demands = np.exp(LOSS_SPREAD * ndtri(loss)), np.exp(DEMAND_SPREAD * ndtri(demand) * (not demand_is_held))
     network = replace(
         network,
@@ -69,3 +76,11 @@ def _radii_mm(model: Model, wall: np.ndarray, throat: np.ndarray) -> np.ndarray:
     threads = np.flatnonzero(threadness)
     sampled_mm[threads] *= 1 - np.outer(threadness[threads], (1 - throat / TIGHTER_CHANCE).clip(min=0))
     return np.maximum(sampled_mm, LEAST_WIDTH * radius_mm[:, None])
+
+
+def _measured_radii_mm(model: Model, error_mm: np.ndarray, throat: np.ndarray) -> np.ndarray:
+    """(N, SAMPLES). An error all along a vessel moves its demand too, so only that in a throat counts."""
+    radius_mm = model.radius_mm[:, None]
+    throatness = np.interp(1 - model.radius_mm / model.anatomy.taper.healthy_radius_mm, THROAT_STENOSIS, (0, 1))
+    sampled_mm = radius_mm + np.outer(SPREAD_PER_MEAN_ERROR * error_mm * throatness, ndtri(throat))
+    return np.maximum(sampled_mm, LEAST_WIDTH * radius_mm)

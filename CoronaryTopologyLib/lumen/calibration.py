@@ -1,5 +1,6 @@
 """What a scan makes of the vessels that a mask knows: its level of blood, its blur, and whether they are there."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,7 @@ ANGLES = np.linspace(0, 2 * np.pi, 12, endpoint=False)
 BLURS_MM = np.geomspace(0.2, 1.4, 36)
 RADII_MM = np.arange(0.5, 3.6, 0.04)
 WIDEST_SECTIONS = 40
+BLOOD_STEP = 1.02  # so that a small edit of a mask leaves the calibration, and all that was read with it, as it was
 LEAST_CONTRAST_HU = 60.0
 BRIGHTER_THAN_BLOOD, SLACK_MM = 1.1, 0.15
 
@@ -68,4 +70,5 @@ def calibrate(cta: Image, sections: Sections) -> Calibration | None:
     contrast = (profiles * centred[best]).sum(axis=1) / (centred[best] ** 2).sum(axis=1)
     blood_hu = profiles.mean(axis=1) + contrast * (1 - shapes[best].mean(axis=1))
     # A section that is off its centre, oval or at a fork looks more blurred than it is, and never less.
-    return Calibration(float(np.median(blood_hu)), float(np.quantile(BLURS_MM[best // len(RADII_MM)], 0.35)))
+    blur_mm = np.quantile(BLURS_MM[best // len(RADII_MM)], 0.35, method="nearest")
+    return Calibration(BLOOD_STEP ** round(math.log(max(np.median(blood_hu), 1), BLOOD_STEP)), float(blur_mm))

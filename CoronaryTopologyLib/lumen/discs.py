@@ -15,21 +15,14 @@ def disc(radius_mm: ArrayLike, from_centre_mm: ArrayLike, blur_mm: ArrayLike) ->
     return ndimage.map_coordinates(_table(), [radius / STEP, distance / STEP], order=1, mode="nearest")
 
 
-def disc_growth(radius_mm: ArrayLike, from_centre_mm: ArrayLike, blur_mm: float) -> np.ndarray:
+def _growth(radius_mm: ArrayLike, from_centre_mm: ArrayLike, blur_mm: float) -> np.ndarray:
     """The derivative of `disc` by the radius squared, which unlike that by the radius does not vanish at zero."""
     radius, distance = np.divide(radius_mm, blur_mm), np.divide(from_centre_mm, blur_mm)
     return np.exp(-((radius - distance) ** 2) / 2) * special.i0e(radius * distance) / (2 * blur_mm**2)
 
 
-def smear(at_mm: np.ndarray, sources_mm: np.ndarray, blur_mm: float) -> np.ndarray:
-    """(N, M): how much of each of M evenly spaced sources is seen at each of N places on a line."""
-    weights = np.exp(-(((at_mm[:, None] - sources_mm) / blur_mm) ** 2) / 2)
-    weights[weights < 1e-6] = 0  # arithmetic on what underflows is slow
-    return weights / weights.sum(axis=1, keepdims=True)
-
-
 @cache
 def _table() -> np.ndarray:
     values = np.arange(0, LARGEST, STEP)
-    rings = (values[:-1, None] + STEP / 2) * 2 * STEP * disc_growth(values[:-1, None] + STEP / 2, values, 1.0)
+    rings = (values[:-1, None] + STEP / 2) * 2 * STEP * _growth(values[:-1, None] + STEP / 2, values, 1.0)
     return np.vstack([0 * values, rings.cumsum(axis=0)])

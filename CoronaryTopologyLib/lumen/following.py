@@ -9,7 +9,6 @@ from ..volumes.image import Image
 from .borrowing import borrows
 from .calibration import Calibration
 from .course import Course, Stump, curve_between
-from .fatty_plaque import refined
 from .measuring import Measurement, measure
 from .wayfinding import cheapest_way, like_blood
 
@@ -28,5 +27,5 @@ def measure_gap(
         if KDTree(found.course.points).query(way)[0].max() >= SAME_WAY_MM:
             other = measure(cta, calibration, Course.through(before, way, after))
             if other and other.closed_odds < SURE_ODDS and not borrows(cta, other, expected):
-                return refined(cta, other)
-    return found and replace(refined(cta, found), borrowed=borrows(cta, found, expected))
+                return other
+    return found and replace(found, borrowed=borrows(cta, found, expected))

@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 
-from ..geometry.lines import frames, planes
+from ..geometry.lines import frames
 from ..volumes.image import Image
 from .calcium import BRIGHTER_THAN_BLOOD, Calcium
 from .calibration import Calibration
 from .course import Course
 from .network import DARKEST_HU, FROM_AXIS_MM, OFFSETS_MM, PIXEL_MM, Lumen, see_lumen
-from .sampling import sample
+from .sampling import sample, sample_planes
 
 MOST_MOVES, CENTRED_MM = 3, 0.4
 OCCLUSION_SECTIONS = 7
@@ -76,14 +76,22 @@ def measure(cta: Image, calibration: Calibration, course: Course) -> Measurement
         return None
     course = covered
     for moves in range(MOST_MOVES + 1):
-        across = frames(course.points)
-        sections = np.nan_to_num(sample(cta, planes(course.points, across, OFFSETS_MM))).clip(min=DARKEST_HU)
-        lumen = see_lumen(sections, course.gap, calibration, turns=2 if moves else 1)
-        shifts = ndimage.gaussian_filter1d(np.einsum("na,nax->nx", lumen.shifts_mm, across), 1, axis=0, mode="nearest")
+        sections, lumen, shifts = look(cta, calibration, course.points, course.gap, turns=2 if moves else 1)
         if moves == MOST_MOVES or (moves and np.linalg.norm(shifts[course.gap], axis=1).max() < CENTRED_MM):
             break
         course = course.moved(shifts)
     return Measurement(Course(course.points + shifts, course.gap), sections, lumen, calibration)
+
+
+def look(
+    cta: Image, calibration: Calibration, points: np.ndarray, gap: slice, turns: int = 1
+) -> tuple[np.ndarray, Lumen, np.ndarray]:
+    """The sections at N points, the lumen in them, and the (N, 3) steps from the points to its middle."""
+    across = frames(points)
+    sections = sample_planes(cta, points, across, OFFSETS_MM).clip(min=DARKEST_HU)
+    lumen = see_lumen(sections, gap, calibration, turns=turns)
+    shifts = np.einsum("na,nax->nx", lumen.shifts_mm, across)
+    return sections, lumen, ndimage.gaussian_filter1d(shifts, 1, axis=0, mode="nearest")
 
 
 def _covered(cta: Image, course: Course) -> Course | None:

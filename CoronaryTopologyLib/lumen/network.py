@@ -18,7 +18,6 @@ PIXEL_MM, PIXELS, TILE = 0.3, 32, 4
 OFFSETS_MM = (np.arange(PIXELS) - (PIXELS - 1) / 2) * PIXEL_MM
 FROM_AXIS_MM = np.hypot(OFFSETS_MM[:, None], OFFSETS_MM)
 DARKEST_HU = -200.0  # lung says no more about an artery than fat does
-THROAT_BIAS_MM = 0.03  # it reads a throat's radius this much too thin, on both renderers that it was not trained on
 INPUTS, OUTPUTS = TILE**2 + 4, 6
 
 
@@ -94,7 +93,6 @@ def see_lumen(sections_hu: np.ndarray, gap: slice, calibration: Calibration, *, 
         shifts = (seen[:, 0] + 1j * seen[:, 1]) * (-1j) ** turn
         found += np.column_stack([shifts.real, shifts.imag, seen[:, 2:]]) / turns
     radii_mm, log_errors, log_healthy, closed_odds = found[:, 2:].T
-    radii_mm += THROAT_BIAS_MM * np.interp(radii_mm / np.exp(log_healthy), (0, 0.1, 0.5, 0.7), (0, 1, 1, 0))
     return Lumen(found[:, :2], radii_mm.clip(min=0), np.exp(log_errors), np.exp(log_healthy), closed_odds)
 
 

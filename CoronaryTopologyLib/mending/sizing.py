@@ -50,5 +50,5 @@ def _stenosis_at(mask: Mask, throat: np.ndarray, upstream: np.ndarray) -> float 
     own = np.flatnonzero(vessels.piece == vessels.piece[from_throat_mm.argmin()])
     inlet = own[np.linalg.norm(vessels.points_ras_mm[own] - upstream[outside.max(initial=0)], axis=1).argmin()]
     tree = grow_tree(Gaps.none(vessels), {"right": int(inlet)}, 0)
-    found = find_narrowings(tree, fit_taper(tree), tree.vessels.radius_mm)
+    found = find_narrowings(tree, fit_taper(tree, vessels.radius_mm), tree.vessels.radius_mm)
     return max((each.stenosis for each in found if from_throat_mm[each.throat] <= SAME_THROAT_MM), default=None)

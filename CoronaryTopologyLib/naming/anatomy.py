@@ -25,6 +25,12 @@ class Anatomy:
     """The user's own."""
     reference: "Anatomy | None" = None
     """The one that it takes its ostia and names from."""
+    lumen_mm: np.ndarray | None = None
+    """Other radii than the mask's, along the same course: those that the CT shows."""
+
+    @property
+    def radius_mm(self) -> np.ndarray:
+        return self.tree.vessels.radius_mm if self.lumen_mm is None else self.lumen_mm
 
     @cached_property
     def branches(self) -> Branches:
@@ -36,7 +42,7 @@ class Anatomy:
 
     @cached_property
     def taper(self) -> Taper:
-        return fit_taper(self.tree)
+        return fit_taper(self.tree, self.radius_mm)
 
     def artery(self, node: int) -> Artery:
         """Of a node that has a name."""

@@ -31,6 +31,7 @@ def ffr_table(result: Result) -> list[list[str]]:
     """Rows of text, the headings first: the prediction beside its reference."""
     given = {
         "Prediction": result.flow.prediction,
+        "CT's lumen": result.flow.ct if result.flow.model != "calibrated" else None,
         "With stent": result.flow.stented,
         "Reference": result.flow.reference,
     }

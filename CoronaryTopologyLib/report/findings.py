@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import IntEnum, auto
 
 from ..evaluation.result import Result
 from ..findings.values import Break, Bridge, Place
@@ -24,14 +24,16 @@ BREAK_TITLES = {"gap": "Gap", "suspected": "Suspected gap", "truncated": "Early 
 class Rank(IntEnum):
     """The order of the list, worst first."""
 
-    LONG_BREAK = 0
-    LIMITS_FLOW = 1
-    SHORT_BREAK = 2
-    TOPOLOGY = 3
-    LESION = 4
-    OF_REFERENCE = 5
-    MILD = 6
-    UNLISTED = 7
+    LONG_BREAK = auto()
+    CT_DIFFERS = auto()
+    LIMITS_FLOW = auto()
+    SHORT_BREAK = auto()
+    MISMATCH = auto()
+    TOPOLOGY = auto()
+    LESION = auto()
+    OF_REFERENCE = auto()
+    MILD = auto()
+    UNLISTED = auto()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,6 +8,7 @@ from ..evaluation.result import Result
 from ..flow.values import Flow, TreeFlow
 from .decisions import comparison, cut_arteries, is_noise, reading, verdict
 from .findings import CT_SUGGESTS, is_bridged, site
+from .mismatch_findings import summary
 from .numbers import format_metric, format_stenosis
 
 BREAK_VERBS = {
@@ -35,7 +36,9 @@ def sentences(result: Result) -> list[str]:
         decided, as_segmented = _undecided_case(predicted)
         clauses = [f"Indeterminate, because {predicted.decision_reason}", *decided, *structure(result), *as_segmented]
     else:
-        clauses = [*_caveat(flow), f"{str(predicted.decision).capitalize()}: {_lowest(predicted)}", *structure(result)]
+        clauses = [*_caveat(flow), f"{str(predicted.decision).capitalize()}: {_decided(flow)}", *structure(result)]
+    if predicted.min_ffr is not None and predicted.decision and not is_noise(result):
+        clauses += _ct_check(result)
     if flow.stented:
         clauses.append(f"After virtual stenting, FFR is lowest{_where_lowest(flow.stented)}: {verdict(flow.stented)}")
     if reference and reference.decision:
@@ -83,7 +86,7 @@ def _caveat(flow: Flow) -> list[str]:
         for whose, tree in (("", flow.prediction), ("in the reference ", flow.reference))
         if tree
         for doubt, code in zip_longest(tree.doubts, tree.doubt_codes)
-        if (code not in DOUBTS or DOUBTS[code].scope == "case")
+        if (code not in DOUBTS or DOUBTS[code].scope in ("case", "tree"))
         and (not whose or doubt != tree.decision_reason)  # which the reference's own sentence gives
     ]
     return doubts[:1]
@@ -91,6 +94,30 @@ def _caveat(flow: Flow) -> list[str]:
 
 def _lowest(flow: TreeFlow) -> str:
     return f"FFR {reading(flow)}{_where_lowest(flow)}"
+
+
+def _decided(flow: Flow) -> str:
+    """The lowest FFR among the arteries that share the case's decision. One that is in doubt may be lower still."""
+    predicted = flow.prediction
+    alike = {name: each for name, each in predicted.territories.items() if each.decision == predicted.decision}
+    artery = min(alike, key=lambda name: alike[name].min_ffr or 0, default=None)
+    if artery is None or alike[artery].min_ffr == predicted.min_ffr:
+        text, on_ct = _lowest(predicted), flow.ct.territories[artery] if flow.ct and artery else flow.ct
+    else:
+        text, on_ct = f"FFR {reading(alike[artery])} in the {artery}", flow.ct.territories[artery] if flow.ct else None
+    return text + (f", and {reading(on_ct)} by the CT" if on_ct and on_ct.min_ffr is not None else "")
+
+
+def _ct_check(result: Result) -> list[str]:
+    """The gravest mismatch, unless the reason for the decision gives it."""
+    flow, count = result.flow.prediction, len(result.mismatches)
+    if result.flow.ct is None:
+        return [] if "ct_unread" in flow.doubt_codes else ["The mask was not checked against a CT"]
+    if not count or (
+        flow.decision == "indeterminate" and flow.doubt_codes[0] in ("ct_differs", "runs_on", "no_vessel")
+    ):
+        return []
+    return [summary(result.mismatches[0]) + (f", the gravest of {count} mismatches" if count > 1 else "")]
 
 
 def _where_lowest(flow: TreeFlow) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ..evaluation.result import Result
-from . import findings, lesion_findings
+from . import findings, lesion_findings, mismatch_findings
 from .decisions import is_noise
 from .findings import Finding, Rank
 
@@ -28,6 +28,8 @@ class Kind:
 
 KINDS = {
     "breaks": Kind("Breaks", "#D55E00", "X", findings.breaks),
+    "mismatches": Kind("Mismatches with the CT", "#009E73", "*", mismatch_findings.mismatches, None, 260),
+    "unseen": Kind("Not shown by the CT", "#8C8C8C", "h", mismatch_findings.unseen),
     "lesions": Kind("Lesions", "#CC79A7", "v", lesion_findings.lesions),
     "mild_lesions": Kind("Mild lesions", "#E6BCD3", "^", lesion_findings.mild_lesions),
     "reference_lesions": Kind("Lesions in the reference", "#56B4E9", "<", lesion_findings.reference_lesions, None, 330),

@@ -1,9 +1,8 @@
 """Numbers as text."""
 
-import math
-
+from ..decision.doubts import ffr_text
 from ..metrics.table import METRICS
-from ..settings import POSITIVE_FFR, FlowModel, Position
+from ..settings import FlowModel, Position
 
 UNDEFINED = "–"
 
@@ -14,10 +13,7 @@ def ffr_name(model: FlowModel) -> str:
 
 
 def format_ffr(ffr: float | None) -> str:
-    """Two decimals, or more where two would hide which side of the threshold it is on."""
-    if ffr is None:
-        return UNDEFINED
-    return f"{math.ceil(ffr * 1000) / 1000:.3f}" if POSITIVE_FFR < ffr < POSITIVE_FFR + 0.005 else f"{ffr:.2f}"
+    return UNDEFINED if ffr is None else ffr_text(ffr)
 
 
 def format_stenosis(share: float) -> str:

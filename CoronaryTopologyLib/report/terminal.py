@@ -34,6 +34,8 @@ def print_summary(result: Result, written: list[Path]) -> None:
         console.print("\nMore in result.json: " + ", ".join(f"{kind} ({count})" for kind, count in rest.items()))
     _print_table(wording.ffr_table(result))
     console.print(wording.flow_note(result), soft_wrap=True)
+    if (agreement := result.metrics.ct_agreement) is not None:
+        console.print(f"The mask agrees with the CT along {agreement:.0%} of the tree.", soft_wrap=True)
     if result.flow.reference:
         values = [wording.format_metric(key, getattr(result.metrics, key)) for key in SHOWN_METRICS]
         _print_table([[METRICS[key].label for key in SHOWN_METRICS], values])

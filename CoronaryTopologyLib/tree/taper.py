@@ -34,19 +34,19 @@ class Taper:
     """The healthy radius, which just after a fork is taken clear of its bulge."""
 
 
-def fit_taper(tree: Tree) -> Taper:
+def fit_taper(tree: Tree, lumen_mm: np.ndarray) -> Taper:
     vessels, depth_mm, paths = tree.vessels, tree.depth_mm, _vessel_paths(tree)
     may_be_vein = tree.cut_off & (vessels.piece_length_mm[vessels.piece] < SURELY_ARTERY_MM)
     is_fork, own = tree.forest.of_children(tree.carrying) > 1, tree.step_mm > 0
-    wall_mm = depth_mm + vessels.radius_mm * own + 1
-    healthy_mm, calibre_mm = vessels.radius_mm.copy(), vessels.radius_mm.copy()
+    wall_mm = depth_mm + lumen_mm * own + 1
+    healthy_mm, calibre_mm = lumen_mm.copy(), lumen_mm.copy()
     for path in paths:
         along_mm = depth_mm[path]
         if (fork := tree.forest.parent[path[0]]) >= 0:
             own[path] &= along_mm > wall_mm[fork]
         if not (nodes := path[own[path] & (along_mm > FLARE_MM)]).size:
             continue
-        radius_mm = _no_wider_beyond_a_gap(vessels.radius_mm[nodes], depth_mm[nodes], may_be_vein[nodes])
+        radius_mm = _no_wider_beyond_a_gap(lumen_mm[nodes], depth_mm[nodes], may_be_vein[nodes])
         healthy_mm[path] = np.interp(along_mm, depth_mm[nodes], _healthy_radius_mm(radius_mm, depth_mm[nodes]))
         calibre_mm[path] = np.interp(_clear_of_forks_mm(along_mm, is_fork[path]), along_mm, healthy_mm[path])
     return Taper(paths, own, healthy_mm, calibre_mm)

@@ -27,12 +27,14 @@ def rooted(voxels, grid=GRID):
 
 
 def stenoses(tree):
-    return [each.stenosis for each in find_narrowings(tree, fit_taper(tree), tree.vessels.radius_mm)]
+    return [
+        each.stenosis for each in find_narrowings(tree, fit_taper(tree, tree.vessels.radius_mm), tree.vessels.radius_mm)
+    ]
 
 
 def healthy_at(tree, depth_mm):
     node = np.linalg.norm(tree.vessels.points_ras_mm - depth_mm * DOWN, axis=1).argmin()
-    return fit_taper(tree).healthy_radius_mm[node]
+    return fit_taper(tree, tree.vessels.radius_mm).healthy_radius_mm[node]
 
 
 @pytest.mark.parametrize("spacing_mm", [(0.35, 0.35, 0.5), (0.3, 0.3, 0.3), (0.5, 0.5, 0.5), (0.4, 0.4, 0.625)])
@@ -91,7 +93,7 @@ def test_nodes_inside_the_aorta_weigh_nothing(inside_mm):
     tree = replace(tree, gaps=replace(tree.gaps, vessels=replace(tree.vessels, radius_mm=radius_mm)))
     vars(tree)["step_mm"] = step_mm
     assert stenoses(tree) == []
-    assert fit_taper(tree).healthy_radius_mm == pytest.approx(1.5, abs=0.08)
+    assert fit_taper(tree, tree.vessels.radius_mm).healthy_radius_mm == pytest.approx(1.5, abs=0.08)
 
 
 @pytest.mark.usefixtures("data")

@@ -25,6 +25,8 @@ class Outcome(NamedTuple):
     case: str
     doubt: str | None = None
     """The one without which the artery, or the case, would have been negative."""
+    figure: tuple | None = None
+    """Its part in a figure that is no share of cases."""
 
 
 def is_phantom(heart):

@@ -1,1 +1,1 @@
-"""Training the network that measures a lumen across a gap."""
+"""Training the network that measures a lumen."""

@@ -1,5 +1,7 @@
 """The lumen network in torch, and what it is scored by."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import torch
 from torch import nn
@@ -8,6 +10,7 @@ from torch.nn import functional
 from CoronaryTopologyLib.lumen.network import INPUTS, LAYERS, OUTPUTS, Layer
 
 SEEN_MM = 0.3  # a lumen of a smaller radius may read as closed or not
+CLOSED_WEIGHT = 1.5  # of telling an occlusion from a thread of lumen
 
 
 class LumenNetwork(nn.Module):
@@ -25,11 +28,14 @@ class LumenNetwork(nn.Module):
         for layer, linear in zip(LAYERS, self.layers, strict=False):
             seen = _convolved(values, layer, linear).relu()
             values = values + seen if seen.shape == values.shape else seen
-        with torch.autocast("cpu", enabled=False):
-            return self.layers[-1](values[:, :, 0, 0].float())
+        return self.layers[-1](values[:, :, 0, 0])
 
     def matrices(self) -> list[np.ndarray]:
         return [torch.column_stack([each.weight, each.bias]).detach().half().numpy() for each in self.layers]
+
+    def load_matrices(self, matrices: Iterable[np.ndarray]) -> None:
+        for layer, matrix in zip(self.layers, matrices, strict=True):
+            layer.load_state_dict({"weight": torch.tensor(matrix[:, :-1]), "bias": torch.tensor(matrix[:, -1])})
 
 
 def _convolved(values: torch.Tensor, layer: Layer, linear: nn.Linear) -> torch.Tensor:
@@ -42,14 +48,12 @@ def _convolved(values: torch.Tensor, layer: Layer, linear: nn.Linear) -> torch.T
     return functional.conv3d(values.movedim(4, 1), kernel.movedim(4, 1), linear.bias, *steps).movedim(1, 4)
 
 
-def losses(
-    outputs: torch.Tensor, answers: torch.Tensor, in_gap: torch.Tensor, closed_weight: float
-) -> dict[str, torch.Tensor]:
+def losses(outputs: torch.Tensor, answers: torch.Tensor) -> dict[str, torch.Tensor]:
     radii_mm, log_errors, log_healthy, closed_odds = outputs[..., 2:].unbind(-1)
-    true_mm, healthy_mm = answers[..., 2], answers[..., 3]
+    true_mm, healthy_mm, asked = answers[..., 2:].unbind(-1)
     stenosis, misses_mm = 1 - true_mm / healthy_mm, (radii_mm - true_mm).abs()
-    weights = (0.3 + in_gap) * (1 + 2 * stenosis.clip(0, 0.6))
-    outside = 99 * (1 - in_gap)  # keeps the stumps out of a least or a greatest
+    weights = (0.3 + asked) * (1 + 2 * stenosis.clip(0, 0.6))
+    outside = 99 * (1 - asked)  # keeps a gap's stumps out of a least or a greatest
     thinnest_mm = (true_mm + outside).amin(1)
     worst = ((1 - radii_mm / log_healthy.exp() - outside).amax(1) - (stenosis - outside).amax(1)).abs()
     return {
@@ -57,8 +61,8 @@ def losses(
         "radius": 2 * (weights * misses_mm / healthy_mm.sqrt()).mean(),
         "healthy": (weights * (log_healthy - healthy_mm.log()).abs()).mean(),
         "error": 0.05 * (weights * (misses_mm.detach() / log_errors.exp() + log_errors)).mean(),
-        "closed": closed_weight * (weights * _surprise(closed_odds, true_mm)).mean(),
-        "any closed": 0.3 * closed_weight * _surprise((closed_odds - outside).amax(1), thinnest_mm).mean(),
+        "closed": CLOSED_WEIGHT * (weights * _surprise(closed_odds, true_mm)).mean(),
+        "any closed": 0.3 * CLOSED_WEIGHT * _surprise((closed_odds - outside).amax(1), thinnest_mm).mean(),
         "stenosis": 0.5 * worst.mean(),
     }
 

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy import ndimage
 
-from CoronaryTopologyLib.lumen.discs import smear
 from CoronaryTopologyLib.lumen.network import OFFSETS_MM, PIXEL_MM
 
 from .arteries import SLICE_MM, Artery, direction, wavering
+from .scanners import smear
 
 ACROSS_MM = OFFSETS_MM.astype(np.float32)
 LURED = 0.5  # how often a course that strays has strayed on to something bright
@@ -23,6 +23,8 @@ def draw_tissues(artery: Artery, blood_hu: float, rng: np.random.Generator) -> n
         canvas.calcium()
     canvas.branches()
     canvas.lumen()
+    if rng.random() < 0.07:
+        canvas.aorta()
     return canvas.values
 
 
@@ -58,7 +60,8 @@ def _from_line(line: np.ndarray, oval: complex = 0) -> np.ndarray:
 class _Canvas:
     def __init__(self, artery: Artery, blood_hu: float, rng: np.random.Generator) -> None:
         self.artery, self.blood_hu, self.rng = artery, blood_hu, rng
-        self.base_hu = rng.uniform(-120, -40) if rng.random() < 0.65 else rng.uniform(-40, 100)
+        self.gain = max(blood_hu / 700, 1)  # at a low keV, all that holds iodine is brighter, and fat is darker
+        self.base_hu = self.gain * (rng.uniform(-120, -40) if rng.random() < 0.65 else rng.uniform(-40, 100))
         self.farthest = np.abs(artery.axis).argmax()
         self.strayed_mm = abs(artery.axis[self.farthest])
         self.to_course = -np.exp(1j * np.angle(artery.axis[self.farthest]))
@@ -84,7 +87,7 @@ class _Canvas:
             kind = rng.random()
             if kind < 0.55:
                 sleeve = rng.random() < 0.25
-                self.fill(np.minimum(depth_mm, clear_mm) if sleeve else depth_mm, rng.uniform(20, 150))
+                self.fill(np.minimum(depth_mm, clear_mm) if sleeve else depth_mm, self.gain * rng.uniform(20, 150))
             elif kind < 0.7:
                 self.fill(depth_mm, rng.uniform(-120, -40))
             if kind > 0.8 or kind < 0.15:
@@ -119,12 +122,12 @@ class _Canvas:
         artery, rng = self.artery, self.rng
         if rng.random() < 0.35:
             self.fill(rng.uniform(0.2, 0.7) - self.beyond_wall_mm, rng.uniform(0, 90))
-        if rng.random() < 0.88:
+        if rng.random() < 0.85 and not artery.has_ended:
             rim_mm = (
                 rng.choice([0, rng.uniform(0, 0.6)])
                 + rng.choice([0, rng.uniform(0, 0.3)]) * artery.walls_mm * artery.lost
             )
-            hu = rng.uniform(0, 125) if rng.random() < 0.85 else self.base_hu
+            hu = rng.uniform(-10, 125 * self.gain) if rng.random() < 0.82 else self.base_hu
             self.fill(_by_slice(np.where(artery.lost > 0.03, rim_mm, -9)) - self.beyond_wall_mm, hu)
 
     def calcium(self) -> None:
@@ -132,7 +135,7 @@ class _Canvas:
         artery, rng = self.artery, self.rng
         middle_mm, length_mm = artery.lesion_mm
         at_mm = middle_mm + rng.uniform(-0.5, 0.5) * rng.choice([1, length_mm, 25], p=[0.25, 0.55, 0.2])
-        side, shape, hu = direction(rng), rng.random(), rng.uniform(1.2 * self.blood_hu, 1600)
+        side, shape, hu = direction(rng), rng.random(), rng.uniform(1.2 * self.blood_hu, 1600 * self.gain)
         if self.strayed_mm > 0.5 and rng.random() < LURED:
             side, at_mm = self.to_course, artery.at_mm[self.farthest] + rng.normal()
         at, inward = np.abs(artery.at_mm - at_mm).argmin(), rng.choice([rng.random(), 1])
@@ -158,10 +161,16 @@ class _Canvas:
     def branches(self) -> None:
         artery, rng = self.artery, self.rng
         for at, radius_mm in artery.forks:
-            if artery.lost[max(at - 8, 0) : at + 12].max() < 0.45:
+            if artery.lost[max(at - 8, 0) : at + 4].max() < 0.45:
                 angle = rng.uniform(0.45, 1.9)
                 way = np.sin(angle) * direction(rng), np.cos(angle)
                 self.rod(artery.axis[at], artery.at_mm[at] - radius_mm, *way, radius_mm, (0, 20), self.blood_hu)
+
+    def aorta(self) -> None:
+        """The artery leaves its wall, at any slant."""
+        artery, rng = self.artery, self.rng
+        slant = _offsets(artery.axis, direction(rng) * 1.2 * rng.random() ** 2)
+        self.fill(_by_slice(rng.uniform(-1, 4) - artery.at_mm) + slant, self.blood_hu * rng.uniform(0.95, 1.15))
 
     def lumen(self) -> None:
         """Contrast fades along an artery, and may be much fainter beyond an occlusion."""
