@@ -1,7 +1,7 @@
 """A synthetic heart with known answers, for the demo, the tests and training without patients."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -31,6 +31,8 @@ class Phantom:
     vessels: tuple[Vessel, ...]
     """The true centrelines and radii: the arteries in the order of ARTERIES, then the side branches."""
     chambers: Chambers
+    calcified: tuple[Vessel, ...] = field(default=(), kw_only=True)
+    """Each calcified stenosis, as the stretch of healthy vessel that it fills."""
 
     @property
     def ostia_ras_mm(self) -> dict[str, Position]:
@@ -46,7 +48,8 @@ class Phantom:
 
     @cached_property
     def cta(self) -> Image:
-        values = scan(self.chambers, list(self.vessels), self.mask.grid, np.random.default_rng([self.seed, 1]))
+        rng = np.random.default_rng([self.seed, 1])
+        values = scan(self.chambers, list(self.vessels), list(self.calcified), self.mask.grid, rng)
         return Image(self.mask.stored, values, f"the CTA of phantom {self.seed}")
 
     @cached_property
@@ -61,10 +64,11 @@ def make_phantom(seed: int, *, spacing_mm: float | Sequence[float] = 0.5, stenos
     rng = np.random.default_rng([seed, 0])
     chambers = Chambers.random(rng)
     vessels = grow_vessels(chambers, rng)
-    throats = []
+    throats, calcified = [], []
     for stenosis in stenoses:
         artery = vessels[ARTERIES.index(stenosis.artery)]
-        vessels[ARTERIES.index(stenosis.artery)] = artery.narrowed(stenosis)
+        narrowed = vessels[ARTERIES.index(stenosis.artery)] = artery.narrowed(stenosis)
+        calcified += [artery.part(narrowed.radii_mm < 0.8 * artery.radii_mm)] * stenosis.calcified
         throats.append(as_position(artery.points_ras_mm[artery.sample_at(stenosis.at)]))
 
     grid = grid_round(vessels, np.broadcast_to(spacing_mm, 3))
@@ -72,7 +76,7 @@ def make_phantom(seed: int, *, spacing_mm: float | Sequence[float] = 0.5, stenos
     inside = (lumen.depth_mm >= 0) & (chambers.aorta_depth_mm(grid.to_ras(lumen.voxels.indices)) < 0)
     mask = Mask(grid, lumen.voxels[inside], f"phantom {seed}")
     labels = np.array([ARTERIES.index(vessel.artery) + 1 for vessel in vessels], np.uint8)[lumen.vessel[inside]]
-    return Phantom(seed, mask, labels, tuple(throats), tuple(vessels), chambers)
+    return Phantom(seed, mask, labels, tuple(throats), tuple(vessels), chambers, calcified=tuple(calcified))
 
 
 def grid_round(vessels: list[Vessel], spacing_mm: np.ndarray) -> Grid:

@@ -10,12 +10,13 @@ from .chambers import Chambers, capsule_depth_mm
 from .lumen import rasterise
 from .vessels import Vessel
 
-LUNG_HU, FAT_HU, LIVER_HU, MUSCLE_HU = -800, -90, 60, 95
+LUNG_HU, FAT_HU, LIVER_HU, MUSCLE_HU, CALCIUM_HU = -800, -90, 60, 95, 900
 _COARSE_MM = 1.5
 _FAT_SLEEVE_MM = 2.0
 
 
-def scan(heart: Chambers, vessels: list[Vessel], grid: Grid, rng: np.random.Generator) -> np.ndarray:
+def scan(heart: Chambers, vessels: list[Vessel], calcified: list[Vessel], grid: Grid, rng: np.random.Generator) -> np.ndarray:
+    """Calcium fills what the lumen leaves of the `calcified` tubes."""
     blood_hu, right_heart_hu = rng.uniform(340, 480), rng.uniform(140, 260)
     values = sampled(lambda points: tissues(heart, points, blood_hu, right_heart_hu), grid)
 
@@ -24,6 +25,10 @@ def scan(heart: Chambers, vessels: list[Vessel], grid: Grid, rng: np.random.Gene
     outside_aorta = np.clip(-heart.aorta_depth_mm(grid.to_ras(lumen.voxels.indices)) - 0.5, 0, 1)
     near = values[at]
     near += (FAT_HU - near) * np.clip(lumen.depth_mm + _FAT_SLEEVE_MM, 0, 1) * outside_aorta
+    if calcified:
+        values[at], plaque = near, rasterise(calcified, grid, margin_mm=0)
+        values[tuple(plaque.voxels.indices[plaque.depth_mm >= 0].T)] = CALCIUM_HU
+        near = values[at]
     near += (blood_hu - near) * np.clip(0.5 + lumen.depth_mm / grid.spacing_mm.mean(), 0, 1)
     values[at] = near
 

@@ -26,7 +26,7 @@ class Stenosis:
     """Where the throat lies, as a fraction of the artery's length."""
     length_mm: float = 10.0
     calcified: bool = False
-    """Whether a varied phantom's scan shows calcium there, or soft plaque alone."""
+    """Whether the scan shows calcium there."""
 
     def __post_init__(self) -> None:
         if self.artery not in ARTERIES:
