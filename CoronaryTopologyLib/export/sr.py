@@ -1,4 +1,4 @@
-"""The findings as a DICOM structured report (TID 1500): a group for the heart, each artery, lesion and break."""
+"""The findings as a DICOM structured report (TID 1500): a group for the heart, each artery, lesion, break and mismatch."""
 
 import warnings
 from collections.abc import Iterator
@@ -14,11 +14,12 @@ from pydicom.uid import generate_uid
 
 from ..errors import InputError
 from ..evaluation.result import Result
-from ..findings.values import Break
+from ..findings.values import Break, Mismatch
 from ..flow.values import Lesion, Territory, TreeFlow
 from ..input_names import located
 from ..report.decisions import interval, reading
 from ..report.headline import cautions, headline
+from ..report.mismatch_findings import TITLES
 from ..settings import GREY_ZONE_FFR, POSITIVE_FFR, Position
 from ..volumes.grid import LPS_TO_RAS
 from . import DISCLAIMER, codes
@@ -46,11 +47,14 @@ def write_sr(result: Result, source: Source, path: str | PathLike[str]) -> None:
     for name, territory in flow.territories.items():
         status = [f"{territory.status.capitalize()} in the segmentation."] * (territory.status != "perfused")
         groups.append(_commented(_vessel(name, codes.VESSELS[name], territory), *_why(territory), *status))
+    false_stenoses = [each for each in result.mismatches if each.kind == "false stenosis"]
     for number, lesion in enumerate(flow.lesions + flow.mild_lesions, 1):
         territory = flow.territories[lesion.territory]
         doubts = _why(territory) if territory.decision == "indeterminate" else []
-        groups.append(_commented(_lesion(number, lesion, source), *doubts))
+        denied = any(each.position_ras_mm == lesion.position_ras_mm for each in false_stenoses)
+        groups.append(_commented(_lesion(number, lesion, source), *["The CT does not show this."] * denied, *doubts))
     groups += [_break(number, each, source) for number, each in enumerate(result.breaks, 1)]
+    groups += [_mismatch(number, each, source) for number, each in enumerate(result.mismatches, 1)]
     device = sr.DeviceObserverIdentifyingAttributes(generate_uid(entropy_srcs=[PRODUCT]), PRODUCT)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about the source's own tags, such as a name with no caret
@@ -153,6 +157,22 @@ def _break(number: int, found: Break, source: Source) -> sr.PlanarROIMeasurement
         finding_sites=[sr.FindingSite(codes.site_of(found.territory, found.place))],
         measurements=list(_measured((cut_off, found.cut_off_mm, codes.MM, None))),
         qualitative_evaluations=_evaluated(codes.own("CT", "Lumen on the CT"), reading or None),
+    )
+
+
+def _mismatch(number: int, found: Mismatch, source: Source) -> sr.PlanarROIMeasurementsAndQualitativeEvaluations:
+    return sr.PlanarROIMeasurementsAndQualitativeEvaluations(
+        _tracking(f"Mismatch {number}"),
+        _point(found.position_ras_mm, source),
+        finding_type=codes.own(found.kind.upper(), TITLES[found.kind]),
+        finding_sites=[sr.FindingSite(codes.site_of(found.territory, found.place))],
+        measurements=list(
+            _measured(
+                (codes.own("MASKDIAMETER", "Diameter in the segmentation"), found.mask_diameter_mm, codes.MM, None),
+                (codes.LUMEN_DIAMETER, found.ct_diameter_mm, codes.MM, None),
+                (codes.DIAMETER_STENOSIS, 100 * found.ct_stenosis if found.is_of_width else None, codes.PERCENT, None),
+            )
+        ),
     )
 
 

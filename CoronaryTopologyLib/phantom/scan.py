@@ -15,7 +15,9 @@ _COARSE_MM = 1.5
 _FAT_SLEEVE_MM = 2.0
 
 
-def scan(heart: Chambers, vessels: list[Vessel], calcified: list[Vessel], grid: Grid, rng: np.random.Generator) -> np.ndarray:
+def scan(
+    heart: Chambers, vessels: list[Vessel], calcified: list[Vessel], grid: Grid, rng: np.random.Generator
+) -> np.ndarray:
     """Calcium fills what the lumen leaves of the `calcified` tubes."""
     blood_hu, right_heart_hu = rng.uniform(340, 480), rng.uniform(140, 260)
     values = sampled(lambda points: tissues(heart, points, blood_hu, right_heart_hu), grid)

@@ -17,6 +17,7 @@ from CoronaryTopologyLib import InputError, Mask, Settings, evaluate, read_mask
 from CoronaryTopologyLib.export.seg import write_seg
 from CoronaryTopologyLib.export.source import read_source
 from CoronaryTopologyLib.export.sr import write_sr
+from CoronaryTopologyLib.findings.values import Mismatch
 from CoronaryTopologyLib.volumes.alignment import aligned
 from CoronaryTopologyLib.volumes.label_map import LabelMap
 from CoronaryTopologyLib.volumes.reading import read_label_map
@@ -215,3 +216,18 @@ def test_a_report_is_refused_for_a_calibrated_ffr_or_another_scan(heart_series, 
         )
     with pytest.raises(InputError, match="lies outside"):
         write_sr(result(), read_source(series), tmp_path / "sr.dcm")
+
+
+def test_a_mismatch_with_the_ct_is_in_the_report_and_its_lesion_says_so(heart_series, tmp_path):
+    lesion = result().flow.prediction.lesions[0]
+    where = {key: getattr(lesion, key) for key in ("position_ras_mm", "territory", "length_mm", "ends_ras_mm")}
+    sizes = {"mask_diameter_mm": 1.1, "ct_diameter_mm": 3.2, "mask_stenosis": 0.7, "ct_stenosis": 0.05}
+    denied = replace(result(), mismatches=(Mismatch(kind="false stenosis", **where, **sizes),))
+    write_sr(denied, heart_series, tmp_path / "sr.dcm")
+    assert validator_errors(tmp_path / "sr.dcm") == []
+    group = highdicom.sr.srread(tmp_path / "sr.dcm").content.get_planar_roi_measurement_groups()[-1]
+    assert (group.finding_type.value, [each.value for each in group.get_measurements()]) == (
+        "FALSE STENOSIS",
+        [1.1, 3.2, 5],
+    )
+    assert "The CT does not show this." in tool("dcsrdump", tmp_path / "sr.dcm")
