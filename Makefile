@@ -33,7 +33,7 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Every figure of accuracy, into docs/validation.md: about half an hour on two cores.
+# Every figure of accuracy, into docs/validation.md: about an hour on two cores.
 validate: .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/python -m Testing.validation $(ARGS)
 
@@ -49,7 +49,7 @@ checkpoint: .venv/.dev
 search-weights: .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/python -m training.tree
 
-# The shipped lumen network, from drawn arteries alone: about two hours on one core that has bfloat16.
+# The shipped lumen network, from drawn arteries alone: about four hours on one core.
 lumen-network: .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/python -m training.lumen --out CoronaryTopologyLib/lumen/network.npz
 

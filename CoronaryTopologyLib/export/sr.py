@@ -1,4 +1,4 @@
-"""The findings as a DICOM structured report (TID 1500): a group for the heart, each artery, lesion, break and mismatch."""
+"""The findings as a DICOM structured report (TID 1500): a group for the heart, each artery and each finding."""
 
 import warnings
 from collections.abc import Iterator

@@ -27,7 +27,8 @@ from Testing.lumen.artery import (
     rod,
     scan,
 )
-from Testing.validation.ct_checks import FALSE_ALARMS, FIGURES, check_real_scan
+from Testing.validation.ct_checks import check_real_scan
+from Testing.validation.floors import FALSE_ALARMS, figures, shortfalls, tally
 from Testing.validation.hearts import Outcome
 
 WHOLE = TracedMask(mask_of(gaps=()))
@@ -176,8 +177,6 @@ def test_the_calcium_that_once_hid_a_throat(data):
 
 
 def test_on_real_ct_lesions_are_found_and_few_are_invented(data):
-    outcomes = [Outcome(*each) for each in check_real_scan(np.random.default_rng(0), rounds=1)]
-    (alarms,) = (each for each in outcomes if each.what == FALSE_ALARMS)
-    assert FIGURES[FALSE_ALARMS](*zip(alarms.figure)) <= 2
-    assert len(outcomes) > 18
-    assert np.mean([each.holds for each in outcomes]) >= 0.9
+    outcomes = [Outcome(*each) for each in check_real_scan(None, np.random.default_rng(0), rounds=1)]
+    assert (shortfalls(outcomes, is_real=True), list(figures(outcomes))) == ([], [FALSE_ALARMS])
+    assert [count > 4 for _, count in tally(outcomes).values()] == [True] * 3

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.spatial import KDTree
-from scipy.stats import spearmanr
 
 from CoronaryTopologyLib import evaluate
 from CoronaryTopologyLib.phantom.varied import Stenosis, make_varied_phantom
@@ -14,6 +13,7 @@ from Testing.lumen.damage import damage, erased_by
 from Testing.lumen.renderer import Scene
 from Testing.stenoses import main_line, planted, proximal_site
 from Testing.throats import drawn_stenosis
+from Testing.validation.floors import DIAMETER, FALSE_ALARMS, RANKING
 from Testing.validation.hearts import (
     MAIN_ARTERIES,
     Outcome,
@@ -27,11 +27,9 @@ from Testing.validation.hearts import (
 )
 
 NEAR_MM = 6.0
+TRUTH = "points_ras_mm", "radii_mm"
 HIDDEN, INVENTED = ("hidden stenosis", "calcium"), ("false stenosis",)
 FORMS = {"right": lambda mask: mask, "thick": wrong_masks.thicker, "smoothed": wrong_masks.smoothed}
-DIAMETER = "CT: the diameter's error, RMS in mm"
-RANKING = "CT: `ct_agreement` against Dice, Spearman"
-FALSE_ALARMS = "real CT: false hidden stenoses a metre"
 
 
 def is_listed(result, kinds, site):
@@ -45,7 +43,7 @@ def check_healthy(heart, random):
     cta = phantom(heart).cta if is_phantom(heart) else Scene(mask, random).scan()
     right = evaluate(traced, cta=cta)
     if is_healthy(heart):
-        yield negative("CT, a right mask: healthy is negative", right, str(heart))
+        yield negative("a right mask: healthy is negative", right, str(heart))
     yield from _widths_and_ffr(heart, right, plain, f"{heart}, healthy")
     wrong = {}
     for artery in arteries_of(heart, 60)[:1]:
@@ -56,12 +54,12 @@ def check_healthy(heart, random):
             holds = (
                 is_listed(result, INVENTED, site) and result.flow.prediction.territories[artery].decision != "positive"
             )
-            yield "CT: an invented lesion is seen through", holds, f"{heart}: {artery}, {stenosis:.0%}"
+            yield "an invented lesion is seen through", holds, f"{heart}: {artery}, {stenosis:.0%}"
         radius_mm = main_line(line, artery)[1]
         if (wide_mm := np.flatnonzero(radius_mm >= 0.9).max(initial=0) / 10 - 20) > 30:
             short, end = wrong_masks.cut_short(mask, line, artery, random.uniform(30, min(wide_mm, 90)))
             result = wrong[short] = evaluate(short, cta=cta)
-            yield "CT: an artery that is cut short runs on", is_listed(result, ("runs on",), end), f"{heart}: {artery}"
+            yield "an artery that is cut short runs on", is_listed(result, ("runs on",), end), f"{heart}: {artery}"
     forms = [wrong_masks.thicker, wrong_masks.thinner, wrong_masks.smoothed]
     for form in [forms[heart // 3 % 3]] if is_phantom(heart) else forms:
         other = form(mask)
@@ -85,7 +83,7 @@ def check_phantom_lesion(seed, random):
     drawn = 1.0 if stenosis == 1 else drawn_stenosis(heart)
     vessel = whole.vessels[1 + MAIN_ARTERIES.index(artery)]
     if drawn >= 0.6 and vessel.radii_mm[vessel.sample_at(lesion.at)] >= 0.75:
-        yield "CT: a hidden lesion of 60% or more is listed", is_listed(hidden, HIDDEN, site), f"{case}, {form}"
+        yield "a hidden lesion of 60% or more is listed", is_listed(hidden, HIDDEN, site), f"{case}, {form}"
     truth = evaluate(heart.mask, cta=cta) if stenosis < 1 else None
     yield from _decisions(truth, hidden, [artery] * (stenosis == 1), f"{case}, {form}")
 
@@ -98,7 +96,7 @@ def check_real_lesions(heart, random):
         hidden = evaluate(FORMS[form](case.healthy), cta=case.cta, settings=case.ostia)
         for each in (each for each in case.gaps if each.stenosis >= 0.6 and each.radius_mm >= 0.8):
             words = f"{heart}: {each.stenosis:.0%} of {2 * each.radius_mm:.1f} mm over {each.lesion_mm:.0f}, {form}"
-            yield "CT: a hidden lesion of 60% or more is listed", is_listed(hidden, HIDDEN, each.point()), words
+            yield "a hidden lesion of 60% or more is listed", is_listed(hidden, HIDDEN, each.point()), words
         yield from _decisions(evaluate(case.truth, cta=case.cta, settings=case.ostia), hidden, [], f"{heart}, {form}")
 
 
@@ -114,13 +112,13 @@ def _with_patch(cta, patch, rim=6):
 def _decisions(truth, hidden, occluded, case):
     """`truth` is of the right mask, whose own FFR is the true one."""
     for artery in occluded:
-        yield not_negative("CT: a true FFR under 0.75 is not negative", hidden, artery, case)
+        yield not_negative("a true FFR under 0.75 is not negative", hidden, artery, case)
     for artery, true in truth.flow.prediction.territories.items() if truth else ():
         if true.min_ffr is not None and true.min_ffr < 0.75 and hidden.flow.prediction.territories.get(artery):
-            yield not_negative("CT: a true FFR under 0.75 is not negative", hidden, artery, case)
+            yield not_negative("a true FFR under 0.75 is not negative", hidden, artery, case)
         if true.min_ffr is not None and true.min_ffr < 0.70:
             words = f"{case}: {true.decision_reason}"
-            yield "CT, a right mask: under 0.70 is positive", true.decision == "positive", words
+            yield "a right mask: under 0.70 is positive", true.decision == "positive", words
     if truth:
         yield from _ffr(hidden, truth, case)
 
@@ -130,7 +128,7 @@ def _widths_and_ffr(heart, result, truth, case):
     if line.ct is None:
         return
     if is_phantom(heart):
-        points, true_mm = (np.concatenate([getattr(each, key) for each in phantom(heart).vessels]) for key in _TRUTH)
+        points, true_mm = (np.concatenate([getattr(each, key) for each in phantom(heart).vessels]) for key in TRUTH)
     else:
         points, true_mm = np.array(true_line.points_ras_mm), np.array(true_line.radius_mm)
     away_mm, nearest = KDTree(points).query(line.points_ras_mm)
@@ -138,9 +136,6 @@ def _widths_and_ffr(heart, result, truth, case):
     errors_mm = errors_mm[(true_mm[nearest] >= 0.75) & (away_mm < 1) & np.isfinite(errors_mm)]
     yield Outcome(DIAMETER, True, case, figure=(float(errors_mm @ errors_mm), len(errors_mm)))
     yield from _ffr(result, truth, case)
-
-
-_TRUTH = "points_ras_mm", "radii_mm"
 
 
 def _ffr(result, truth, case):
@@ -151,10 +146,10 @@ def _ffr(result, truth, case):
         if true.status == "perfused" and true.min_ffr is not None:
             holds = bool(shown and shown.min_ffr is not None and abs(shown.min_ffr - true.min_ffr) <= 0.05)
             words = f"{case}: {artery}, {shown and shown.min_ffr} for {true.min_ffr:.2f}"
-            yield "CT: its FFR is within 0.05", holds, words
+            yield "the CT's FFR is within 0.05", holds, words
 
 
-def check_real_scan(random, rounds=6):
+def check_real_scan(_, random, rounds=6):
     cta, traced, settings = mesenteric.scan()
     anatomy, result = traced.anatomy(settings), evaluate(traced, cta=cta, settings=settings)
     wide = anatomy.tree.carrying & (anatomy.taper.healthy_radius_mm >= 1)
@@ -171,18 +166,13 @@ def check_real_scan(random, rounds=6):
         cut = evaluate(replace(traced.mask, voxels=voxels), traced, cta=cta, settings=settings)
         for each in sites:
             site, case = each.point(), f"{2 * each.radius_mm:.1f} mm wide at {each.point().round()}"
-            yield "real CT: a planted 65% stenosis is listed", is_listed(narrowed, HIDDEN, site), case
+            yield "a planted 65% stenosis is listed", is_listed(narrowed, HIDDEN, site), case
             if any(math.dist(lesion.position_ras_mm, site) <= NEAR_MM for lesion in pinched.flow.prediction.lesions):
-                yield "real CT: a pinch is seen through", is_listed(pinched, INVENTED, site), case
+                yield "a pinch is seen through", is_listed(pinched, INVENTED, site), case
             for gap in [gap for gap in cut.breaks if gap.ct and math.dist(gap.position_ras_mm, site) <= NEAR_MM][:1]:
-                yield "real CT: an open gap reads open", gap.ct == "open", f"{case}: {gap.ct_reading.reason}"
+                yield "an open gap reads open", gap.ct == "open", f"{case}: {gap.ct_reading.reason}"
 
 
-FIGURES = {
-    DIAMETER: lambda squares, counts: math.sqrt(sum(squares) / sum(counts)),
-    RANKING: lambda scores, dices: spearmanr(scores, dices).statistic,
-    FALSE_ALARMS: lambda counts, metres: sum(counts) / sum(metres),
-}
-"""From the columns of the outcomes' `figure`."""
 REAL_CHECKS = (check_healthy, check_real_lesions)
 PHANTOM_CHECKS = (check_healthy, check_phantom_lesion)
+SCAN_CHECKS = (check_real_scan,)

@@ -1,6 +1,11 @@
 """The least share of cases in which each check must hold, in the order of the manual's table."""
 
+import math
+from collections import Counter
+from collections.abc import Callable
 from typing import NamedTuple
+
+from scipy.stats import spearmanr
 
 
 class Floor(NamedTuple):
@@ -42,7 +47,59 @@ FLOORS = {
     "45% thinner all along: not negative, or lower on a thick label": both(0.9),
     "45% thinner all along: a lower FFR": both(0.9),
     "a narrowed stretch: FFR is no higher beyond it": both(0.95),
+    "a hidden lesion of 60% or more is listed": both(0.95),
+    "a true FFR under 0.75 is not negative": both(0.99),
+    "an invented lesion is seen through": both(0.9),
+    "an artery that is cut short runs on": both(0.9),
+    "a right mask: healthy is negative": both(0.9),
+    "a right mask: under 0.70 is positive": both(0.85),
+    "the CT's FFR is within 0.05": both(0.9),
+    "a planted 65% stenosis is listed": both(0.9),
+    "a pinch is seen through": both(0.9),
+    "an open gap reads open": both(0.9),
 }
+
+
+class Figure(NamedTuple):
+    """One that is no share of cases. It is computed from the columns of its outcomes' `figure`."""
+
+    compute: Callable
+    least: float = -math.inf
+    most: float = math.inf
+
+    @property
+    def words(self):
+        return f"at most {self.most:g}" if self.most < math.inf else f"{self.least:g}"
+
+
+DIAMETER = "the diameter's error, RMS in mm"
+RANKING = "`ct_agreement` against Dice, Spearman"
+FALSE_ALARMS = "false hidden stenoses a metre"
+FIGURES = {
+    DIAMETER: Figure(lambda squares, counts: math.sqrt(sum(squares) / sum(counts)), most=0.2),
+    RANKING: Figure(lambda scores, dices: spearmanr(scores, dices).statistic, least=0.8),
+    FALSE_ALARMS: Figure(lambda counts, metres: sum(counts) / sum(metres), most=2),
+}
+
+
+def tally(outcomes):
+    """For each check, how many cases it held in and how many there were."""
+    cases = [each for each in outcomes if each.figure is None]
+    held, counts = Counter(each.what for each in cases if each.holds), Counter(each.what for each in cases)
+    return {what: (held[what], count) for what, count in counts.items()}
+
+
+def figures(outcomes):
+    parts = {what: [each.figure for each in outcomes if each.what == what] for what in FIGURES}
+    return {what: FIGURES[what].compute(*zip(*rows, strict=True)) for what, rows in parts.items() if rows}
+
+
+def shortfalls(outcomes, is_real):
+    short = [what for what, (held, count) in tally(outcomes).items() if falls_short(what, held, count, is_real)]
+    short += [
+        what for what, value in figures(outcomes).items() if not FIGURES[what].least <= value <= FIGURES[what].most
+    ]
+    return [f"{what}, on {'real data' if is_real else 'phantoms'}" for what in short]
 
 
 def falls_short(what, held, count, is_real):
