@@ -1,5 +1,6 @@
 """The repair command."""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -29,6 +30,12 @@ def repair(
         Path | None, typer.Option(help="The CTA; for a folder, a folder of them. Without it each width is a guess.")
     ] = None,
     drop_loose: Annotated[bool, typer.Option(help="Also remove the pieces that belong to no artery.")] = False,
+    refine: Annotated[
+        bool,
+        typer.Option(
+            help="Also redraw the mask at the CT's lumen, and follow its arteries on. This removes voxels too."
+        ),
+    ] = False,
     jobs: Annotated[int, typer.Option(help="For a folder: masks mended at once; -1 is one for each core.")] = 1,
     label: options.LabelOption = None,
     segment: options.SegmentOption = None,
@@ -42,8 +49,16 @@ def repair(
     from ..mending.files import Options, repair_file
     from ..volumes.provenance_files import record_path
 
+    with friendly_errors():
+        if refine and cta is None:
+            raise InputError("--refine redraws the mask at the lumen that the CT shows. Give --cta too.")
     chosen = Options(
-        labels=tuple(label or ()), segment=segment, series=series, drop_loose=drop_loose, settings=settings
+        labels=tuple(label or ()),
+        segment=segment,
+        series=series,
+        drop_loose=drop_loose,
+        refine=refine,
+        settings=settings,
     )
     if mask.is_dir():
         from ..cohort.executors import choose_executor
@@ -75,14 +90,28 @@ def _print_record(record: dict[str, Any]) -> None:
         lines.append(f"  {verb} {join['piece_mm']:.0f} mm{artery} at ({place}): {join['reason']}.{guess}")
     if len(refused) > LISTED_REFUSALS:
         lines.append(f"  The record lists {len(refused) - LISTED_REFUSALS} more.")
-    if record["dropped_voxels"]:
-        lines.append(f"Dropped {record['dropped_voxels']:,} voxels that belong to no artery.")
+    refinement = record["refinement"]
+    if dropped := record["dropped_voxels"] - (refinement["removed_voxels"] if refinement else 0):
+        lines.append(f"Dropped {dropped:,} voxels that belong to no artery.")
+    if refinement:
+        lines.append(_refined(refinement))
     for side in ("before", "after"):
         state = record[side]
         lines.append(
             f"{side.title()}: {_decision(state)}, because {state['decision_reason']}. Breaks: {len(state['breaks'])}."
         )
     console.print("\n".join(lines), soft_wrap=True)
+
+
+def _refined(refinement: dict[str, Any]) -> str:
+    lengths_mm: defaultdict[str, float] = defaultdict(float)
+    for change in refinement["changes"]:
+        lengths_mm[change["kind"]] += change["length_mm"]
+    stretches = ", ".join(f"{length_mm:.0f} mm {kind}" for kind, length_mm in lengths_mm.items())
+    return (
+        f"Redrawn at the CT's lumen: {stretches or 'no width changed by 0.5 mm'}. "
+        f"That added {refinement['added_voxels']:,} voxels and removed {refinement['removed_voxels']:,}."
+    )
 
 
 def _decision(state: dict[str, Any]) -> str:

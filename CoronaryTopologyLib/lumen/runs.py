@@ -8,14 +8,16 @@ from scipy import ndimage
 from ..geometry.lines import arc_mm, evenly
 from ..volumes.image import Image
 from .calibration import Calibration, Sections
-from .course import STEP_MM, Course
+from .course import STEP_MM
 from .discs import disc
-from .measuring import measure
+from .measuring import look
+from .sampling import sample
 from .tissue import BEYOND_WALL_MM, VEIN_SHARE
+from .tubeness import CALCIUM_SHARE, FAT_HU
 
+PASSES = 2
 FAINTEST_MM = 0.4  # the radius at which a lumen's brightness is judged, if it is thinner
 SUSTAINED = 7  # sections: a fork or a throat upsets fewer
-CALCIUM_SHARE = 1.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,13 +44,15 @@ class Run:
         return float(arc_mm(self.points_ras_mm)[-1])
 
 
-def measure_run(cta: Image, calibration: Calibration, line: np.ndarray) -> Run | None:
-    """None if the line is too short, or leaves the scan."""
-    line = evenly(line, STEP_MM)
-    if (found := measure(cta, calibration, Course(line, slice(0, len(line))))) is None:
-        return None
-    points, lumen, axis_hu = found.course.points, found.lumen, found.axis_hu
-    fat_hu = min(found.background_hu, 0)
+def measure_run(cta: Image, calibration: Calibration, line: np.ndarray) -> Run:
+    """The line is moved on to the lumen first, since a cheapest way cuts corners."""
+    points = line
+    for _ in range(PASSES):
+        points = evenly(points, STEP_MM)
+        points[1:-1] = ndimage.gaussian_filter1d(points, 1, axis=0, mode="nearest")[1:-1]
+        sections_hu, lumen, shifts = look(cta, calibration, points, slice(0, 0))
+        points = points + shifts
+    axis_hu, fat_hu = sample(cta, points), float(np.clip(np.quantile(sections_hu[::4], 0.3), FAT_HU, 0))
     artery_hu = (calibration.blood_hu - fat_hu) * disc(lumen.radii_mm.clip(min=FAINTEST_MM), 0, calibration.blur_mm)
     is_dim = (axis_hu - fat_hu < VEIN_SHARE * artery_hu) & (lumen.radii_mm > 2 * FAINTEST_MM)
     sections = Sections(points, np.gradient(points, axis=0), lumen.healthy_mm)

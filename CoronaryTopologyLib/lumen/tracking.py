@@ -150,8 +150,7 @@ class Tracker:
         """From the tip on, if enough of `line` is wide."""
         if arc_mm(line)[-1] < shortest_mm:
             return None
-        if (run := measure_run(self.cta, self.calibration, np.vstack([lead_in, line]))) is None:
-            return None
+        run = measure_run(self.cta, self.calibration, np.vstack([lead_in, line]))
         run = run[int(np.linalg.norm(run.points_ras_mm - tip, axis=1).argmin()) :]
         wide, start = _is_wide(run), np.linalg.norm(run.points_ras_mm - line[0], axis=1).argmin()
         for part in stretches(~wide):

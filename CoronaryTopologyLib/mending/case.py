@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..errors import InputError
 from ..evaluation.case import evaluate
 from ..evaluation.result import Result
 from ..evaluation.traced import TracedMask
@@ -12,8 +13,11 @@ from ..settings import Settings
 from ..volumes.image import Image
 from ..volumes.mask import Mask
 from ..volumes.provenance import Provenance
-from .findings import GuideName, Join
+from . import refining
+from .findings import GuideName, Join, Refinement
 from .growing import grow
+
+NEEDS_A_CTA = "Refining redraws the mask at the lumen that the CT shows. Give the CTA too."
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -26,6 +30,8 @@ class Repair:
     """Those made, and then one refusal for each piece that stays loose and is more than a speck."""
     guide: GuideName
     dropped_voxels: int
+    refinement: Refinement | None = None
+    """What `refine` changed after that."""
     before: Result
     after: Result
     warnings: tuple[str, ...]
@@ -36,38 +42,59 @@ def repair(
     cta: Image | None = None,
     *,
     drop_loose: bool = False,
+    refine: bool = False,
     settings: Settings = Settings(),  # noqa: B008 (frozen)
     progress: Progress = silent,
 ) -> Repair:
     """Join a mask's loose pieces to their arteries, along the lumen that `cta` shows and at its width.
 
     An occlusion stays open. With no `cta` the mask's probabilities guide it, or else shape alone, and each width is a
-    guess. Voxels are only added, unless `drop_loose` removes the pieces that belong to no artery. Raises `InputError`
-    for a mask, CTA or settings that cannot be used.
+    guess. Voxels are only added, unless `drop_loose` removes the pieces that belong to no artery, or `refine` then
+    redraws the whole mask at the CT's lumen and follows its arteries on. Raises `InputError` for a mask, CTA or
+    settings that cannot be used.
     """
     if not isinstance(mask, Mask | TracedMask) or not isinstance(cta, Image | None):
         raise TypeError("repair takes a mask and an image. Use read_mask and read_cta, or their from_array.")
+    if refine and cta is None:
+        raise InputError(NEEDS_A_CTA)
     given = mask if isinstance(mask, TracedMask) else TracedMask(mask)
     progress(0.0, "Tracing the arteries")
     before = evaluate(given, settings=settings)
-    grown = grow(given, cta, settings, lambda fraction, step: progress(0.2 + 0.7 * fraction, step))
+    grown = grow(given, cta, settings, lambda fraction, step: progress(0.2 + 0.5 * fraction, step))
 
-    progress(0.9, "Solving the flow")
     mended = grown.traced
     if drop_loose and len(grown.strays):
         solid = mended.vessels.shape
         strays = solid.mask.voxels[np.isin(solid.pieces, grown.strays)]
         mended = TracedMask(replace(mended.mask, voxels=mended.mask.voxels - strays))
+    joined, refined = mended.mask.voxels, None
+    if refine and cta:
+        progress(0.7, "Redrawing the lumen")
+        refined = refining.refine(mended, cta, settings)
+        mended = TracedMask(refined.mask)
+
+    progress(0.9, "Solving the flow")
     guessed = tuple(join.guessed_ras_mm for join in grown.joins if join.guessed_ras_mm)
     after = evaluate(mended, settings=replace(settings, guessed_ras_mm=settings.guessed_ras_mm + guessed))
     return Repair(
         mask=replace(mended.mask, probability=None).with_provenance(Provenance(after.settings.guessed_ras_mm)),
         joins=tuple(grown.joins),
         guide=grown.guide,
-        dropped_voxels=len(grown.traced.mask.voxels) - len(mended.mask.voxels),
+        dropped_voxels=len(grown.traced.mask.voxels) - len(joined),
+        refinement=refined
+        and Refinement(refined.changes, len(mended.mask.voxels - joined), len(joined - mended.mask.voxels)),
         before=before,
         after=after,
-        warnings=tuple(dict.fromkeys([*grown.doubts, *_guess_warning(len(guessed), grown.guide), *after.warnings])),
+        warnings=tuple(
+            dict.fromkeys(
+                [
+                    *grown.doubts,
+                    *_guess_warning(len(guessed), grown.guide),
+                    *(refined.warnings if refined else ()),
+                    *after.warnings,
+                ]
+            )
+        ),
     )
 
 

@@ -29,6 +29,7 @@ class Options:
     segment: str | None = None
     series: str | None = None
     drop_loose: bool = False
+    refine: bool = False
     settings: Settings
 
 
@@ -52,7 +53,14 @@ def repair_file(
     progress(0, "Reading")
     chosen = read_label_map(mask, labels=options.labels, segment=options.segment)
     image = read_cta(cta, series=options.series) if cta else None
-    done = repair(chosen.mask, image, drop_loose=options.drop_loose, settings=options.settings, progress=progress)
+    done = repair(
+        chosen.mask,
+        image,
+        drop_loose=options.drop_loose,
+        refine=options.refine,
+        settings=options.settings,
+        progress=progress,
+    )
     record = record_of(done, image.name if image else None)
     progress(1, "Writing")
     _write(files, _labelled(done.mask, chosen, mask, options), record)

@@ -45,3 +45,23 @@ class Guess:
             f"The width is a guess over {self.length_mm:.0f} mm at ({place}), because {self.reason}. "
             "Look at the CT there; that artery is not called negative."
         )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Change:
+    """A stretch that refining changed, or could not."""
+
+    kind: Literal["widened", "narrowed", "extended", "removed", "left alone"]
+    position_ras_mm: Position
+    """Where the width changed most; or where the stretch starts."""
+    territory: Artery | None
+    length_mm: float
+    before_diameter_mm: float
+    after_diameter_mm: float
+
+
+@dataclass(frozen=True)
+class Refinement:
+    changes: tuple[Change, ...]
+    added_voxels: int
+    removed_voxels: int

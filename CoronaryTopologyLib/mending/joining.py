@@ -5,6 +5,7 @@ from functools import cache, partial
 
 import numpy as np
 
+from ..evaluation.ostia_on_ct import with_ostia_on
 from ..evaluation.stumps import Stumps
 from ..evaluation.traced import TracedMask
 from ..settings import Settings
@@ -14,7 +15,7 @@ from ..volumes.mask import Mask
 from ..volumes.voxels import VoxelSet
 from .candidates import Candidate
 from .findings import Join
-from .guides import Crossing, guide_for
+from .guides import ByCt, Crossing, guide_for
 from .painting import paint
 from .sizing import sized
 
@@ -36,9 +37,11 @@ class Proposal:
 
 class Joiner:
     def __init__(self, traced: TracedMask, cta: Image | None, settings: Settings) -> None:
-        self.mask, self.anatomy = traced.mask, traced.anatomy(settings)
-        self.vessels = self.anatomy.tree.vessels
+        self.mask, self.vessels = traced.mask, traced.vessels
         self.guide, self.stumps = guide_for(self.vessels, cta), Stumps(self.vessels)
+        if isinstance(self.guide, ByCt):
+            traced = with_ostia_on(self.guide.cta, self.guide.calibration, traced)
+        self.anatomy = traced.anatomy(settings)
         self.objection = cache(self.guide.objection)
 
     def attempt(self, candidate: Candidate, added: VoxelSet = NOTHING) -> Proposal:

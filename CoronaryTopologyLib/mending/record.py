@@ -8,24 +8,27 @@ from ..evaluation.case import VERSIONS
 from ..evaluation.result import Result
 from ..settings import Position
 from .case import Repair
+from .findings import Refinement
 from .tracing import Trace
 
 FORMAT = 1  # a mask's reader takes `guessed_ras_mm` from it, and refuses a format above its provenance's
 
 
 def record_of(done: Repair, cta_name: str | None) -> dict[str, Any]:
+    refinement = done.refinement or Refinement((), 0, 0)
     return {
         "format": FORMAT,
         "inputs": {"mask": done.mask.name, "cta": cta_name},
         "versions": done.after.versions,
         "guide": done.guide,
         "warnings": done.warnings,
-        "added_voxels": sum(join.added_voxels for join in done.joins),
-        "dropped_voxels": done.dropped_voxels,
+        "added_voxels": sum(join.added_voxels for join in done.joins) + refinement.added_voxels,
+        "dropped_voxels": done.dropped_voxels + refinement.removed_voxels,
         "guessed_ras_mm": done.after.settings.guessed_ras_mm,
         "before": _state(done.before),
         "after": _state(done.after),
         "joins": [asdict(join) for join in done.joins],
+        "refinement": done.refinement and asdict(refinement),
     }
 
 

@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..evaluation.ct import calibrated_on
 from ..evaluation.stumps import Stumps
 from ..evaluation.traced import TracedMask
+from ..findings.ct_lumen import MOST_ERROR_MM, MOST_ERROR_SHARE
 from ..geometry.lines import arc_mm
 from ..input_names import located
 from ..lumen.calibration import Calibration
@@ -33,6 +34,7 @@ from .tubes import tube
 SHORTEST_MM = 3.0
 ON_THE_MASK_MM, AT_A_TIP_MM = 0.3, 3.0
 OVERLAP, COMPARED, SAME_GUESS = 4, 12, 9  # sections
+NO_LUMEN, TOO_THIN = "the CT shows no lumen", "the throat is under two voxels wide"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -116,15 +118,19 @@ def drawn_radii(run: Run) -> np.ndarray:
 
 def guesses_in(run: Run, grid: Grid, is_new: np.ndarray) -> tuple[Guess, ...]:
     is_thread = (run.radii_mm < grid.spacing_mm.min()) & (run.radii_mm < (1 - NARROWED) * run.healthy_mm)
-    is_guess = (~run.seen | is_thread) & is_new & grid.holds(grid.to_index(run.points_ras_mm) + 0.5)
+    is_vague = run.errors_mm > np.maximum(MOST_ERROR_MM, MOST_ERROR_SHARE * run.healthy_mm)
+    is_vague = ndimage.binary_opening(is_vague, np.ones(OVERLAP))
+    is_guess = (~run.seen | is_thread | is_vague) & is_new & grid.holds(grid.to_index(run.points_ras_mm) + 0.5)
     guesses = []
     for near in stretches(ndimage.maximum_filter1d(is_guess, SAME_GUESS)):
         at = near.start + np.flatnonzero(is_guess[near])
-        part, reason = run[at[0] : at[-1] + 1], "the throat is under two voxels wide"
+        part, reason = run[at[0] : at[-1] + 1], TOO_THIN
         if part.closed.any():
-            reason = "the CT shows no lumen"
+            reason = NO_LUMEN
         elif not part.seen.all():
             reason = "the way leads through something that is unlike an artery's lumen"
+        elif is_vague[near].any():
+            reason = "calcium, a stent, motion or noise hides the lumen"
         place = as_position(run.points_ras_mm[at[len(at) // 2]])
         guesses.append(Guess(position_ras_mm=place, length_mm=round(max(part.length_mm, 1.0), 1), reason=reason))
     return tuple(guesses)
