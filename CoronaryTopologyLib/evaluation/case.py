@@ -23,6 +23,7 @@ from .comparison import Comparison, compare
 from .ct import calibrated_on, read_gaps
 from .ct_check import CtCheck, check_against
 from .myocardium import placed_myocardium, territories_and_regions
+from .ostia_on_ct import with_ostia_on
 from .perfusion import solve_physiological, solve_trees, with_demand, with_model
 from .result import Result
 from .sides import Sides
@@ -94,10 +95,12 @@ def compared(
     if myocardium:
         myocardium = placed_myocardium(myocardium, masks.prediction.mask, settings.align)
     progress(0.1, "Tracing the arteries")
+    if cta:
+        calibration, doubts = calibrated_on(cta, masks.basis.vessels)
+        masks = masks.map(lambda each: with_ostia_on(cta, calibration, each) if each is masks.basis else each)
     comparison, check = compare(masks, settings), CtCheck()
     if cta:
         progress(0.4, "Checking the mask against the CT")
-        calibration, doubts = calibrated_on(cta, comparison.anatomies.basis.tree.vessels)
         check = check_against(cta, calibration, comparison.anatomies.prediction)
         comparison = replace(
             comparison,
