@@ -8,6 +8,7 @@ from ..lumen.straightening import Frames
 from ..metrics.table import METRICS
 from ..settings import SMALLEST_READ_MM
 from . import numbers, wording
+from .cad_rads import stenosis_category
 from .courses import Course, Courses
 from .finding_figure import finding_figure
 from .findings import Finding
@@ -15,11 +16,13 @@ from .headline import sentences
 from .html import figure_uri, render
 from .kinds import KINDS, listed, nothing_listed
 from .scan_views import Scan
-from .tree_figures import ffr_figure, overlay_figure
+from .segment_table import segment_rows
+from .tree_figures import ffr_figure, first_page_figure, overlay_figure
 from .vessel_figure import vessel_figure
 
 PICTURED_FINDINGS = 24
 """A mask in pieces has hundreds, and the page must stay a few MB. The rest are listed in words."""
+FIRST_PAGE_FINDINGS = 6
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Pictures:
 
 def case_page(result: Result) -> str:
     findings, scan = listed(result), Scan.of(result)
+    segments = segment_rows(result)
     pictures = _pictures(result, findings[:PICTURED_FINDINGS], scan) if result.centrelines else Pictures()
     return render(
         "case.html",
@@ -43,11 +47,14 @@ def case_page(result: Result) -> str:
         numbers=numbers,
         sentences=sentences(result),
         cautions=wording.cautions(result),
+        segments=segments,
+        category=stenosis_category(result, segments),
         findings=findings,
         kinds=KINDS,
         nothing_found=nothing_listed(result),
         ffr_rows=wording.ffr_table(result),
         pictures=pictures,
+        ringed=FIRST_PAGE_FINDINGS,
         pictured=PICTURED_FINDINGS,
         figures=pictures.trees,
         scan=scan,
@@ -68,10 +75,16 @@ def _pictures(result: Result, numbered: list[Finding], scan: Scan | None) -> Pic
         if course := courses.of(finding):
             shown.append(course)
             if scan:
-                close_ups[number] = figure_uri(finding_figure(finding, frames(course), scan), photographic=True)
+                figure = finding_figure(finding, frames(course), scan.along(course))
+                close_ups[number] = figure_uri(figure, photographic=True)
     vessels = [
         (each.name, figure_uri(vessel_figure(each, frames(each), scan, numbered, result.flow.model), photographic=True))
         for each in dict.fromkeys(shown)
     ]
-    trees = {"overlay": overlay_figure(result, numbered), "ffr": ffr_figure(result)}
+    trees = {
+        "tree": first_page_figure(result, numbered[:FIRST_PAGE_FINDINGS]),
+        "overlay": overlay_figure(result, numbered),
+    }
+    if result.flow.ct:  # otherwise the first page has the mask's
+        trees["ffr"] = ffr_figure(result)
     return Pictures({name: figure_uri(figure) for name, figure in trees.items()}, close_ups, vessels)

@@ -40,11 +40,21 @@ class Profile:
 
 
 @dataclass(frozen=True, eq=False)
+class Lumen(Profile):
+    """What the CT shows; NaN where it was not read, or cannot show the lumen."""
+
+    centres_ras_mm: np.ndarray
+    error_mm: np.ndarray
+    """Of the diameter."""
+
+
+@dataclass(frozen=True, eq=False)
 class Course:
     name: str
     points_ras_mm: np.ndarray
     prediction: Profile
     reference: Profile | None
+    ct: Lumen | None = None
 
     @property
     def distance_mm(self) -> np.ndarray:
@@ -97,6 +107,15 @@ class _Side:
             np.array([*self.centreline.read, False])[nodes],
         )
 
+    def lumen(self, nodes: np.ndarray) -> Lumen | None:
+        if (ct := self.centreline.ct) is None:
+            return None
+        radius_mm, error_mm, ffr = (
+            np.array([*each, None], float)[nodes] for each in (ct.radius_mm, ct.error_mm, ct.ffr)
+        )
+        centres = np.array([each or (None,) * 3 for each in (*ct.points_ras_mm, None)], float)[nodes]
+        return Lumen(2 * radius_mm, ffr, self.profile(nodes).read, centres, 2 * error_mm)
+
 
 class Courses:
     """All the courses of a result that has its centrelines."""
@@ -143,10 +162,8 @@ class Courses:
 
     def _course(self, name: str, tree: _Side, path: list[int]) -> Course | None:
         points, nodes = tree.line(path)
-        prediction, reference = (
-            each.profile(nodes if each is tree else each.nodes_at(points)) if each else None
-            for each in (self._prediction, self._reference)
-        )
-        assert prediction is not None
-        course = Course(name, points, prediction, reference)
+        own, theirs = self._prediction, self._reference
+        own_nodes = nodes if own is tree else own.nodes_at(points)
+        reference = theirs.profile(nodes if theirs is tree else theirs.nodes_at(points)) if theirs else None
+        course = Course(name, points, own.profile(own_nodes), reference, own.lumen(own_nodes))
         return course if course.distance_mm[-1] >= SHORTEST_MM else None

@@ -1,7 +1,7 @@
 """FFR and its decisions in words. The calibrated model gets none, since it says nothing about the patient."""
 
 from ..evaluation.result import Result
-from ..flow.values import Paper, Territory, TreeFlow
+from ..flow.values import Paper, Region, Territory, TreeFlow
 from ..settings import ARTERIES, GREY_ZONE_FFR, POSITIVE_FFR, Artery
 from .numbers import UNDEFINED, format_ffr
 
@@ -70,6 +70,13 @@ def format_territory(territory: Territory | None) -> str:
     if decision:
         return f"{verdict(territory)}; {lost}"
     return lost if ffr is None else f"{lost}; {format_ffr(ffr)} where connected"
+
+
+def format_region_ffr(region: Region) -> str:
+    """The mean over a stump's muscle would read as a healthy territory."""
+    if region.unperfused_share > 0.5:
+        return "mostly no flow"
+    return format_ffr(region.ffr_prediction) + " where perfused" * (region.unperfused_share >= 0.005)
 
 
 def flow_note(result: Result) -> str:

@@ -10,6 +10,7 @@ UNPERFUSED_COLOUR = "#9A9A9A"
 UNREAD_COLOUR = "#D8D8D8"
 ZONE_COLOUR = "#FFEFB8"
 OUTLINE_COLOUR = "#FFC20A"
+CT_OUTLINE_COLOUR, CT_COLOUR = "#00E5FF", "#008FA8"  # on the CT, and on white
 DECISION_COLOURS = {"positive": "#B2182B", "negative": "#2C5AA0", "indeterminate": "#555555"}
 FFR_STOPS = (
     (0.5, "#67001F"),

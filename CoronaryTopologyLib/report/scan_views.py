@@ -1,6 +1,6 @@
 """Cuts through the CT along and across a vessel, with the mask's outline on them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,9 +9,11 @@ from ..evaluation.result import Result
 from ..lumen.straightening import Frames, values_at
 from ..volumes.image import Image
 from ..volumes.mask import Mask
-from .palette import OUTLINE_COLOUR, ct_window
+from .courses import Course
+from .palette import CT_OUTLINE_COLOUR, OUTLINE_COLOUR, ct_window
 
 BARE_MASK_RANGE = (0.0, 1.6)
+SAME_SECTION_MM = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +23,8 @@ class Scan:
     mask: Mask
     cta: Image | None
     window: tuple[float, float]
+    course: Course | None = None
+    """The vessel whose lumen on the CT is outlined too."""
 
     @classmethod
     def of(cls, result: Result) -> "Scan | None":
@@ -31,6 +35,9 @@ class Scan:
             return cls(result.mask, None, BARE_MASK_RANGE)
         lumen_hu = values_at(result.cta, np.reshape(result.centrelines.prediction.points_ras_mm, (-1, 3)))
         return cls(result.mask, result.cta, ct_window(float(np.percentile(lumen_hu, 90)) if lumen_hu.size else 0))
+
+    def along(self, course: Course) -> "Scan":
+        return replace(self, course=course)
 
     @property
     def caption(self) -> str:
@@ -44,11 +51,30 @@ class Scan:
         along_mm, offsets_mm = frames.distance_mm, frames.offsets_mm(half_width_mm)
         along_mm = along_mm[(along_mm >= span_mm[0] - frames.step_mm) & (along_mm <= span_mm[1] + frames.step_mm)]
         self._draw(axes, along_mm, offsets_mm, frames.to_ras(along_mm, offsets_mm[:, None]))
+        if (discs := self._discs(frames)) is not None:
+            at_mm, x_mm, y_mm, radius_mm = discs
+            chord_mm = np.sqrt(np.where(radius_mm >= np.abs(y_mm), radius_mm**2 - y_mm**2, np.nan))
+            _outline(axes, at_mm, np.transpose([x_mm - chord_mm, x_mm + chord_mm]))
         axes.set_xlim(span_mm)
 
     def draw_across(self, axes: Axes, frames: Frames, distance_mm: float, half_width_mm: float) -> None:
         offsets_mm = frames.offsets_mm(half_width_mm)
         self._draw(axes, offsets_mm, offsets_mm, frames.to_ras(distance_mm, offsets_mm, offsets_mm[:, None]))
+        if (discs := self._discs(frames)) is not None:
+            at_mm, x_mm, y_mm, radius_mm = discs[:, np.abs(discs[0] - distance_mm).argmin()]
+            if abs(at_mm - distance_mm) <= SAME_SECTION_MM and radius_mm > 0:
+                angles = np.linspace(0, 2 * np.pi, 49)
+                _outline(axes, x_mm + radius_mm * np.cos(angles), y_mm + radius_mm * np.sin(angles))
+
+    def _discs(self, frames: Frames) -> np.ndarray | None:
+        """(4, N): how far along each section of the CT's lumen lies, its centre in that frame, and its radius."""
+        if self.course is None or (lumen := self.course.ct) is None:
+            return None
+        at_mm = np.array([frames.distance_of(point) for point in self.course.points_ras_mm])
+        at = np.rint(at_mm / frames.step_mm).astype(int)
+        offsets = lumen.centres_ras_mm - frames.centres_ras_mm[at]
+        x_mm, y_mm = ((offsets * axis[at]).sum(axis=1) for axis in (frames.normals, frames.binormals))
+        return np.array([at_mm, x_mm, y_mm, lumen.diameter_mm / 2])
 
     def _draw(self, axes: Axes, x_mm: np.ndarray, y_mm: np.ndarray, points_ras_mm: np.ndarray) -> None:
         inside = values_at(self.mask, points_ras_mm)
@@ -65,3 +91,7 @@ class Scan:
         if inside.min() < 0.5 < inside.max():
             axes.contour(x_mm, y_mm, inside, [0.5], colors=OUTLINE_COLOUR, linewidths=0.5)
         axes.set_axis_off()
+
+
+def _outline(axes: Axes, x_mm: np.ndarray, y_mm: np.ndarray) -> None:
+    axes.plot(x_mm, y_mm, color=CT_OUTLINE_COLOUR, linewidth=0.7, dashes=(4, 1.5), scalex=False, scaley=False)

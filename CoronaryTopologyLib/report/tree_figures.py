@@ -1,7 +1,7 @@
 """The whole tree, seen from outside. Like all our figures these use no pyplot, so they leave no global state."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -90,6 +90,29 @@ def ffr_figure(result: Result) -> Figure:
     return figure
 
 
+def first_page_figure(result: Result, numbered: Sequence[Finding]) -> Figure:
+    """Upright, to stand beside the table of segments. Like that table, it shows the CT's lumen once that is read."""
+    assert result.centrelines is not None
+    tree, title = result.centrelines.prediction, ffr_name(result.flow.model)
+    if ct := tree.ct:
+        radius_mm = [own if shown is None else shown for own, shown in zip(tree.radius_mm, ct.radius_mm, strict=True)]
+        tree, title = replace(tree, radius_mm=radius_mm, ffr=ct.ffr), "FFR through the CT's lumen"
+    figure = Figure(figsize=(4.2, 7.2), layout="constrained")
+    panels, em_mm = _panels(figure, result, upright=True)
+    for view, axes in zip(VIEWS, panels, strict=True):
+        greys = draw_ffr(axes, view, tree)
+        places = view.of([each.position_ras_mm for each in numbered])[:, :2]
+        axes.scatter(*places.T, 90, "none", edgecolors="black", linewidths=0.8)
+        labeller = Labeller(axes, em_mm, places, view.of(tree.points_ras_mm)[::2, :2])
+        for number, place in enumerate(places, start=1):
+            labeller.add(str(number), place[None], "bold")
+        _name_vessels(labeller, view, tree, result.flow.prediction.unsure_names, main_only=False)
+    draw_ffr_scale(figure, title, ax=panels, location="bottom", shrink=0.8, aspect=30, pad=0.01)
+    if greys:
+        figure.legend(handles=greys, loc="outside lower center", ncols=2, frameon=False, fontsize=9)
+    return figure
+
+
 def draw_ffr(axes: Axes, view: View, tree: Centreline) -> list[Patch]:
     """Returns the legend's entries for the greys that it used."""
     ffr = np.array(tree.ffr, float)
@@ -106,7 +129,7 @@ def draw_ffr(axes: Axes, view: View, tree: Centreline) -> list[Patch]:
 
 def draw_ffr_scale(figure: Figure, label: str, **placing: Any) -> None:
     bar = figure.colorbar(ScalarMappable(FFR_SCALE, FFR_COLOURS), label=label, extend="min", **placing)
-    bar.ax.axhline(POSITIVE_FFR, color="black")
+    (bar.ax.axhline if bar.orientation == "vertical" else bar.ax.axvline)(POSITIVE_FFR, color="black")
 
 
 def bounds(view: View, points_ras_mm: Sequence[object], margin_mm: float = MARGIN_MM) -> np.ndarray:
@@ -117,14 +140,23 @@ def bounds(view: View, points_ras_mm: Sequence[object], margin_mm: float = MARGI
     return (low + high) / 2 + np.array([-half, half])
 
 
-def _panels(figure: Figure, result: Result) -> tuple[list[Axes], float]:
+def _panels(figure: Figure, result: Result, *, upright: bool = False) -> tuple[list[Axes], float]:
     """A panel for each view, on one scale, and about how many mm a label is high on it."""
     assert result.centrelines is not None
     trees = result.centrelines
     points = trees.prediction.points_ras_mm + (trees.reference.points_ras_mm if trees.reference else [])
     boxes = [bounds(view, points) for view in VIEWS]
     widths_mm, heights_mm = np.transpose([high - low for low, high in boxes])
-    panels = list(figure.subplots(1, len(VIEWS), width_ratios=widths_mm))
+    if upright:
+        panels, size_mm = (
+            list(figure.subplots(len(VIEWS), height_ratios=heights_mm)),
+            (widths_mm.max(), heights_mm.sum()),
+        )
+    else:
+        panels, size_mm = (
+            list(figure.subplots(1, len(VIEWS), width_ratios=widths_mm)),
+            (widths_mm.sum(), heights_mm.max()),
+        )
     for view, axes, box in zip(VIEWS, panels, boxes, strict=True):
         axes.set(xlim=box[:, 0], ylim=box[:, 1], aspect="equal")
         axes.set_title(view.title, fontsize=10, color="0.35")
@@ -133,7 +165,7 @@ def _panels(figure: Figure, result: Result) -> tuple[list[Axes], float]:
     panels[0].plot([left, left + 20], [bottom] * 2, color="0.35")
     panels[0].text(left, bottom + 1, "20 mm", color="0.35", fontsize=9, va="bottom")
     room_pt = 72 * (figure.get_size_inches() - 1)
-    return panels, FONT_PT * max(widths_mm.sum() / room_pt[0], heights_mm.max() / room_pt[1])
+    return panels, FONT_PT * max(size_mm / room_pt)
 
 
 def _draw_tree(axes: Axes, view: View, tree: Centreline, colours: np.ndarray, scale: float = 1.0) -> None:

@@ -47,11 +47,11 @@ def vessel_figure(
         panels.append(figure.add_axes(box, xlim=span_mm))
     pressure, width = panels[:2]
     if scan:
-        scan.draw_lengthwise(panels[2], frames, span_mm, HALF_WIDTH_MM)
+        scan.along(course).draw_lengthwise(panels[2], frames, span_mm, HALF_WIDTH_MM)
     along_mm = np.array([frames.distance_of(point) for point in course.points_ras_mm])
-    _draw_profiles(pressure, width, along_mm, course)
+    _draw_profiles(pressure, width, along_mm, course, model)
     if model == "physiological":
-        zone = f"{GREY_ZONE_FFR:.2f} to {POSITIVE_FFR:.2f}"
+        zone = f"Grey zone, {GREY_ZONE_FFR:.2f} to {POSITIVE_FFR:.2f}"
         pressure.axhspan(GREY_ZONE_FFR, POSITIVE_FFR, color=palette.ZONE_COLOUR, lw=0, zorder=0, label=zone)
     pressure.set(ylim=(min(pressure.get_ylim()[0], 0.7), 1.02))
     pressure.set_xlabel("From the ostium (mm)", fontsize=9, labelpad=2)
@@ -63,20 +63,27 @@ def vessel_figure(
         axes.tick_params(labelsize=8)
     if marks:
         _draw_marks(panels[-1], (pressure, width), marks)
-    figure.legend(loc="lower center", ncols=7, frameon=False, fontsize=9, columnspacing=1.2, borderaxespad=0)
+    figure.legend(loc="lower center", ncols=8, frameon=False, fontsize=9, columnspacing=1.2, borderaxespad=0)
     return figure
 
 
-def _draw_profiles(pressure: Axes, width: Axes, along_mm: np.ndarray, course: Course) -> None:
+def _draw_profiles(pressure: Axes, width: Axes, along_mm: np.ndarray, course: Course, model: FlowModel) -> None:
     own = course.prediction
     for label, profile, colour, thickness in (
-        ("Prediction", own, palette.PREDICTION_COLOUR, 1.3),
+        ("Mask" if course.ct else "Prediction", own, palette.PREDICTION_COLOUR, 1.3),
+        ("CT's lumen", course.ct, palette.CT_COLOUR, 1.6),
         ("Reference", course.reference, palette.REFERENCE_COLOUR, 4),
     ):
         if profile:
             style: dict[str, Any] = {"color": colour, "linewidth": thickness, "zorder": 3 if profile is own else 2}
-            pressure.plot(along_mm, profile.read_ffr, label=label, **style)
-            width.plot(along_mm, profile.diameter_mm, **style)
+            width.plot(along_mm, profile.diameter_mm, label=label if profile is course.ct else None, **style)
+            if profile is not course.ct:
+                pressure.plot(along_mm, profile.read_ffr, label=label, **style)
+            elif model == "physiological":  # the CT's always is, and shares no axis with a calibrated one
+                pressure.plot(along_mm, profile.read_ffr, **style)
+    if ct := course.ct:
+        low, high = ct.diameter_mm - ct.error_mm, ct.diameter_mm + ct.error_mm
+        width.fill_between(along_mm, low, high, color=palette.CT_COLOUR, alpha=0.2, lw=0)
     _draw_unread(pressure, along_mm, own)
     for axes, missing, colour, label in (
         (pressure, np.isnan(own.ffr), palette.UNPERFUSED_COLOUR, "No flow"),

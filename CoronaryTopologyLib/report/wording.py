@@ -1,6 +1,6 @@
 """The words for a result, the same in the terminal, the report and Slicer."""
 
-from .decisions import ffr_table, flow_note, format_territory
+from .decisions import ffr_table, flow_note, format_region_ffr, format_territory
 from .headline import cautions, headline, names_note
 from .numbers import UNDEFINED, ffr_name, format_ffr, format_metric
 
@@ -13,6 +13,7 @@ __all__ = [
     "flow_note",
     "format_ffr",
     "format_metric",
+    "format_region_ffr",
     "format_territory",
     "headline",
     "names_note",
