@@ -51,6 +51,10 @@ class MaskMaker:
         self.scans_left = 1
         self._model: LoadedModel | None = None
 
+    @property
+    def description(self) -> str:
+        return self.info.description + ", with --fast" * self.fast
+
     def load(self) -> "LoadedModel":
         from .segmentation.inference import LoadedModel
 

@@ -1,20 +1,26 @@
 """The run command."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..cohort.executors import Executor
 from ..errors import InputError
 from ..progress import Progress
 from ..report.console import friendly_errors, progress_bar, say, warn
 from ..segmentation.named import DEFAULT_MODEL, model_path
-from ..settings import CONNECTEDNESS, Settings
+from ..settings import CONNECTEDNESS, SETTINGS, Settings
 from . import options
+from .cohort import SchedulerOption, executor_for
 from .segment import FAST_HELP, CheckpointOption
 
 if TYPE_CHECKING:
     from ..segmenting import MaskMaker
+
+Make = Callable[[Progress], "MaskMaker"]
 
 
 @options.with_settings(lambda setting: setting.group != CONNECTEDNESS)
@@ -29,24 +35,78 @@ def run(
     ] = None,
     fast: Annotated[bool | None, typer.Option(help=f"{FAST_HELP} By default it is on if there is no GPU.")] = None,
     dicom: Annotated[bool, typer.Option("--dicom", help="Also write a DICOM SEG and a DICOM report.")] = False,
+    jobs: Annotated[int, typer.Option(min=-1, help="For a folder: masks evaluated at once; -1 is one a core.")] = 1,
+    scheduler: SchedulerOption = None,
     *,
     settings: Settings,
 ) -> None:
-    """From a study to its report: choose the series, segment, mend, and check against the CT."""
+    """From a study to its report: choose the series, segment, mend, and check against the CT.
+
+    A folder of studies gives a registry, and exits with 1 if one failed.
+    """
+    from ..running.finding import find_studies
+
+    with friendly_errors():
+        if out.resolve().is_relative_to(study.resolve()):
+            raise InputError(f"{out} lies in {study}, where its files would be taken for scans. Choose another --out.")
+        studies, notes = find_studies(study)
+        make = partial(_maker, checkpoint, fast)
+        if studies:
+            _run_many(studies, notes, out, make, series, dicom, executor_for(settings, jobs, scheduler), settings)
+        else:
+            _run_one(study, out, make, series, dicom, settings)
+
+
+def _run_one(path: Path, out: Path, make: Make, series: str | None, dicom: bool, settings: Settings) -> None:
     from ..report.terminal import print_summary
     from ..running.study import run_study
     from ..volumes.study import Study
 
-    with friendly_errors(), progress_bar() as progress:
-        if out.resolve().is_relative_to(study.resolve()):
-            raise InputError(f"{out} lies in {study}, where its files would be taken for scans. Choose another --out.")
+    with progress_bar() as progress:
         progress(0, "Reading the study")
-        chosen = Study.at(study, series)
-        if chosen.why:
-            say(chosen.why)
-        assert chosen.cta  # a scan that cannot be read is refused before a model is downloaded
-        result, written = run_study(chosen, _maker(checkpoint, fast, progress), out, settings, dicom, progress)
+        study = Study.at(path, series)
+        if study.why:
+            say(study.why)
+        _ = study.cta  # a scan that cannot be read is refused before a model is downloaded
+        result, written = run_study(study, make(progress), out, settings, dicom, progress)
     print_summary(result, written)
+
+
+def _run_many(
+    studies: dict[str, Path],
+    notes: list[str],
+    out: Path,
+    make: Make,
+    series: str | None,
+    dicom: bool,
+    executor: Executor,
+    settings: Settings,
+) -> None:
+    from ..cohort.cases_table import cohort_files
+    from ..cohort.outcome import exit_code
+    from ..cohort.pages.summary import write_cohort
+    from ..cohort.pages.terminal import logged_progress, print_outcomes
+    from ..cohort.runner import run_cohort
+    from ..cohort.scoring import Scoring
+    from ..outputs import claimed
+    from ..running.registry import Preparation
+
+    if any(each.of_one_case and getattr(settings, name) for name, each in SETTINGS.items()):
+        raise InputError("A position belongs to one case. Run that study on its own.")
+    files = cohort_files(out, list(studies.values()))
+    for note in notes:
+        warn(note)
+    with claimed(out):
+        with logged_progress() as progress:
+            maker = make(progress)
+        with logged_progress() as progress:
+            pairs = Preparation(studies, maker, out, settings, series, dicom, progress).pairs()
+        with logged_progress() as progress:
+            scoring = Scoring(settings=settings, report=True)
+            outcomes = run_cohort(pairs, out, scoring, executor=executor, progress=progress)
+        write_cohort(outcomes, files, [*notes, f"The masks were made by {maker.description}, and then mended."])
+    print_outcomes(outcomes, out)
+    raise typer.Exit(exit_code(outcomes))
 
 
 def _maker(checkpoint: str, fast: bool | None, progress: Progress) -> "MaskMaker":

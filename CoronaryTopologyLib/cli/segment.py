@@ -75,7 +75,7 @@ def _segment_one(maker: "MaskMaker", cta: Path, out: Path, probability: Path | N
     done = maker.write(cta, out, probability, progress)
     for note in done.notes:
         warn(note)
-    console.print(f"Wrote {out}: {done.volume_ml:.1f} mL of vessel ({maker.info.description}).", soft_wrap=True)
+    console.print(f"Wrote {out}: {done.volume_ml:.1f} mL of vessel ({maker.description}).", soft_wrap=True)
 
 
 def _segment_folder(maker: "MaskMaker", folder: Path, out: Path, probability: Path | None, progress: Progress) -> None:
@@ -101,7 +101,7 @@ def _segment_folder(maker: "MaskMaker", folder: Path, out: Path, probability: Pa
             warn(note)
         failed = _segment_cases(maker, {case: files[case] for case in files if case not in kept}, progress)
     counts = f"{len(files) - len(kept) - len(failed)} segmented, {len(kept)} already done, {len(failed)} failed"
-    console.print(f"{out}: {counts} ({maker.info.description}).", soft_wrap=True)
+    console.print(f"{out}: {counts} ({maker.description}).", soft_wrap=True)
     if failed:
         raise SystemExit(1)
 

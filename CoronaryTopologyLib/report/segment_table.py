@@ -109,7 +109,7 @@ class _Tree:
 
 
 def _cover(row: Row, tree: _Tree, nodes: list[int]) -> None:
-    """How much of it can be judged at all. A thin or an absent branch counts neither way; a main artery must be seen."""
+    """How much of it can be judged. A thin or an absent branch counts neither way; a main artery must be seen."""
     line = tree.line
     reached = [node for node in nodes if line.ffr[node] is not None]
     wide = [node for node in reached if line.read[node]]

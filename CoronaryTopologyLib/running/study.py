@@ -109,6 +109,6 @@ def _history(study: Study, maker: MaskMaker, done: Repair) -> dict[str, str | No
     joins = sum(each.status == "joined" for each in done.joins)
     return {
         "series": study.why,
-        "model": maker.info.description + ", with --fast" * maker.fast,
+        "model": maker.description,
         "mending": f"{joins or 'no'} gap{'s' * (joins != 1)} in {NETWORK_MASK} joined along the CT",
     }

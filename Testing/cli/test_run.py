@@ -1,3 +1,4 @@
+import csv
 import json
 import shutil
 from pathlib import Path
@@ -10,10 +11,12 @@ from typer.testing import CliRunner
 from CoronaryTopologyLib import read_mask, read_result
 from CoronaryTopologyLib.cli.main import app
 from CoronaryTopologyLib.phantom.heart import make_phantom
+from CoronaryTopologyLib.running.finding import find_studies
 from CoronaryTopologyLib.segmentation import windows
 from CoronaryTopologyLib.segmentation.checkpoint import PHANTOM_CHECKPOINT
 from CoronaryTopologyLib.segmentation.inference import LoadedModel
 from Testing.segmentation.server import serving
+from Testing.training.cases import AFFINE, fork, save
 from Testing.volumes.dicom_files import ct_slices, saved
 
 
@@ -79,7 +82,6 @@ def test_again_it_keeps_the_networks_mask_and_can_add_dicom(finished, zipped, tm
 
 
 def test_a_study_in_which_nothing_is_found_is_not_cleared(finished, tmp_path, monkeypatch):
-    """Nor is the earlier study's DICOM, or any of its report, left beside it."""
     monkeypatch.setattr(windows, "sliding_window_inference", lambda volume, *_, **__: volume - 9)
     values = np.full((30, 30, 20), -80, np.int16)
     values[2:28, 2:28] = 400
@@ -96,3 +98,66 @@ def test_a_mistake_is_found_before_the_model_is_fetched(study, cause, tmp_path, 
     with serving(b"", tmp_path / "cache", monkeypatch) as record:
         outcome = run(tmp_path / study, tmp_path / "out")
     assert (outcome.exit_code, cause in outcome.output, record.asked) == (2, True, [])
+
+
+def slices_of(seed, patient, number=3, **tags):
+    """A fork, beside a pool of blood."""
+    values = np.pad(fork(seed)[0], ((0, 28), (0, 0), (0, 0)), constant_values=-80)
+    values[-22:] = 190
+    return ct_slices(values, AFFINE, number, PatientID=patient, **tags)
+
+
+def test_a_folder_of_studies_gives_a_registry_that_resumes(tmp_path, monkeypatch):
+    def threshold(volume, *_, **__):
+        segmented.append(volume)
+        return volume - 0.55
+
+    segmented, studies, out = [], tmp_path / "studies", tmp_path / "out"
+    monkeypatch.setattr(windows, "sliding_window_inference", threshold)
+    monkeypatch.setattr("CoronaryTopologyLib.report.case_page.case_page", lambda result: result.inputs["cta"])
+    phases = [slices_of(seed, "a", NominalPercentageOfCardiacPhase=at) for seed, at in ((1, 40), (2, 75))]
+    saved(studies / "a", phases[0] + phases[1])
+    shutil.make_archive(studies / "=b", "zip", saved(tmp_path / "b", slices_of(3, "b")))
+    (studies / "c.zip").write_text("cut off")
+    (studies / "list.txt").write_text("mine")
+
+    def rows(*options):
+        outcome = run(studies, out, "--checkpoint", "phantom", *options)
+        assert "list.txt" in outcome.output
+        with (out / "cases.csv").open(encoding="utf-8-sig") as file:
+            return outcome.exit_code, {row["case"].lstrip("'"): row["status"] for row in csv.DictReader(file)}
+
+    assert (rows(), len(segmented)) == ((1, {"a": "ok", "=b": "ok", "c": "error"}), 2)
+    assert (out / "results/a/report.html").read_text() == "series 3 (75%)"
+    assert "is in diastole" in read_result(out / "results/a/result.json").warnings[0]
+    assert str(tmp_path) not in (out / "cases.csv").read_text(encoding="utf-8")
+    mask = (out / "masks/a.nii.gz").read_bytes()
+
+    (studies / "c.zip").unlink()
+    save(fork(4)[0], studies / "c.nii.gz")
+    assert (rows(), len(segmented)) == ((0, {"a": "ok", "=b": "ok", "c": "ok"}), 3)
+    (studies / "c.nii.gz").unlink()
+    assert (rows("--dicom"), len(segmented)) == ((0, {"a": "ok", "=b": "ok"}), 3)
+    assert pydicom.dcmread(out / "dicom/=b/seg.dcm").PatientID == "b"
+    assert (out / "masks/a.nii.gz").read_bytes() == mask  # which a reader's verdict is tied to
+
+
+@pytest.mark.parametrize(
+    ("layout", "cases"),
+    [
+        ({".": "a"}, []),
+        ({"DICOM/1/2": "a", "viewer/help.txt": None}, []),
+        ({"series 1": "a", "series 2": "a", "mask.nii.gz": None}, []),
+        ({"10": "a", "9/series": "b", "notes/help.txt": None}, ["9", "10"]),
+        ({"1": "a", "2.zip": None}, ["1", "2"]),
+        ({"1/img.nii.gz": None, "1/label.nii.gz": None}, ["1"]),
+    ],
+)
+def test_one_study_is_told_from_a_folder_of_them(layout, cases, tmp_path):
+    for name, patient in layout.items():
+        if patient:
+            saved(tmp_path / name, ct_slices(np.zeros((4, 4, 2)), AFFINE, PatientID=patient))
+        else:
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).touch()
+    assert list(find_studies(tmp_path)[0]) == cases
