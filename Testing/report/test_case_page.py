@@ -2,8 +2,11 @@
 
 import re
 from dataclasses import replace
+from io import BytesIO
+from unicodedata import normalize
 
 import numpy as np
+from pypdf import PdfReader
 
 from CoronaryTopologyLib import Mask, evaluate, read_cta, read_result, write_result
 from CoronaryTopologyLib.metrics.table import METRICS
@@ -44,10 +47,29 @@ def test_a_damaged_case_leads_with_its_findings_and_their_pictures(tmp_path, ope
     assert "The CT suggests that the artery is open" in page.locator(".finding").first.inner_text()
     for written in (page.inner_text("html"), (tmp_path / "result.json").read_text(encoding="utf-8")):
         assert not [each for each in (*IDENTIFIERS.values(), slices[0].SeriesInstanceUID) if each in written]
+    assert "where perfused" in page.locator("#regions tr", has_text="LAD").inner_text()
 
     page.emulate_media(media="print")
     page.set_viewport_size({"width": 680, "height": 900})  # A4 within its margins
     assert page.evaluate("document.documentElement.scrollWidth") <= 680
+    for paper in ("A4", "Letter"):
+        check_printed(page, paper)
+
+
+def check_printed(page, paper):
+    """The first sheet has the conclusion, the tree and every segment, and no word or picture is lost on any."""
+    sheets = PdfReader(BytesIO(page.pdf(format=paper))).pages
+    texts = [squeezed(each.extract_text()) for each in sheets]
+    for part in page.locator("h1, #category, #segments tr, #inputs").all_inner_texts():
+        assert squeezed(part) in texts[0]
+    assert (len(sheets[0].images), texts[1].startswith("Findings")) == (1, True)
+    assert sum(len(each.images) for each in sheets) == page.locator("img").count()
+    assert not [word for word in page.inner_text("main").split() if squeezed(word) not in "".join(texts)]
+    assert all("notamedicaldevice" in text for text in texts)
+
+
+def squeezed(text):
+    return "".join(normalize("NFKC", text).split())
 
 
 def test_the_calibrated_model_is_labelled_wherever_it_is_shown(tmp_path, open_page):
@@ -62,5 +84,5 @@ def test_an_empty_mask_is_reported_and_a_users_name_stays_text(tmp_path, open_pa
     empty = replace(Mask.from_array(np.zeros((9, 9, 9)), np.eye(4) / [2, 2, 2, 1]), name=name, notes=(name,))
     page = opened(evaluate(empty), tmp_path, open_page)
     assert page.inner_text("h1").startswith("The segmentation is empty")
-    assert page.locator("dd").first.inner_text() == page.locator(".warnings li").first.inner_text() == name
+    assert page.locator("#inputs dd").first.inner_text() == page.locator(".warnings li").first.inner_text() == name
     assert page.locator("b").count() == 0
