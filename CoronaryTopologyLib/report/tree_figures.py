@@ -96,7 +96,7 @@ def first_page_figure(result: Result, numbered: Sequence[Finding]) -> Figure:
     tree, title = result.centrelines.prediction, ffr_name(result.flow.model)
     if ct := tree.ct:
         radius_mm = [own if shown is None else shown for own, shown in zip(tree.radius_mm, ct.radius_mm, strict=True)]
-        tree, title = replace(tree, radius_mm=radius_mm, ffr=ct.ffr), "FFR through the CT's lumen"
+        tree, title = replace(tree, radius_mm=radius_mm, ffr=ct.ffr), "FFR"
     figure = Figure(figsize=(4.2, 7.2), layout="constrained")
     panels, em_mm = _panels(figure, result, upright=True)
     for view, axes in zip(VIEWS, panels, strict=True):

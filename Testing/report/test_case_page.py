@@ -47,6 +47,8 @@ def test_a_damaged_case_leads_with_its_findings_and_their_pictures(tmp_path, ope
     assert "The CT suggests that the artery is open" in page.locator(".finding").first.inner_text()
     for written in (page.inner_text("html"), (tmp_path / "result.json").read_text(encoding="utf-8")):
         assert not [each for each in (*IDENTIFIERS.values(), slices[0].SeriesInstanceUID) if each in written]
+    assert "the mask has 6" in page.locator("#segments tr", has_text="mid RCA").inner_text()  # the CT has no stenosis
+    assert page.inner_text("#category").startswith("CAD-RADS stenosis category N:")  # for what lies beyond the gap
     assert "where perfused" in page.locator("#regions tr", has_text="LAD").inner_text()
 
     page.emulate_media(media="print")
@@ -62,7 +64,7 @@ def check_printed(page, paper):
     texts = [squeezed(each.extract_text()) for each in sheets]
     for part in page.locator("h1, #category, #segments tr, #inputs").all_inner_texts():
         assert squeezed(part) in texts[0]
-    assert (len(sheets[0].images), texts[1].startswith("Findings")) == (1, True)
+    assert (len(sheets[0].images), "Findings" in texts[0], "Findings" in texts[1]) == (1, False, True)
     assert sum(len(each.images) for each in sheets) == page.locator("img").count()
     assert not [word for word in page.inner_text("main").split() if squeezed(word) not in "".join(texts)]
     assert all("notamedicaldevice" in text for text in texts)

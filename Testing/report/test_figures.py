@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
 from matplotlib.text import Text
 from scipy.spatial import KDTree
 
@@ -111,6 +112,24 @@ def test_the_cross_sections_show_the_lumen_that_the_mask_lacks(alone):
     for axes in sections:
         hu = axes.images[0].get_array()
         assert hu[17:24, 17:24].max() > 200
+
+
+def test_where_the_mask_is_pinched_the_cts_outline_and_curves_are_those_of_the_true_lumen(alone):
+    rca = next(each for each in phantom().vessels if each.name == "RCA")
+    true_mm, course = rca.radii_mm[rca.sample_at(0.33)], Courses(alone).main["RCA"]
+    frames, scan = Frames.along(course.points_ras_mm), Scan.of(alone)
+    at_mm = frames.distance_of(point_on(phantom(), "RCA", 0.33))
+    pressure, width, strip = vessel_figure(course, frames, scan, [], "physiological").axes
+    scan.along(course).draw_across(across := Figure().subplots(), frames, at_mm, 5)
+
+    def there(axes):
+        return [np.interp(at_mm, *each.get_data()) for each in axes.lines[:2]]
+
+    assert there(width) == pytest.approx([0.4 * 2 * true_mm, 2 * true_mm], abs=0.4)
+    assert there(strip) == pytest.approx([-true_mm, true_mm], abs=0.5)
+    assert np.hypot(*across.lines[0].get_data()) == pytest.approx(true_mm, abs=0.5)
+    by_mask, by_ct = (np.nanmin(each.get_ydata()) for each in pressure.lines[:2])
+    assert by_ct > by_mask + 0.05
 
 
 def test_a_pullback_marks_where_reading_stops():
