@@ -14,9 +14,8 @@ from ..mending.files import mended_files
 from ..outputs import FileSet, withdraw, writing
 from ..progress import Progress, silent
 from ..segmenting import MaskMaker
-from ..settings import Settings
 from ..volumes.study import Study
-from .study import SEG, SR, check_dicom, segment_and_mend, write_dicom
+from .study import SEG, SR, RunOptions, check_dicom, segment_and_mend, write_dicom
 
 NETWORK_MASKS, MASKS, DICOM = "network-masks", "masks", "dicom"
 SOURCE = ("mending/**/*.*",)
@@ -27,9 +26,7 @@ class Preparation:
     studies: Mapping[str, Path]
     maker: MaskMaker
     out: Path
-    settings: Settings
-    series: str | None = None
-    dicom: bool = False
+    options: RunOptions
     progress: Progress = silent
 
     def pairs(self) -> list[Pair]:
@@ -57,7 +54,7 @@ class Preparation:
             self.progress((number + fraction) / len(self.studies), f"{pair.case}: {step}")
 
         progress(0, "Reading the study")
-        made_with = self.maker.recipe, self.series, self.settings, self.dicom, store.code_digest(patterns=SOURCE)
+        made_with = self.maker.recipe, self.options, store.code_digest(patterns=SOURCE)
         fingerprint = store.fingerprint_of(made_with, self.studies[pair.case])
         folder = self.out / ".resume" / store.file_name(pair.case)
         outputs = self._network_mask(pair.case), masks.main, dicoms.main
@@ -67,19 +64,19 @@ class Preparation:
         return Outcome(pair, "ok", detail=made)
 
     def _make(self, case: str, progress: Progress) -> dict[str, Any]:
-        study, (masks, dicoms) = Study.at(self.studies[case], self.series), self._files(case)
+        study, (masks, dicoms) = Study.at(self.studies[case], self.options.series), self._files(case)
         masks.check(*masks.others)
-        if self.dicom:
+        if self.options.dicom:
             check_dicom(study)
             dicoms.check(SR)
-        mended = segment_and_mend(study, self.maker, self._network_mask(case), [masks, dicoms], self.settings, progress)
+        mended = segment_and_mend(study, self.maker, self._network_mask(case), [masks, dicoms], self.options, progress)
         notes = [*filter(None, [study.why]), *mended.notes]
-        if not self.dicom:
+        if not self.options.dicom:
             withdraw(dicoms)
-        with writing(masks, *[dicoms] * self.dicom) as scratches:
+        with writing(masks, *[dicoms] * self.options.dicom) as scratches:
             mended.write(study, scratches[0] / masks.main.name)
-            if self.dicom:
-                result = evaluate(mended.labels.mask, cta=study.cta, settings=self.settings)
+            if self.options.dicom:
+                result = evaluate(mended.labels.mask, cta=study.cta, settings=self.options.settings)
                 notes += write_dicom(study, result, scratches[1])
         return {"series": study.series, "notes": notes}
 

@@ -25,6 +25,14 @@ NETWORK_MASK, MASK, SEG, SR = "network-mask.nii.gz", "mask.nii.gz", "seg.dcm", "
 SEGMENTED, MENDED = 0.85, 0.9  # of the progress
 
 
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    settings: Settings
+    series: str | None = None
+    refine: bool = False
+    dicom: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Mended:
     labels: LabelMap
@@ -38,10 +46,10 @@ class Mended:
 
 
 def run_study(
-    study: Study, maker: MaskMaker, out: Path, settings: Settings, dicom: bool = False, progress: Progress = silent
+    study: Study, maker: MaskMaker, out: Path, options: RunOptions, progress: Progress = silent
 ) -> tuple[Result, list[Path]]:
     """Returns the files too. A mask that this model has made of this study is not made again."""
-    network = out / NETWORK_MASK
+    network, dicom = out / NETWORK_MASK, options.dicom
     results, masks = result_files(out, [study.path]), mended_files(out / MASK, network, study.path)
     dicoms = FileSet(out / SEG, inputs=[study.path])
     with claimed(out):
@@ -50,9 +58,9 @@ def run_study(
         if dicom:
             check_dicom(study)
             dicoms.check(SR)
-        mended = segment_and_mend(study, maker, network, [results, masks, dicoms], settings, progress)
+        mended = segment_and_mend(study, maker, network, [results, masks, dicoms], options, progress)
         progress(MENDED, "Checking the mask against the CT")
-        result = evaluate(mended.labels.mask, cta=study.cta, settings=settings)
+        result = evaluate(mended.labels.mask, cta=study.cta, settings=options.settings)
         result = replace(
             result,
             inputs=result.inputs | {"prediction": MASK} | _history(study, maker, mended.done),
@@ -72,7 +80,7 @@ def run_study(
 
 
 def segment_and_mend(
-    study: Study, maker: MaskMaker, network: Path, made_from_it: list[FileSet], settings: Settings, progress: Progress
+    study: Study, maker: MaskMaker, network: Path, made_from_it: list[FileSet], options: RunOptions, progress: Progress
 ) -> Mended:
     """What was made from an earlier mask of the network's goes with that mask."""
     segmented = maker.update(study, network, progress=lambda fraction, step: progress(SEGMENTED * fraction, step))
@@ -81,7 +89,7 @@ def segment_and_mend(
             withdraw(files)
     progress(SEGMENTED, "Mending")
     found = read_label_map(network)
-    done = repair(found.mask, study.cta, settings=settings)
+    done = repair(found.mask, study.cta, refine=options.refine, settings=options.settings)
     return Mended(found.spread_to(done.mask), done, segmented.notes)
 
 
@@ -110,5 +118,6 @@ def _history(study: Study, maker: MaskMaker, done: Repair) -> dict[str, str | No
     return {
         "series": study.why,
         "model": maker.description,
-        "mending": f"{joins or 'no'} gap{'s' * (joins != 1)} in {NETWORK_MASK} joined along the CT",
+        "mending": f"{joins or 'no'} gap{'s' * (joins != 1)} in {NETWORK_MASK} joined along the CT"
+        + "; redrawn at the CT's lumen" * bool(done.refinement),
     }

@@ -72,11 +72,12 @@ def test_a_zipped_study_gives_a_report_from_its_diastolic_phase(finished, heart)
     assert "Roe_Jane" not in page
 
 
-def test_again_it_keeps_the_networks_mask_and_can_add_dicom(finished, zipped, tmp_path, monkeypatch):
+def test_again_it_keeps_the_networks_mask_and_can_refine_it_and_add_dicom(finished, zipped, tmp_path, monkeypatch):
     monkeypatch.setattr(LoadedModel, "__call__", lambda *_, **__: pytest.fail("segmented again"))
     monkeypatch.setattr("CoronaryTopologyLib.report.case_page.case_page", lambda result: "")
     out = shutil.copytree(finished[0], tmp_path / "out")
-    assert run(zipped, out, "--checkpoint", "phantom", "--fast", "--dicom").exit_code == 0
+    assert run(zipped, out, "--checkpoint", "phantom", "--fast", "--dicom", "--refine").exit_code == 0
+    assert len(read_mask(out / "network-mask.nii.gz").voxels - read_mask(out / "mask.nii.gz").voxels) > 0
     assert len(read_mask(out / "seg.dcm").voxels) == len(read_mask(out / "mask.nii.gz").voxels)
     assert pydicom.dcmread(out / "sr.dcm").PatientID == "007"
 
