@@ -89,8 +89,10 @@ def segment_and_mend(
             withdraw(files)
     progress(SEGMENTED, "Mending")
     found = read_label_map(network)
-    done = repair(found.mask, study.cta, refine=options.refine, settings=options.settings)
-    return Mended(found.spread_to(done.mask), done, segmented.notes)
+    settings = replace(options.settings, stents_ras_mm=())  # a lesion may get no flow until a gap is joined
+    done = repair(found.mask, study.cta, refine=options.refine, settings=settings)
+    notes = (each for each in done.warnings if each not in done.after.warnings)
+    return Mended(found.spread_to(done.mask), done, (*segmented.notes, *notes))
 
 
 def check_dicom(study: Study) -> None:
