@@ -22,7 +22,7 @@ SCORING = ("filelock>=3.13", "isal>=1.9", "jinja2>=3.1", "matplotlib>=3.8", "nib
 SVZEROD = ("svzerod>=3.0",)
 DICOM = ("highdicom>=0.27", "pydicom>=3.0", "python-gdcm>=3.0.24")
 TORCH = "torch>=2.6"
-SEGMENTING = (TORCH, "einops>=0.7", "monai>=1.5", "safetensors>=0.4")
+SEGMENTING = (TORCH, "einops>=0.7", "monai>=1.5", "pooch>=1.8", "safetensors>=0.4")
 NNUNET = ("nnunetv2>=2.6",)
 INSTALLED_AS = {NNUNET[0]: "nnunetv2==2.6.0"}  # later ones bring a torchvision that may not suit this torch
 SLICERS_OWN = ("numpy", "scipy", "SimpleITK", "vtk")

@@ -11,9 +11,11 @@ from rich.text import Text
 from ..evaluation.result import Result
 from ..metrics.table import METRICS
 from . import wording
+from .cad_rads import stenosis_category
 from .console import console, warn
 from .kinds import KINDS, listed
 from .numbers import format_position
+from .segment_table import segment_rows
 
 SHOWN_FINDINGS = 8
 SHOWN_METRICS = ("dice", "cldice", "hd95_mm", "bcs", "bcr", "betti0", "perfused_fraction")
@@ -23,6 +25,8 @@ def print_summary(result: Result, written: list[Path]) -> None:
     console.print(wording.headline(result), style="bold", soft_wrap=True)
     if names := wording.names_note(result):
         console.print(names, soft_wrap=True)
+    if category := stenosis_category(result, segment_rows(result)):
+        console.print(str(category), soft_wrap=True)
     findings = listed(result)
     for number, each in enumerate(findings[:SHOWN_FINDINGS], start=1):
         heading = Text.assemble(
