@@ -7,7 +7,7 @@ from functools import cache
 from typer.testing import CliRunner
 
 from CoronaryTopologyLib.cli.main import app
-from CoronaryTopologyLib.phantom.heart import make_phantom
+from CoronaryTopologyLib.phantom.heart import Stenosis, make_phantom
 from CoronaryTopologyLib.volumes.writing import write_mask
 from Testing.cuts import erase_ball
 
@@ -17,6 +17,12 @@ COMMAND = [sys.executable, "-c", "from CoronaryTopologyLib.cli.main import app; 
 @cache
 def phantom(seed):
     return make_phantom(seed, spacing_mm=0.8)
+
+
+@cache
+def narrowed_lad(stenosis):
+    """Fine enough for a throat to be read."""
+    return make_phantom(0, spacing_mm=0.5, stenoses=[Stenosis("LAD", stenosis, 0.16)])
 
 
 def cut_rca(seed):

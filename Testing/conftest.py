@@ -47,8 +47,9 @@ def open_page(browser):
     page.on("pageerror", lambda error: problems.append(str(error)))
     page.on("request", lambda request: request.url in opened or problems.append(request.url))
 
-    def open_file(path):
-        opened.add(path.as_uri())
+    def open_file(path, beside=None):
+        """Its links may lead to the pages in the folder `beside`."""
+        opened.update(each.as_uri() for each in (path, *(beside.rglob("*.html") if beside else ())))
         page.goto(path.as_uri())
         return page
 

@@ -38,8 +38,8 @@ DOUBTS = {
     ),
     "unlike_a_heart": Kind("case", "hides", "the vessels do not lie as a heart's do, so the ostia are a guess"),
     "ct_unread": Kind("case", "hides", "the CT could not check the mask, since {cause}"),
-    "gap": Kind("artery", "hides", "a gap in the {artery} may hide a tight stenosis or an occlusion"),
-    "truncated": Kind("artery", "hides", "the {artery} ends early, and the missing part cannot be judged"),
+    "gap": Kind("artery", "hides", "a gap in {vessel} may hide a tight stenosis or an occlusion"),
+    "truncated": Kind("artery", "hides", "{vessel} ends early, and the missing part cannot be judged"),
     "runs_on": Kind("artery", "hides", "on the CT the {site} runs on for {length_mm:.0f} mm beyond the mask's end"),
     "no_vessel": Kind("artery", "hides", "the CT shows no lumen in the last {length_mm:.0f} mm of the mask's {site}"),
     "unseen": Kind("artery", "hides", "the CT cannot show {length_mm:.0f} mm of the {site}"),
@@ -85,7 +85,8 @@ class Doubt:
     def clause(self) -> str:
         side = "right" if self.artery == "RCA" else "left"
         place = "R,A,S " + ",".join(f"{each:.0f}" for each in self.place or ())
-        return self.kind.sentence.format(artery=self.artery, side=side, place=place, **self.details)
+        details = {"vessel": f"the {self.artery}"} | self.details
+        return self.kind.sentence.format(artery=self.artery, side=side, place=place, **details)
 
     def bears_on(self, artery: Artery) -> bool:
         passes_down = self.artery == "LM" and artery != "RCA" and self.kind.scope != "territory"

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..findings.values import Break
 from ..flow.values import Decision, Territory, TreeFlow
-from ..settings import POSITIVE_FFR, Artery
+from ..settings import ARTERIES, POSITIVE_FFR, Artery
 from .doubts import DOUBTS, Doubt
 
 LEAST_CUT_OFF_MM = 10.0
@@ -17,10 +17,16 @@ MOST_CHANCE = 0.25
 
 def doubts_of_breaks(breaks: Iterable[Break]) -> list[Doubt]:
     return [
-        Doubt("truncated" if each.kind == "truncated" else "gap", each.territory)
+        Doubt("truncated" if each.kind == "truncated" else "gap", each.territory, _side_branch(each))
         for each in breaks
         if each.cut_off_mm >= LEAST_CUT_OFF_MM
     ]
+
+
+def _side_branch(found: Break) -> dict[str, str]:
+    if found.place is None or found.place.branch in ARTERIES:
+        return {}
+    return {"vessel": f"a branch of the {found.territory}"}
 
 
 def decide(flow: TreeFlow, doubts: list[Doubt], ct_checked: bool = False) -> TreeFlow:

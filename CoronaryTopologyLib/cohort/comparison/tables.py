@@ -11,12 +11,12 @@ from ..measures import FFR_ERRORS, MEASURES, YES_OR_NO
 from ..outcome import Outcome
 from ..pages.scores import Score
 from ..paired_tests import ALPHA, DECIMALS
-from ..scoreboard import Scoreboard
+from ..scoreboard import LEAST_WORST_FFR_ERROR, Scoreboard
 
 USUAL = (
     *("dice", "surface_dice", "hd95_mm", "cldice"),
     *("betti0_error", "betti1_error", "bcs", "perfused_fraction"),
-    *("centreline_overlap", *YES_OR_NO),
+    *("breaks", "centreline_overlap", *YES_OR_NO),
     *FFR_ERRORS,
 )
 USUAL_FOR_SUBGROUPS = ("dice", "hd95_mm", "betti0_error", "perfused_fraction")
@@ -125,6 +125,10 @@ def _gaps(board: Scoreboard, keys: Sequence[str]) -> list[str]:
     lacking = {MEASURES[key].label: board.given_worst[key] & ~void for key in keys if key in board.values}
     if some := [f"{label} ({_by_method(board, marks)})" for label, marks in lacking.items() if marks.any()]:
         said.append(f"The worst score stands in where a prediction has none: {'; '.join(some)}.")
+    if any(lacking[MEASURES[key].label].any() for key in FFR_ERRORS if MEASURES[key].label in lacking):
+        said.append(
+            f"An artery that is cut to a stump has no FFR error, and counts as at least {LEAST_WORST_FFR_ERROR}."
+        )
     counts = {MEASURES[key].label: board.samples(key).shape[1] for key in keys}
     if fewer := [f"{label} ({count:,})" for label, count in counts.items() if count < len(board.cases)]:
         said.append(f"Defined on fewer cases: {'; '.join(fewer)}.")

@@ -63,7 +63,7 @@ class Scatter:
     def dots(self, outcomes: Sequence[Outcome], *, agreeing: bool) -> str:
         """One SVG path for all, which a browser draws far faster than a circle for each."""
         chosen = [each for each in outcomes if bool(each.values.get("decision_agreement")) == agreeing]
-        places = {f"M{self.axis.at(x)} {100 - self.axis.at(y):.1f}h0": None for x, y in _points(chosen, self.columns)}
+        places = {f"M{self.axis.at(x)} {100 - self.axis.at(y):.1f}h.1": None for x, y in _points(chosen, self.columns)}
         return "".join(places)
 
 

@@ -12,10 +12,12 @@ Sketch = dict[str, Any]
 
 MARGIN_MM = 12
 MARKED_BREAKS, MARKED_NARROWINGS = 30, 12
-LABEL_MM = np.array([7.0, 6.5])
+LABEL_MM = np.array([8.5, 8.5])
 """A label of two digits, or a marker, needs this width and height to itself."""
 _TURNS = np.radians(-30 + 30 * np.arange(12))
-OFFSETS = np.concatenate([reach * np.column_stack([np.cos(_TURNS), np.sin(_TURNS)]) for reach in (9.5, 16, 23, 30, 38)])
+OFFSETS = np.concatenate(
+    [reach * np.column_stack([np.cos(_TURNS), np.sin(_TURNS)]) for reach in (10, 14, 19, 26, 34, 43)]
+)
 DIRECTIONS = {"From the front": [[-1, 0, 0], [0, 0, -1]], "From the left": [[0, -1, 0], [0, 0, -1]]}
 """From RAS to the page's right and down. They share their height."""
 

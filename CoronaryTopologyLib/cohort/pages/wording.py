@@ -46,6 +46,10 @@ def _winner(by_method: Mapping[str, Sequence[Outcome]], rows: Mapping[str, int],
         each.p_holm > ALPHA for each in board.tests(CONNECTED) if {each.method, each.against} == {best[0], second}
     ):
         text += " That difference could be chance."
+    agreed = {name: sum(defined(own, "decision_agreement")) for name, own in by_method.items()}
+    surest = max(agreed, key=lambda name: agreed[name])
+    if agreed[surest] > max(agreed.get(each, 0) for each in best):
+        text += f" {surest} most often has the reference's decision."
     return text
 
 
