@@ -13,6 +13,7 @@ from Testing.cohorts import csv_rows, cut_rca, narrowed_lad, phantom
 from Testing.cuts import erase_ball
 
 PAPER_PX = {"A4": 680, "Letter": 702}  # between margins of 15 mm
+GLYPHS_BOX = "text => { const {x, y, width, height} = text.getBBox(); return {x, y, width, height}; }"
 LONG_NAME = "SwinUNETR_skeleton_recall_and_soft_BCS_fold_all"
 
 
@@ -109,7 +110,7 @@ def test_a_case_page_tells_a_bridge_from_a_loss_and_marks_a_false_stenosis(compa
     assert re.search(r"LAD is narrowed by [67]\d%.*The reference has no lesion there", pinched.inner_text())
     assert "a gap in a branch of the LAD" in section(page, LONG_NAME).inner_text()
     for view in section(page, "Stump").locator("svg").all():
-        boxes = [each.bounding_box() for each in view.locator("g text").all()]
+        boxes = [each.evaluate(GLYPHS_BOX) for each in view.locator("g text").all()]
         assert len(boxes) >= 3
         for a, b in combinations(boxes, 2):
             assert abs(a["x"] - b["x"]) >= a["width"] or abs(a["y"] - b["y"]) >= a["height"]

@@ -12,7 +12,7 @@ Sketch = dict[str, Any]
 
 MARGIN_MM = 12
 MARKED_BREAKS, MARKED_NARROWINGS = 30, 12
-LABEL_MM = np.array([8.5, 8.5])
+LABEL_MM = np.array([8.0, 7.0])
 """A label of two digits, or a marker, needs this width and height to itself."""
 _TURNS = np.radians(-30 + 30 * np.arange(12))
 OFFSETS = np.concatenate(
