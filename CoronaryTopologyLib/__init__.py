@@ -10,6 +10,7 @@ from .errors import InputError
 from .settings import Settings
 
 if TYPE_CHECKING:
+    from .cohort.comparison.comparing import compare
     from .evaluation.case import evaluate
     from .evaluation.chosen_scores import score
     from .evaluation.result import Result
@@ -30,6 +31,7 @@ __all__ = [
     "Result",
     "Settings",
     "Trace",
+    "compare",
     "evaluate",
     "read_cta",
     "read_mask",
@@ -47,6 +49,7 @@ _HOMES = {
     "Repair": ".mending.case",
     "Result": ".evaluation.result",
     "Trace": ".mending.tracing",
+    "compare": ".cohort.comparison.comparing",
     "evaluate": ".evaluation.case",
     "read_cta": ".volumes.reading",
     "read_mask": ".volumes.reading",

@@ -44,10 +44,13 @@ class References:
         model = "the physiological model"
         if self.flow_model == "calibrated":
             model = "Owusu-Ansah et al.'s calibrated model, which says nothing about a patient"
-        said = [f"FFR agreement uses {model}; it counts {self.positive:,} of {self.with_ffr:,} references as positive."]
+        said = [
+            f"The side of 0.80 is by {model}. "
+            f"It puts {self.positive:,} of {self.with_ffr:,} references at or under 0.80."
+        ]
         if self.agreement_tells_nothing:
             said.append(
-                "So FFR agreement can tell nothing here: one fixed answer would agree all or nearly all the time."
+                "So the same side can tell nothing here: one fixed answer would be on it all or nearly all the time."
             )
         positive, negative, unsure = (self.decisions[each] for each in ("positive", "negative", "indeterminate"))
         said.append(

@@ -15,10 +15,13 @@ MEASURES = {
     **{key: info for key, info in METRICS.items() if info.better},
     "breaks": MetricInfo("Breaks", "", "lower", "Gaps, and vessels that end early.", AMOUNT),
     "agreement": MetricInfo(
-        "FFR agreement", "", "higher", "The paper's figure: both masks' minimum FFR is on the same side of 0.80."
+        "Same side of 0.80",
+        "",
+        "higher",
+        "The paper's FFR agreement, of both masks' lowest FFR in its calibrated model.",
     ),
     "decision_agreement": MetricInfo(
-        "Same decision", "", "higher", "The physiological model calls both positive, negative or indeterminate."
+        "Same physiological decision", "", "higher", "Both masks are positive, both negative or both indeterminate."
     ),
     "indeterminate": MetricInfo("Indeterminate", "", "lower", "The physiological model cannot decide the prediction."),
     **{

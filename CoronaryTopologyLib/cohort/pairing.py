@@ -101,7 +101,7 @@ def pair_cases(predictions: Path, references: Path | None, myocardia: Path | Non
         table = read_table(predictions, ("prediction",), LIST_COLUMNS, CASE_ALIASES | PATH_ALIASES)
         pairing = complete(_listed_pairs(predictions, table.rows), [], references, myocardia)
         return replace(pairing, notes=table.notes + pairing.notes)
-    producers = _study_producers(predictions)
+    producers = study_producers(predictions)
     if producers and references is None and (predictions / "references").is_dir():
         references = predictions / "references"
     pairs, notes = [], []
@@ -163,7 +163,7 @@ def name_key(text: str) -> str:
         return text
 
 
-def _study_producers(folder: Path) -> dict[Producer, Path]:
+def study_producers(folder: Path) -> dict[Producer, Path]:
     root = folder / "predictions" if (folder / "predictions").is_dir() else folder
     return {
         Producer(path.parent.parent.name, path.parent.name, path.name.removeprefix("seed-")): path

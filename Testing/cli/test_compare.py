@@ -1,6 +1,7 @@
 """Three methods in nnU-Net's layout, from their folders to the compiled table and the pages."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -8,8 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.stats import wilcoxon
+from scipy.stats import ttest_1samp, wilcoxon
 
+from CoronaryTopologyLib import compare
 from CoronaryTopologyLib.cohort.comparison.latex import escaped
 from CoronaryTopologyLib.volumes.writing import write_mask
 from Testing.cases import run
@@ -17,7 +19,7 @@ from Testing.cohorts import COMMAND, csv_rows, cut_rca, phantom
 
 WHOLE, CUT, SKIPPER = "a_b & 50%", "<b>", "=1+1"
 CASES = [f"CAS_{number:03}" for number in range(7)]
-DOCUMENT = r"\documentclass{article}\begin{document}\input{table}%s\end{document}"
+DOCUMENT = r"\documentclass[twocolumn]{article}\begin{document}\input{table}%s\end{document}"
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +74,7 @@ def test_the_numbers_follow_from_the_cases(compared):
     assert r"| a\_b &amp; 50% | **1.000 ± 0.000** |" in (out / "table.md").read_text(encoding="utf-8")
 
 
-def test_the_table_compiles_with_no_package_and_fits_the_page(compared, tmp_path):
+def test_the_table_compiles_with_no_package_and_fits_a_column(compared, tmp_path):
     if not shutil.which("pdflatex"):
         pytest.skip("no pdflatex on PATH")
     shutil.copy(compared[0] / "table.tex", tmp_path)
@@ -82,14 +84,51 @@ def test_the_table_compiles_with_no_package_and_fits_the_page(compared, tmp_path
     assert ("Overfull" in log, "too large" in log, "Output written" in log) == (False, False, True)
     text = (tmp_path / "table.tex").read_text(encoding="utf-8")
     for wanted in (
-        r"a\_b \& 50\% & \textbf{1.000 $\pm$ 0.000}",
-        r"\textless{}b\textgreater{} & 0.9",
+        r"a\_b \& 50\% & \textbf{100.0}{\scriptsize$\pm$0.0}",
+        r"\textless{}b\textgreater{} & 9",
         "Wilcoxon",
         "Holm",
     ):
         assert wanted in text
-    positive = (column(compared[0], WHOLE, "ffr_reference") <= 0.8).sum()
+    first = text.partition(r"\end{table}")[0]
+    (caption,) = re.findall(r"\\caption\{(.*)\}\\label", first)
+    assert (first.count("Method &"), r"Breaks\,$\downarrow$" in first) == (1, True)
+    assert (len(caption.split()) < 60, "FFR" in caption) == (True, False)
+
+
+def test_python_gets_the_same_numbers_with_frames_and_figures(compared, tmp_path):
+    out, folder = compared[0], compared[0].parent
+    shutil.copytree(out / "results", tmp_path / "results")
+    methods = {WHOLE: folder / "whole", CUT: str(folder / "cut/fold_0")}
+    found = compare(methods, folder / "labelsTr", tmp_path, metrics="dice,agreement", baseline=CUT, intervals=True)
+    dice = column(out, CUT, "dice")
+    scores = found.scores_frame().set_index(["metric", "method"]).loc["dice", CUT]
+    assert [scores.ci_low, scores.ci_high] == pytest.approx(ttest_1samp(dice, 0).confidence_interval())
+    assert found.pairs_frame().query("metric == 'dice'")[["method", "p_holm"]].values.tolist() == [[WHOLE, 2 / 2**7]]
+    assert found.cases_frame().query("method == @CUT").dice.tolist() == pytest.approx(dice)
+    assert [each.get_text() for each in found.figures()["differences"].axes[0].get_yticklabels()] == [
+        f"{WHOLE} − {CUT}"
+    ]
+    positive = (column(out, WHOLE, "ffr_reference") <= 0.8).sum()
+    text = found.latex()
     assert (f"{positive} of 7 references" in text, "can tell nothing" in text) == (True, positive in (0, 7))
+    for name in ("scores", "differences", "breaks"):
+        content = (tmp_path / f"{name}.pdf").read_bytes()
+        assert (content[:4], b"Type3" in content) == (b"%PDF", False)
+
+
+def test_a_studys_folder_brings_its_methods_seeds_and_references(tmp_path):
+    write_mask(phantom(0).mask, tmp_path / "references/a.nii.gz")
+    for name, mask in (
+        ("soft-bcs/seed-0", phantom(0).mask),
+        ("soft-bcs/seed-1", cut_rca(0)),
+        ("baseline/seed-0", cut_rca(0)),
+    ):
+        write_mask(mask, tmp_path / f"predictions/small/{name}/a.nii.gz")
+    result = run("compare", tmp_path, "--baseline", "baseline", "--out", tmp_path / "comparison")
+    assert (result.exit_code, "each averaged over 1 or 2 seeds" in result.output) == (0, True)
+    rows = csv_rows(tmp_path / "comparison/table.csv")
+    assert [(each["method"], float(each["breaks"])) for each in rows] == [("baseline", 1), ("soft-bcs", 0.5)]
 
 
 def test_the_summary_sorts_filters_and_leads_to_each_case(compared, open_page):
@@ -117,7 +156,7 @@ def test_other_metrics_and_cases_need_no_new_scoring(compared, tmp_path):
     shutil.copytree(out / "results", tmp_path / "results")
     result = run(*arguments[:-1], tmp_path, "--metric", "HD95,dice_rca", "--common-cases")
     assert (result.exit_code, "9 kept from an earlier run" in result.output) == (0, True)
-    assert list(csv_rows(tmp_path / "table.csv")[0])[2::3] == ["hd95_mm", "dice_rca"]
+    assert list(csv_rows(tmp_path / "table.csv")[0])[2:8:3] == ["hd95_mm", "dice_rca"]
     assert "only some methods predicted are left out (4)" in (tmp_path / "table.tex").read_text(encoding="utf-8")
 
 

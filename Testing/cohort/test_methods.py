@@ -1,11 +1,13 @@
 """Folders and the groups file, as an nnU-Net user has them."""
 
+from itertools import product
+
 import openpyxl
 import pytest
 
 from CoronaryTopologyLib import InputError
 from CoronaryTopologyLib.cohort.groups import read_groups
-from CoronaryTopologyLib.cohort.methods import pair_methods
+from CoronaryTopologyLib.cohort.methods import baselines_of, find_runs, pair_methods
 
 CASES = ["CAS_001", "CAS_002", "CAS_010"]
 DESCRIBED = "Scan ID,Image Quality,Disease\n1,4,none\n2,3,Yes\n10,4,Yes\n11,1,Yes\n"
@@ -38,7 +40,7 @@ def folder(tmp_path):
     ],
 )
 def test_each_layout_gives_its_cases(folder, given, cases, note):
-    pairing = pair_methods({"m": folder / given}, folder / "labels")
+    pairing = pair_methods(find_runs([("m", folder / given)]), folder / "labels")
     assert [(pair.case, pair.reference.name[0], pair.prediction.name[0]) for pair in pairing.pairs] == [
         (each,) * 3 for each in cases
     ]
@@ -46,7 +48,7 @@ def test_each_layout_gives_its_cases(folder, given, cases, note):
 
 
 def test_a_case_that_one_method_lacks_is_its_missing_pair_or_is_left_out_by_name(folder):
-    methods = {"z": folder / "net/fold_0", "a": folder / "plain"}
+    methods = find_runs([("z", folder / "net/fold_0"), ("a", folder / "plain")])
     pairs = pair_methods(methods, folder / "labels").pairs
     assert [(str(pair), bool(pair.prediction)) for pair in pairs] == [
         ("a (z)", True),
@@ -56,6 +58,32 @@ def test_a_case_that_one_method_lacks_is_its_missing_pair_or_is_left_out_by_name
     ]
     common = pair_methods(methods, folder / "labels", common_only=True)
     assert ([pair.case for pair in common.pairs], common.notes[-1][-6:]) == (["a", "a"], "1 (b).")
+
+
+def study(folder, backbones):
+    for backbone, loss, seed in product(backbones, ("a-loss", "baseline"), (10, 2)):
+        (folder / "predictions" / backbone / loss / f"seed-{seed}").mkdir(parents=True)
+    return folder
+
+
+def test_seeds_are_subfolders_or_a_name_that_comes_again(folder):
+    for name in ("seed_10", "Seed2", "logs"):
+        (folder / "seeded" / name).mkdir(parents=True)
+    given = [("x", folder / "plain"), ("y", folder / "seeded"), (" x ", folder / "net"), ("", study(folder / "s", "b"))]
+    assert {str(run): path.name for run, path in find_runs(given).items()} == {
+        **{"x, seed 0": "plain", "x, seed 1": "net", "y, seed 2": "Seed2", "y, seed 10": "seed_10"},
+        **{f"{loss}, seed {seed}": f"seed-{seed}" for loss in ("baseline", "a-loss") for seed in (2, 10)},
+    }
+    with pytest.raises(InputError, match="one folder twice"):
+        find_runs([("x", folder / "plain"), ("x", folder / "net" / ".." / "plain")])
+
+
+def test_a_baseline_is_a_method_or_each_backbones_own(folder):
+    runs = find_runs([("", study(folder / "s", "pq")), ("x", folder / "plain")])
+    assert baselines_of(runs, "Baseline") == {"p, a-loss": "p, baseline", "q, a-loss": "q, baseline"}
+    assert baselines_of(runs, "x") == {f"{each}, {loss}": "x" for each in "pq" for loss in ("baseline", "a-loss")}
+    with pytest.raises(InputError, match="none of the methods: p, baseline; p, a-loss; q"):
+        baselines_of(runs, "y")
 
 
 def test_a_column_that_tells_patients_apart_is_a_subgroup_only_on_request(tmp_path):
@@ -81,7 +109,7 @@ def test_a_heading_keeps_its_signs(tmp_path):
 def test_a_case_in_two_folds_is_refused(folder):
     (folder / "net/fold_1/validation/a.nii.gz").touch()
     with pytest.raises(InputError, match=r"Case a is both .*fold_0.* and .*fold_1"):
-        pair_methods({"m": folder / "net"}, folder / "labels")
+        pair_methods(find_runs([("m", folder / "net")]), folder / "labels")
 
 
 @pytest.mark.parametrize(

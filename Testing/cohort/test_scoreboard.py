@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import proportion_confint
 
 from CoronaryTopologyLib.cohort.agreement import References
 from CoronaryTopologyLib.cohort.comparison.tables import paper_tables
@@ -16,10 +17,18 @@ from CoronaryTopologyLib.cohort.scoreboard import Scoreboard
 EMPTY = {"betti0": 0, "dice": 0.0, "betti0_error": 2, "betti1_error": 0, "specificity": 1.0, "hd95_mm": None}
 
 
-def row(method, case, status="ok", **values):
-    usual = {"betti0": 2, "reference_extent_mm": 150, "physiological_ffr_reference_lad": 0.9}
+def row(method, case, status="ok", seed="", **values):
+    usual = {
+        "flow_model": "calibrated",
+        "betti0": 2,
+        "reference_extent_mm": 150,
+        "physiological_ffr_reference_lad": 0.9,
+    }
     return Outcome(
-        Pair(str(case), None, producer=Producer(method=method)), status, "", usual | values if status == "ok" else {}
+        Pair(str(case), None, producer=Producer(method=method, seed=seed)),
+        status,
+        "",
+        usual | values if status == "ok" else {},
     )
 
 
@@ -48,6 +57,43 @@ def test_the_tests_are_scipys_and_statsmodels(cases):
         assert [each.difference for each in tests] == pytest.approx([(x - y).mean() for x, y in pairs])
         assert [each.p for each in tests] == pytest.approx(expected)
         assert [each.p_holm for each in tests] == pytest.approx(multipletests(expected, method="holm")[1])
+        ends = [stats.ttest_rel(x, y).confidence_interval() for x, y in pairs]
+        assert np.allclose([(each.ci_low, each.ci_high) for each in tests], ends)
+    assert np.allclose(
+        board.intervals("dice"), [stats.ttest_1samp(each, 0).confidence_interval() for each in drawn["dice"]]
+    )
+    wilson = [proportion_confint(each.sum(), cases, method="wilson") for each in drawn["agreement"]]
+    assert np.allclose(board.intervals("agreement"), wilson)
+
+
+def test_seeds_are_averaged_within_a_case_and_are_no_further_cases():
+    dice = {("a", "0"): (0.8, 0.6), ("a", "1"): (0.9, None), ("b", ""): (0.5, 0.5)}
+    rows = [
+        row(method, case, "ok" if value else "missing", seed, dice=value, agreement=1)
+        for (method, seed), own in dice.items()
+        for case, value in enumerate(own)
+    ]
+    board = Scoreboard.of(rows)
+    assert np.allclose(board.samples("dice"), [[0.85, 0.3], [0.5, 0.5]])
+    assert board.given_worst["dice"].tolist() == [[False, True], [False, False]]
+    assert (board.seed_sd("dice", "a"), board.seed_sd("dice", "b")) == (pytest.approx(0.25 / 2**0.5), None)
+    assert [(each.cases, each.test) for each in board.tests("agreement")] == [(2, "Wilcoxon")]
+    (table,) = paper_tables(board, rows, ["agreement"], None, [])
+    assert [each.score.text for each in table.sections[0].entries["agreement"]] == ["1.5/2", "2/2"]
+
+
+def test_with_a_baseline_the_marks_and_holms_family_are_against_it():
+    gains = {"old": 0, "same": (-1) ** np.arange(7) / 100, "new": np.arange(1, 8) / 100}
+    rows = [
+        row(name, case, dice=0.5 + np.broadcast_to(gain, 7)[case]) for name, gain in gains.items() for case in range(7)
+    ]
+    board = Scoreboard.of(rows, {"same": "old", "new": "old"})
+    assert [(each.method, each.p_holm) for each in board.tests("dice")] == [("same", 1), ("new", 2 * 2 / 2**7)]
+    (table,) = paper_tables(board, rows, ["dice"], None, [], intervals=True)
+    entries = table.sections[0].entries["dice"]
+    assert [(each.best, each.differs) for each in entries] == [(False, False), (False, False), (True, True)]
+    assert entries[2].score.text == "0.540 (0.520 to 0.560)"  # 2.447 × 0.0216 / √7
+    assert "a difference from old (paired Wilcoxon test" in table.caption
 
 
 @given(st.integers(0, 1000), st.sampled_from(["missing", "error", "empty"]))

@@ -1,4 +1,4 @@
-"""Does BCS predict a wrong decision once the other metrics are known?"""
+"""Does BCS predict the wrong side of 0.80 once the other metrics are known?"""
 
 import warnings
 from functools import partial
@@ -34,17 +34,17 @@ def adjusted(cases: Cases) -> Answer:
     records = [{"metric": term, **effect} for term, effect in effects.items()]
     return Answer(
         used=rows,
-        headline=f"One SD more BCS multiplies the odds of a wrong decision by "
+        headline=f"One SD more BCS multiplies the odds of the wrong side of 0.80 by "
         f"{interval_text(effects['bcs'], 'odds_ratio')}, p = {effects['bcs']['p']:.2g}.",
         values={"wrong_decisions": errors, "working_correlation": correlation, **effects},
-        tables=[Listing("gee", "Adjusted odds of a wrong decision, per SD", records)],
+        tables=[Listing("gee", "Adjusted odds of the wrong side of 0.80, per SD", records)],
         figures={"odds_ratios": partial(forest, effects)},
         notes=notes,
     )
 
 
 def fit_gee(rows: pd.DataFrame, terms: list[str]) -> tuple[dict[str, Record], str]:
-    """Each term's effect per SD on a wrong decision, clustered by patient; and the working correlation used."""
+    """Each term's effect per SD on the wrong side of 0.80, clustered by patient; and the working correlation used."""
     check_outcomes(rows)
     enough(rows, max(MIN_PATIENTS, len(terms) + 2))
     spread = rows[terms].std()
@@ -61,14 +61,16 @@ def fit_gee(rows: pd.DataFrame, terms: list[str]) -> tuple[dict[str, Record], st
             return {
                 term: fit.loc[term].to_dict() | {"sd": spread[term], "vif": inflation[term]} for term in terms
             }, name
-    raise LeftOut("The model does not converge, as happens when the metrics separate right from wrong decisions fully.")
+    raise LeftOut(
+        "The model does not converge, as happens when the metrics fully separate the right side from the wrong."
+    )
 
 
 def check_outcomes(rows: pd.DataFrame) -> None:
     check_both_decisions(rows)
     if (fewest := rows.groupby("agreement")["case"].nunique().min()) < MIN_PATIENTS_PER_OUTCOME:
         raise LeftOut(
-            f"It needs right and wrong decisions in at least {MIN_PATIENTS_PER_OUTCOME} patients each, "
+            f"It needs the right and the wrong side of 0.80 in at least {MIN_PATIENTS_PER_OUTCOME} patients each, "
             f"and one of them occurs in only {fewest}."
         )
 

@@ -7,13 +7,14 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
+from CoronaryTopologyLib.cohort.measures import MEASURES
 from CoronaryTopologyLib.metrics.table import METRICS
 
 Record = dict[str, Any]
 
 LABELS = {
     **{key: info.heading for key, info in METRICS.items()},
-    "agreement": "Agreement",
+    "agreement": MEASURES["agreement"].label,
     "ffr_reference": "Reference FFR",
     "ffr_prediction": "Predicted FFR",
 }

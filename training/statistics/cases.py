@@ -20,8 +20,9 @@ from .answer import LeftOut
 
 SWEEP_COLUMN = re.compile(r"bcs_d(\d+)_l(\d+)")
 FLOW_MODELS = {
-    "calibrated": "FFR and agreement are those of the paper's calibrated model, which says nothing about a patient.",
-    "physiological": "FFR and agreement are those of the physiological model, so they do not compare with the paper's.",
+    "calibrated": "Same side of 0.80 is the paper's FFR agreement, in its calibrated model, which says nothing about a "
+    "patient. It is not the physiological decision.",
+    "physiological": "FFR and its side of 0.80 are the physiological model's, and do not compare with the paper's.",
 }
 NUMBERS = (*METRICS, "ffr_reference", "ffr_prediction")
 SHARES = [key for key, info in METRICS.items() if info.limits == SHARE and not info.unit]
@@ -112,7 +113,7 @@ def read_cases(path: Path, by: str | None = None) -> Cases:
     if "agreement" not in rows and {"ffr_reference", "ffr_prediction"} <= set(rows):
         minima = rows[["ffr_reference", "ffr_prediction"]].dropna() <= POSITIVE_FFR
         rows["agreement"] = (minima["ffr_reference"] == minima["ffr_prediction"]).astype(float)
-        notes.append(f"Agreement is worked out from the two FFR columns, with the threshold {POSITIVE_FFR:.2f}.")
+        notes.append(f"Each side of {POSITIVE_FFR:.2f} is worked out from the two FFR columns.")
     if "betti0" in rows and (empty := (rows["betti0"] == 0).sum()):
         notes.append(f"Empty predictions: {empty:,}. They have no distances, so an analysis that uses HD95 lacks them.")
     if "case" in rows and (patients := rows["case"].nunique()) < FEW_PATIENTS:

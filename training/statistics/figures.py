@@ -37,7 +37,7 @@ def agreement_by_quartile(groups: dict[str, Record]) -> Figure:
         bars = axes.bar(names, [each["agreement"] for each in group["quartiles"]], color=AGREES)
         axes.bar_label(bars, fmt="{:.1%}", padding=2)
         axes.set(title=f"{name.capitalize()}, {group['rows']:,} rows", xlabel="BCS quartile", ylim=(0, 1.09))
-    panels[0].set_ylabel("Agreement")
+    panels[0].set_ylabel(LABELS["agreement"])
     panels[0].yaxis.set_major_formatter(PercentFormatter(1))
     return figure
 
@@ -58,7 +58,7 @@ def forest(effects: dict[str, Record]) -> Figure:
         )
     axes.axvline(1, color=GREY, linewidth=1, zorder=0)
     axes.set_yticks(range(len(effects)), [LABELS[term] for term in effects])
-    axes.set(xscale="log", xlabel="Odds ratio of a wrong decision per SD, with 95% interval")
+    axes.set(xscale="log", xlabel="Odds ratio of the wrong side of 0.80 per SD, with 95% interval")
     axes.set_ylim(len(effects) - 0.5, -0.5)
     low, high = axes.get_xlim()
     axes.xaxis.set_major_locator(

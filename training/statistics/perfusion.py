@@ -1,4 +1,4 @@
-"""Does the perfused fraction predict a wrong decision better than BCS?"""
+"""Does the perfused fraction predict the wrong side of 0.80 better than BCS?"""
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ def perfusion(cases: Cases) -> Answer:
     difference = {"auc": areas[0] - areas[1], **interval(resampled[:, 0] - resampled[:, 1], len(names))}
     better = RIVALS[0] if difference["ci_low"] > 0 else RIVALS[1] if difference["ci_high"] < 0 else None
     records = [{"metric": name, **each} for name, each in (values | {"Difference": difference}).items()]
-    tables = [Listing("perfusion", "Area under the ROC curve for a wrong decision", records)]
+    tables = [Listing("perfusion", "Area under the ROC curve for the wrong side of 0.80", records)]
     terms, notes = varying(rows, RIVALS)
     try:
         together = fit_gee(rows, terms)[0] if terms else {}
@@ -36,10 +36,10 @@ def perfusion(cases: Cases) -> Answer:
         together = {}
         notes.append(f"The model with both is left out. {reason}")
     records = [{"metric": term, **effect} for term, effect in together.items()]
-    tables.append(Listing("perfusion_gee", "Odds of a wrong decision per SD, with both in one model", records))
+    tables.append(Listing("perfusion_gee", "Odds of the wrong side of 0.80 per SD, with both in one model", records))
     verdict = {
-        "perfused_fraction": "The perfused fraction predicts a wrong decision better than BCS",
-        "bcs": "BCS predicts a wrong decision better than the perfused fraction",
+        "perfused_fraction": "The perfused fraction predicts the wrong side of 0.80 better than BCS",
+        "bcs": "BCS predicts the wrong side of 0.80 better than the perfused fraction",
         None: "Neither is clearly better",
     }[better]
     return Answer(
@@ -53,7 +53,7 @@ def perfusion(cases: Cases) -> Answer:
 
 
 def _auc(level: np.ndarray, agrees: np.ndarray, weight: np.ndarray) -> float:
-    """The chance that a wrong decision scores below a right one, ties counting half. `level` is the dense rank."""
+    """The chance that a row that disagrees scores below one that agrees; a tie is half. `level` is the dense rank."""
     right, wrong = np.bincount(level, weight * agrees), np.bincount(level, weight * (1 - agrees))
     pairs = right.sum() * wrong.sum()
     return float(right @ (wrong.cumsum() - wrong / 2) / pairs) if pairs else np.nan

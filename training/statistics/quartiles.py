@@ -1,4 +1,4 @@
-"""Does BCS track the decision?"""
+"""Does BCS track the side of 0.80?"""
 
 from functools import partial
 
@@ -39,8 +39,8 @@ def quartiles(cases: Cases) -> Answer:
         headline=" ".join(_sentence(name, each) for name, each in done.items()),
         values=strata,
         tables=[
-            Listing("quartile_odds", "Odds of agreement, top BCS quartile over bottom", ratios),
-            Listing("quartiles", "Agreement by BCS quartile", shares, folded=True),
+            Listing("quartile_odds", "Odds of the same side of 0.80, top BCS quartile over bottom", ratios),
+            Listing("quartiles", "Same side of 0.80, by BCS quartile", shares, folded=True),
         ],
         figures={"agreement_by_quartile": partial(agreement_by_quartile, done)},
         notes=notes,
@@ -94,4 +94,4 @@ def _odds_ratio(cells: np.ndarray) -> np.ndarray:
 def _sentence(name: str, stratum: Record) -> str:
     bottom, top = stratum["quartiles"][0]["agreement"], stratum["quartiles"][-1]["agreement"]
     odds = "" if stratum["odds_ratio"] is None else f", odds ratio {interval_text(stratum, 'odds_ratio')}"
-    return f"{name.capitalize()}: agreement goes from {bottom:.1%} to {top:.1%}{odds}."
+    return f"{name.capitalize()}: the share on the same side of 0.80 goes from {bottom:.1%} to {top:.1%}{odds}."

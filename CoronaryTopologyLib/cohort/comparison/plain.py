@@ -16,7 +16,7 @@ def heading(key: str) -> str:
     return f"{MEASURES[key].heading} {ARROWS[str(MEASURES[key].better)]}"
 
 
-def markdown(tables: Sequence[PaperTable]) -> str:
+def markdown(tables: Sequence[PaperTable], warnings: Sequence[str] = ()) -> str:
     lines = []
     for table in tables:
         names = [table.group.replace("_", " ").capitalize()] * bool(table.group) + ["Method"]
@@ -28,11 +28,11 @@ def markdown(tables: Sequence[PaperTable]) -> str:
             for at, method in enumerate(section.board.methods)
         ]
         lines += [*(f"| {' | '.join(row)} |" for row in rows), "", _escaped(table.caption), ""]
-    return "\n".join(lines)
+    return "\n".join([*lines, *(f"- {_escaped(each)}" for each in warnings)])
 
 
 def write_csv(path: Path, tables: Sequence[PaperTable]) -> None:
-    """Unrounded, with each measure's mean, SD and mark in columns of their own."""
+    """Unrounded, with each measure's mean, SD and mark in columns of their own. The intervals come last."""
     rows = []
     for table in tables:
         for section in table.sections:
@@ -43,6 +43,8 @@ def write_csv(path: Path, tables: Sequence[PaperTable]) -> None:
                     entry = entries[at]
                     mark = "best" if entry.best else "differs" if entry.differs else ""
                     row |= {key: entry.score.mean, f"{key}_sd": entry.score.sd, f"{key}_mark": mark}
+                for key, entries in section.entries.items():
+                    row[f"{key}_ci_low"], row[f"{key}_ci_high"] = entries[at].interval or (None, None)
                 rows.append(row)
     write_table(path, list(dict.fromkeys(column for row in rows for column in row)), rows)
 

@@ -1,7 +1,7 @@
 """The tables of a comparison, before they are set in LaTeX, Markdown, CSV or HTML."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,26 +9,29 @@ from ..agreement import References
 from ..groups import Groups
 from ..measures import FFR_ERRORS, MEASURES, YES_OR_NO
 from ..outcome import Outcome
-from ..pages.scores import Score
-from ..paired_tests import ALPHA, DECIMALS
-from ..scoreboard import LEAST_WORST_FFR_ERROR, Scoreboard
+from ..pages.scores import Score, format_measure
+from ..paired_tests import ALPHA, DECIMALS, Interval
+from ..scoreboard import Scoreboard
+from .captions import caption_of
 
-USUAL = (
+FOR_A_COLUMN = ("dice", "hd95_mm", "bcs", "breaks")
+FOR_A_SCREEN = (
     *("dice", "surface_dice", "hd95_mm", "cldice"),
     *("betti0_error", "betti1_error", "bcs", "perfused_fraction"),
-    *("breaks", "centreline_overlap", *YES_OR_NO),
+    *("centreline_overlap", "breaks", *YES_OR_NO),
     *FFR_ERRORS,
 )
-USUAL_FOR_SUBGROUPS = ("dice", "hd95_mm", "betti0_error", "perfused_fraction")
-FEWEST_FOR_A_MARK = 6  # 2 / 2**5 is over ALPHA
+FOR_SUBGROUPS = (*FOR_A_COLUMN, "betti0_error", "perfused_fraction")
 
 
 @dataclass(frozen=True)
 class Entry:
     score: Score
+    interval: Interval | None
+    """The mean's, at 95%."""
     best: bool = False
     differs: bool = False
-    """From the best, after Holm's correction."""
+    """From its baseline, or else from the best, after Holm's correction."""
 
 
 @dataclass(frozen=True)
@@ -50,90 +53,62 @@ class PaperTable:
     sections: list[Section]
     group: str = ""
     """The column whose subgroups the sections are."""
+    intervals: bool = False
+    """Its cells give these in place of SDs."""
 
 
 def paper_tables(
-    board: Scoreboard, outcomes: Sequence[Outcome], keys: Sequence[str], groups: Groups | None, notes: Sequence[str]
+    board: Scoreboard,
+    outcomes: Sequence[Outcome],
+    keys: Sequence[str],
+    groups: Groups | None,
+    notes: Sequence[str],
+    usual: Sequence[str] = FOR_A_COLUMN,
+    intervals: bool = False,
 ) -> list[PaperTable]:
     """The whole cohort's, whose caption also says `notes`; then one for each column of `groups`."""
-    shown = keys or [key for key in USUAL if key in board.values]
-    caption = [f"Mean ± SD over {len(board.cases):,} case{'s' * (len(board.cases) != 1)}.", *_tests(board, shown)]
-    caption += [*notes, *_gaps(board, shown)]
-    if {*shown} & {*YES_OR_NO, *FFR_ERRORS}:
-        caption += References.of(outcomes).sentences()
-    if {*shown} & {*YES_OR_NO[1:], *FFR_ERRORS}:
-        caption.append(
-            "Same decision, Indeterminate and FFR error use the physiological model, with indeterminate as a class of "
-            "its own. No FFR here is validated against invasive FFR."
-        )
-    tables = [PaperTable(" ".join(caption), shown, [_section(board, shown)])]
-    shown = keys or USUAL_FOR_SUBGROUPS
+
+    def section(own: Scoreboard, subgroup: str = "") -> Section:
+        return Section(own, {key: _entries(own, key, intervals) for key in shown}, subgroup)
+
+    shown = keys or [key for key in usual if key in board.values]
+    whole = section(board)
+    is_bold = any(entry.best for entries in whole.entries.values() for entry in entries)
+    caption = caption_of(board, shown, References.of(outcomes), notes, is_bold=is_bold, intervals=intervals)
+    tables = [PaperTable(caption, shown, [whole], "", intervals)]
+    shown = keys or [key for key in shown if key in FOR_SUBGROUPS]
     for column in groups.labels if groups else ():
         assert groups is not None
         subgroups = groups.subgroups(column)
-        sections = [_section(board.only(cases), shown, label) for label, cases in subgroups.items()]
-        caption = [f"By {column.replace('_', ' ')}: mean ± SD over each subgroup's cases."]
-        caption += ["Marks and worst scores are as in the table of all cases, with the tests within each subgroup."]
+        sections = [section(own, label) for label, cases in subgroups.items() if (own := board.only(cases)).cases]
+        said = [f"By {column.replace('_', ' ')}; as the table of all cases, with the tests within each subgroup."]
         for label, cases in subgroups.items():
             references = References.of([each for each in outcomes if each.pair.case in cases])
             if "agreement" in shown and references.agreement_tells_nothing:
-                caption.append(f"FFR agreement can tell nothing for {label}: (nearly) all its references read alike.")
-        tables.append(PaperTable(" ".join(caption), shown, [each for each in sections if each.board.cases], column))
+                said.append(f"{MEASURES['agreement'].label} can tell nothing for {label}: its references read alike.")
+        tables.append(PaperTable(" ".join(said), shown, sections, column, intervals))
     return tables
 
 
-def _section(board: Scoreboard, keys: Sequence[str], subgroup: str = "") -> Section:
-    return Section(board, {key: _entries(board, key) for key in keys}, subgroup)
-
-
-def _entries(board: Scoreboard, key: str) -> list[Entry]:
+def _entries(board: Scoreboard, key: str, intervals: bool) -> list[Entry]:
     samples = board.samples(key)
-    scores = [Score.of(key, sample) for sample in samples]
-    if not samples.size or len(scores) == 1:
-        return list(map(Entry, scores))
-    means = samples.mean(axis=1).round(DECIMALS)
-    leaders = np.flatnonzero(means == (means.max() if MEASURES[key].better == "higher" else means.min()))
-    apart = [{test.method, test.against} for test in board.tests(key) if test.p_holm <= ALPHA]
-    differs = [all({method, board.methods[at]} in apart for at in leaders) for method in board.methods]
-    printed = [score.text.partition(" ± ")[0] for score in scores]
-    best = [mean == printed[leaders[0]] and not worse for mean, worse in zip(printed, differs, strict=True)]
-    return [Entry(score, best[at] and not all(best), differs[at]) for at, score in enumerate(scores)]
+    entries = [Entry(Score.of(key, sample), each) for sample, each in zip(samples, board.intervals(key), strict=True)]
+    if samples.size and len(entries) > 1:
+        means = samples.mean(axis=1).round(DECIMALS)
+        leaders = np.flatnonzero(means == (means.max() if MEASURES[key].better == "higher" else means.min()))
+        apart = [{test.method, test.against} for test in board.tests(key) if test.p_holm <= ALPHA]
+        behind = [all({method, board.methods[at]} in apart for at in leaders) for method in board.methods]
+        differs = [{each, board.baselines.get(each)} in apart for each in board.methods] if board.baselines else behind
+        printed = [each.score.text.partition(" ± ")[0] for each in entries]
+        best = [mean == printed[leaders[0]] and not worse for mean, worse in zip(printed, behind, strict=True)]
+        entries = [
+            replace(each, best=best[at] and not all(best), differs=differs[at]) for at, each in enumerate(entries)
+        ]
+    return [_with_interval(key, each) for each in entries] if intervals else entries
 
 
-def _tests(board: Scoreboard, keys: Sequence[str]) -> list[str]:
-    if len(board.methods) == 1:
-        return []
-    tests = ["two-sided Wilcoxon signed-rank test"] * any(key not in YES_OR_NO for key in keys)
-    tests += ["exact McNemar test for counts of cases"] * any(key in YES_OR_NO for key in keys)
-    said = [
-        "The best is in bold, unless all tie.",
-        f"* differs from the best at p ≤ {ALPHA} (paired by case; {'; '.join(tests)}; Holm's correction over each "
-        "metric's pairs of methods).",
-    ]
-    return said + ["With so few cases no test can reach that."] * (len(board.cases) < FEWEST_FOR_A_MARK)
-
-
-def _gaps(board: Scoreboard, keys: Sequence[str]) -> list[str]:
-    """What the means hold beside measured values, and what they lack."""
-    said = []
-    void = board.given_worst["dice"]
-    if void.any():
-        said.append(
-            f"A missing, failed or empty prediction ({_by_method(board, void)}) gets the worst score: 0 for a share, "
-            "the diagonal of the reference's box for a distance, and otherwise the worst seen."
-        )
-    lacking = {MEASURES[key].label: board.given_worst[key] & ~void for key in keys if key in board.values}
-    if some := [f"{label} ({_by_method(board, marks)})" for label, marks in lacking.items() if marks.any()]:
-        said.append(f"The worst score stands in where a prediction has none: {'; '.join(some)}.")
-    if any(lacking[MEASURES[key].label].any() for key in FFR_ERRORS if MEASURES[key].label in lacking):
-        said.append(
-            f"An artery that is cut to a stump has no FFR error, and counts as at least {LEAST_WORST_FFR_ERROR}."
-        )
-    counts = {MEASURES[key].label: board.samples(key).shape[1] for key in keys}
-    if fewer := [f"{label} ({count:,})" for label, count in counts.items() if count < len(board.cases)]:
-        said.append(f"Defined on fewer cases: {'; '.join(fewer)}.")
-    return said
-
-
-def _by_method(board: Scoreboard, marks: np.ndarray) -> str:
-    return ", ".join(f"{method}: {n:,}" for method, n in zip(board.methods, marks.sum(axis=1), strict=True) if n)
+def _with_interval(key: str, entry: Entry) -> Entry:
+    ends = " to ".join(format_measure(key, each) for each in entry.interval or ())
+    return replace(
+        entry, score=replace(entry.score, text=format_measure(key, entry.score.mean) + f" ({ends})" * bool(ends))
+    )

@@ -24,7 +24,7 @@ class Score:
             return cls(None, None, UNDEFINED)
         mean, sd = float(sample.mean()), float(sample.std(ddof=1)) if len(sample) > 1 else None
         if key in YES_OR_NO:
-            return cls(mean, sd, f"{sample.sum():,.0f}/{len(sample):,}")
+            return cls(mean, sd, f"{round(sample.sum(), 1):,g}/{len(sample):,}")
         return cls(mean, sd, " ± ".join(format_measure(key, each) for each in (mean, sd) if each is not None))
 
 

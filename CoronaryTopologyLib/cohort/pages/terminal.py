@@ -17,6 +17,7 @@ from ..agreement import References
 from ..comparison.plain import heading
 from ..comparison.tables import PaperTable
 from ..files import listing
+from ..measures import MEASURES
 from ..outcome import Outcome, count_line, defined, is_registry
 from .registry import causes_of, registry_headline
 from .wording import caveats, decisions_line, reviews_line
@@ -48,7 +49,7 @@ def print_outcomes(outcomes: Sequence[Outcome], out: Path) -> None:
         if values := defined(outcomes, key):
             lines.append(f"{METRICS[key].label}: mean {format_metric(key, fmean(values))} over {len(values):,} rows.")
     if agreed := defined(outcomes, "agreement"):
-        lines.append(f"FFR agreement: {sum(agreed):,.0f} of {len(agreed):,} rows.")
+        lines.append(f"{MEASURES['agreement'].label}: {sum(agreed):,.0f} of {len(agreed):,} rows.")
         lines += [*References.of(outcomes).sentences(), decisions_line(outcomes)]
     if reviews := reviews_line(outcomes):
         lines.append(f"Reviews: {reviews}")
@@ -65,7 +66,7 @@ def print_comparison(table: PaperTable, outcomes: Sequence[Outcome], out: Path) 
         cells = (Text(each.score.text + " *" * each.differs, "bold" if each.best else "") for each in entries)
         shown.add_row(heading(key), *cells)
     console.print(shown)
-    wrote = f"Wrote table.tex, table.md, table.csv, comparison.json, cases.csv and summary.html in {out}."
+    wrote = f"Wrote table.tex, table.md, table.csv, comparison.json, the figures, cases.csv and summary.html in {out}."
     console.print(table.caption, _count(outcomes), wrote, DISCLAIMER, sep="\n", soft_wrap=True)
 
 

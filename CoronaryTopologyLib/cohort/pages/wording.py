@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from statistics import median
 
 from ...settings import WHOLE_HEART_ML_S
@@ -30,7 +31,7 @@ def headline(by_method: Mapping[str, Sequence[Outcome]], rows: Mapping[str, int]
 
 def _winner(by_method: Mapping[str, Sequence[Outcome]], rows: Mapping[str, int], table: PaperTable | None) -> str:
     """By the perfused fraction, in which a skipped case is 0. To count breaks would favour an empty mask."""
-    board = table.sections[0].board if table else None
+    board = replace(table.sections[0].board, baselines={}) if table else None
     shares = {name: sum(defined(own, CONNECTED)) / rows[name] for name, own in by_method.items()}
     if board and CONNECTED in board.values:
         shares = dict(zip(board.methods, board.samples(CONNECTED).mean(axis=1), strict=True))
@@ -92,7 +93,7 @@ def void_predictions(outcomes: Sequence[Outcome]) -> list[str]:
     for each in outcomes:
         fault = {"missing": "no prediction", "error": "a prediction that failed", "ok": "an empty prediction"}
         if each.pair.case in scored and not each.number("betti0"):
-            cases[each.pair.producer.method, fault[each.status]].append(each.pair.case)
+            cases[str(each.pair.producer), fault[each.status]].append(each.pair.case)
     said = [
         f"{method} has {fault} for case {listing(own)}, and gets the worst score there."
         for (method, fault), own in cases.items()
