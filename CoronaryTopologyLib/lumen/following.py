@@ -10,7 +10,8 @@ from .borrowing import borrows
 from .calibration import Calibration
 from .course import Course, Stump, curve_between
 from .measuring import Measurement, measure
-from .wayfinding import cheapest_way, like_blood
+from .tubeness import like_artery
+from .wayfinding import cheapest_way
 
 SAME_WAY_MM = 1.0
 SURE_ODDS = -5.0  # a way that the image alone picks could follow a vein, so its lumen must be beyond doubt
@@ -23,7 +24,7 @@ def measure_gap(
     expected = Course.through(before, curve_between(before, after) if guess is None else guess, after)
     found = measure(cta, calibration, expected)
     if found and guess is None and found.closed_odds >= SURE_ODDS:
-        way = cheapest_way(cta, before.steady[0], after.steady[0], like_blood(calibration))
+        way = cheapest_way(cta, before.steady[0], after.steady[0], like_artery(calibration.blood_hu))
         if KDTree(found.course.points).query(way)[0].max() >= SAME_WAY_MM:
             other = measure(cta, calibration, Course.through(before, way, after))
             if other and other.closed_odds < SURE_ODDS and not borrows(cta, other, expected):

@@ -12,7 +12,7 @@ from ..volumes.image import Image
 from .calibration import RINGS_MM, Calibration, Sections, calibrate
 from .sampling import sample
 from .tubeness import like_artery
-from .ways import NOWHERE, Ways
+from .wayfinding import NOWHERE, Ways
 
 CLICK_MM = 4.0  # how far a point may lie from the artery's middle
 LEAST_ROOM_MM, MOST_ROOM_MM = 15.0, 50.0  # beside the points; an RCA swings 45 mm out from between its ends

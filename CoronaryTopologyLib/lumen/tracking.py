@@ -15,7 +15,7 @@ from .discs import disc
 from .runs import Run, measure_run, stretches
 from .sampling import sample
 from .tubeness import FAT_HU, like_artery
-from .ways import Ways, way_to
+from .wayfinding import Ways, way_to
 
 LEAST_RADIUS_MM = 0.75
 SHORTEST_MM, SHORTEST_BEYOND_MM, LONGEST_MM = 5.0, 10.0, 200.0  # of lumen; a vessel beyond an occlusion needs more

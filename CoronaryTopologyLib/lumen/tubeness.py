@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 from scipy import ndimage
 
-from .ways import Likelihood
+from .wayfinding import Likelihood
 
 SCALES = ((0.5, -0.3, 0.3), (1.1, 0.1, 0.6), (2.2, 0.45, 0.8))
 """A σ in mm; and the shares of blood's level at which a tube of that scale is surely too dim, and is bright enough.

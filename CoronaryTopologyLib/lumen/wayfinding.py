@@ -1,56 +1,110 @@
-"""The cheapest way between two points through an image, when nothing is known of its course."""
+"""The cheapest ways through an image, when nothing is known of a vessel's course."""
 
 from collections.abc import Callable
+from functools import cached_property
 from itertools import product
 
 import numpy as np
 from scipy import ndimage
-from scipy.sparse import coo_array
+from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from ..geometry.lines import evenly, frames, planes
+from ..volumes.grid import Grid
 from ..volumes.image import Image
-from .calibration import Calibration
-from .sampling import sample
 
-FINEST_MM, MOST_STEPS = 0.5, 60
-ROOM_MM, ROOM_SHARE = 3.0, 0.4  # how far the way may lie from the straight line
-WIDEST_VESSEL_MM = 6.0
-FLOOR = 0.03  # so that a dark stretch is dear, and no wall
+FINEST_MM, MOST_CELLS = 0.6, 10_000_000
+ROOM_MM, ROOM_SHARE = 3.0, 0.4  # how far the way across a gap may lie from its ends
+FLOOR, FLOOR_IN_A_GAP = 0.004, 0.03
+"""The least likelihood, so that a dark stretch is dear and no wall. In a gap, one is to be expected."""
+DARK_STRIDE = 3
+KNOWN = 1.25  # likelier than any image makes a cell
+NOWHERE = np.empty((0, 3))
+STEPS = np.array([each for each in product((-1, 0, 1), repeat=3) if each > (0, 0, 0)])
 
 Likelihood = Callable[[np.ndarray, float], np.ndarray]
 """From a box of values and its spacing in mm, how much each is like lumen, from 0 to 1."""
 
 
+class Ways:
+    """A graph on the cubic cells round some points. It has every cell that may be lumen, and few of the dark ones."""
+
+    def __init__(
+        self,
+        image: Image,
+        points: np.ndarray,
+        room_mm: float,
+        likelihood: Likelihood,
+        known: np.ndarray = NOWHERE,
+        floor: float = FLOOR,
+    ) -> None:
+        """The `known` points are lumen, whatever the image shows."""
+        spacing_mm, indices = image.grid.spacing_mm, image.grid.to_index(points)
+        last = np.array(image.grid.shape) - 1
+        low = (indices.min(axis=0) - room_mm / spacing_mm).clip(0, last)
+        size_mm = ((indices.max(axis=0) + room_mm / spacing_mm).clip(0, last) - low) * spacing_mm
+        self.step_mm = max(FINEST_MM, float(np.cbrt(size_mm.prod() / MOST_CELLS)))
+        zoom, affine = self.step_mm / spacing_mm, image.grid.affine.astype(float)
+        affine[:3, 3], affine[:3, :3] = image.grid.to_ras(low), affine[:3, :3] * zoom
+        self.grid = Grid(tuple((size_mm // self.step_mm + 1).astype(int).tolist()), affine)
+        values = ndimage.affine_transform(image.values, zoom, low, self.grid.shape, np.float32, order=1, mode="nearest")
+        like = likelihood(np.nan_to_num(values, copy=False), self.step_mm)
+        cells = np.rint(self.grid.to_index(known)).astype(int)
+        like[tuple(cells[self.grid.holds(cells)].T)] = KNOWN
+        is_node = like > floor
+        is_node[::DARK_STRIDE, ::DARK_STRIDE, ::DARK_STRIDE] = True
+        self.cells, self.like, self.floor = np.argwhere(is_node), like[is_node], floor
+        self.points, self.known = self.grid.to_ras(self.cells), np.flatnonzero(self.like == KNOWN)
+
+    def likeliest_near(self, point: np.ndarray, reach_mm: float) -> int:
+        """The node that a click at `point` most likely means."""
+        away_mm = np.linalg.norm(self.points - point, axis=1)
+        merit = (self.floor + self.like) * np.exp(-2 * (away_mm / reach_mm) ** 2) * (away_mm <= reach_mm)
+        return int(merit.argmax() if merit.any() else away_mm.argmin())
+
+    def search(self, start: int, limit: float = np.inf) -> tuple[np.ndarray, np.ndarray]:
+        """Each node's cost from `start`, in mm of plain lumen, and the node before it."""
+        return dijkstra(self._graph, False, start, return_predecessors=True, limit=limit)
+
+    def between(self, start: int, ends: np.ndarray) -> np.ndarray:
+        """The nodes from `start` to the cheapest of the `ends`."""
+        cost, before = self.search(start)
+        return way_to(ends[cost[ends].argmin()], before)
+
+    def line(self, nodes: np.ndarray) -> np.ndarray:
+        points = self.points[nodes]
+        points[1:-1] = ndimage.gaussian_filter1d(points, 1.2, axis=0, mode="nearest")[1:-1]
+        return points
+
+    @cached_property
+    def _graph(self) -> csr_array:
+        numbers = np.full(np.add(self.grid.shape, 2 * DARK_STRIDE), -1, np.int32)
+        strides, numbers = np.array(numbers.strides) // numbers.itemsize, numbers.ravel()
+        places = (self.cells + DARK_STRIDE) @ strides
+        numbers[places] = own = np.arange(len(places), dtype=np.int32)
+        cost, is_coarse = self.step_mm / (self.floor + self.like), (self.cells % DARK_STRIDE == 0).all(axis=1)
+        firsts, seconds, costs = [], [], []
+        for step, (stride, among) in product(STEPS, ((1, own), (DARK_STRIDE, own[is_coarse]))):
+            others = numbers[places[among] + stride * (step @ strides)]
+            first, second = among[others >= 0], others[others >= 0]
+            each = (cost[first] + cost[second]) / 2 if stride == 1 else np.full(len(first), self.step_mm / self.floor)
+            firsts, seconds = [*firsts, first], [*seconds, second]
+            costs.append(each * (stride * np.linalg.norm(step)))
+        edges = np.concatenate(firsts), np.concatenate(seconds)
+        return coo_array((np.concatenate(costs), edges), (len(own),) * 2).tocsr()
+
+
+def way_to(end: int, before: np.ndarray) -> np.ndarray:
+    way = [end]
+    while before[way[-1]] >= 0:
+        way.append(before[way[-1]])
+    return np.array(way[::-1])
+
+
 def cheapest_way(image: Image, start: np.ndarray, end: np.ndarray, likelihood: Likelihood) -> np.ndarray:
-    length_mm = float(np.linalg.norm(end - start))
-    step_mm = max(FINEST_MM, length_mm / MOST_STEPS)
-    chord, half = evenly(np.array([start, end]), step_mm), round((ROOM_MM + ROOM_SHARE * length_mm) / step_mm)
-    places = planes(chord, frames(chord), np.arange(-half, half + 1) * step_mm)
-    cost = 1 / (FLOOR + likelihood(np.nan_to_num(sample(image, places)), step_mm).ravel())
-    numbers = np.arange(cost.size, dtype=np.int32).reshape(places.shape[:3])
-    firsts, seconds, lengths = [], [], []
-    for step in (each for each in product((0, 1), (-1, 0, 1), (-1, 0, 1)) if each > (0, 0, 0)):
-        firsts.append(numbers[tuple(slice(max(-n, 0), -n if n > 0 else None) for n in step)].ravel())
-        seconds.append(numbers[tuple(slice(max(n, 0), n if n < 0 else None) for n in step)].ravel())
-        lengths.append(np.linalg.norm(step) * (cost[firsts[-1]] + cost[seconds[-1]]))
-    graph = coo_array((np.concatenate(lengths), (np.concatenate(firsts), np.concatenate(seconds))), (cost.size,) * 2)
-    towards_end = dijkstra(graph.tocsr(), False, numbers[-1, half, half], return_predecessors=True)[1]
-    way = [numbers[0, half, half]]
-    while towards_end[way[-1]] >= 0:
-        way.append(towards_end[way[-1]])
-    points = places.reshape(-1, 3)[way]
-    points[1:-1] = ndimage.gaussian_filter1d(points, 1.5, axis=0, mode="nearest")[1:-1]
-    return points
-
-
-def like_blood(calibration: Calibration) -> Likelihood:
-    """As bright as blood, no brighter, and no wider than an artery: so neither a vein, calcium nor a chamber."""
-
-    def likelihood(values: np.ndarray, step_mm: float) -> np.ndarray:
-        values = ndimage.gaussian_filter(values.clip(min=-100), 0.4 / step_mm)
-        height = values - ndimage.grey_opening(values, round(WIDEST_VESSEL_MM / step_mm))
-        calcium = ndimage.maximum_filter(values > calibration.brightest_hu(WIDEST_VESSEL_MM), 3)
-        return ~calcium * (np.minimum(height, values) / calibration.blood_hu).clip(0, 1) ** 2
-
-    return likelihood
+    """Across a gap."""
+    ends = np.array([start, end])
+    ways = Ways(
+        image, ends, ROOM_MM + ROOM_SHARE * float(np.linalg.norm(end - start)), likelihood, floor=FLOOR_IN_A_GAP
+    )
+    first, last = (ways.likeliest_near(each, 1.0) for each in ends)
+    return np.vstack([start, ways.line(ways.between(first, np.array([last])))[1:-1], end])

@@ -17,7 +17,8 @@ from ..lumen.measuring import Measurement
 from ..lumen.reading import NARROWED, OPEN_ODDS, PATENT_ODDS, obstacle, read_gap
 from ..lumen.sampling import sample
 from ..lumen.tissue import unlike_artery
-from ..lumen.wayfinding import cheapest_way, like_blood
+from ..lumen.tubeness import like_artery
+from ..lumen.wayfinding import cheapest_way
 from ..volumes.image import Image
 from .candidates import Candidate
 from .findings import GuideName
@@ -115,7 +116,7 @@ class ByCt:
             crossing = _guessed(before, way, after, "the mask does not lie on the CT's vessels")
             return replace(crossing, accepted=False, ct="unclear")
         if candidate is None:
-            way = cheapest_way(self.cta, way[0], way[-1], like_blood(self.calibration))
+            way = cheapest_way(self.cta, way[0], way[-1], like_artery(self.calibration.blood_hu))
         found = measure_gap(self.cta, self.calibration, before, after, None if candidate else way)
         verdict, reading = read_gap(found)
         if found is None or (verdict == "unclear" and obstacle(found)):
