@@ -17,7 +17,6 @@ RADII_MM = np.arange(0.5, 3.6, 0.04)
 WIDEST_SECTIONS = 40
 BLOOD_STEP = 1.02  # so that a small edit of a mask leaves the calibration, and all that was read with it, as it was
 LEAST_CONTRAST_HU = 60.0
-BRIGHTER_THAN_BLOOD, SLACK_MM = 1.1, 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +43,6 @@ class Calibration:
     blood_hu: float
     blur_mm: float
     """The standard deviation of the scanner's blur, its voxels and our interpolation together."""
-
-    def brightest_hu(self, radius_mm: float) -> float:
-        """No blood is brighter in a vessel of this radius, since blur dims a thin one."""
-        return BRIGHTER_THAN_BLOOD * self.blood_hu * float(disc([radius_mm + SLACK_MM], 0, self.blur_mm)[0]) + 20
 
 
 def on_vessels(cta: Image, sections: Sections) -> np.ndarray:

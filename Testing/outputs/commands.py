@@ -64,6 +64,11 @@ COMMANDS = {
         "evaluate IN/masksN/a.nii.gz --reference IN/references/a.nii.gz --out OUT", (RESULT,), "branches.nii.gz"
     ),
     "repair": Command("repair IN/masksN/a.nii.gz --out OUT/a.mhd", ("a.mhd a.zraw a.repair.json",), "a.repair.json"),
+    "trace": Command(
+        "trace IN/ctas/a.nii.gz --point 0,0,-25 --point 0,0,N --out OUT/a.nii.gz",
+        ("a.nii.gz a.repair.json",),
+        "a.repair.json",
+    ),
     "repair-folder": Command("repair IN/masksN --cta IN/ctas --out OUT", ("a.nii.gz a.repair.json",), "a.nii.gz"),
     "export": Command(
         f"export IN/masksN/a.nii.gz --cta IN/{PATIENT} --seg OUT/seg.dcm --sr OUT/sr.dcm --surface OUT/cfd/lumen.stl",

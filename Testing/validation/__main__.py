@@ -13,11 +13,11 @@ from joblib import Parallel, delayed
 
 from Testing.benchmarks import gaps, network_gaps, stenoses
 from Testing.shared_data import DATA, THIN_HEARTS
-from Testing.validation import ct_checks, flow_checks, lesion_checks, page, tree_checks
+from Testing.validation import ct_checks, drawing_checks, flow_checks, lesion_checks, page, tree_checks
 from Testing.validation.floors import shortfalls, shortfalls_of_repair
 from Testing.validation.hearts import PHANTOM_SEEDS, REAL_TREES, Outcome, is_phantom
 
-CHECKS = {"trees": (tree_checks, lesion_checks, flow_checks), "ct": (ct_checks,)}
+CHECKS = {"trees": (tree_checks, lesion_checks, flow_checks), "ct": (ct_checks,), "drawing": (drawing_checks,)}
 
 
 def outcomes_of(checks, heart):
@@ -59,13 +59,25 @@ def measure_ct():
     return page.of_ct(scan, real, phantoms), shortfalls(scan + real, True) + shortfalls(phantoms, False)
 
 
+def measure_drawing():
+    scan, real = outcomes_of(drawing_checks.SCAN_CHECKS, "mesenteric"), outcomes_of_all("drawing", THIN_HEARTS)
+    phantoms = outcomes_of_all("drawing", PHANTOM_SEEDS[: drawing_checks.PHANTOMS])
+    return page.of_ct(scan, real, phantoms, "drawing"), shortfalls(scan + real, True) + shortfalls(phantoms, False)
+
+
 def measure_gaps():
     seeds = range(gaps.FIRST_SEED, gaps.FIRST_SEED + gaps.HEARTS)
     counts = sum(Parallel(n_jobs=-1)(delayed(count_gaps)(each) for each in seeds), Counter())
     return page.of_gaps(list(gaps.tables(counts)), list(network_gaps.tables())), shortfalls_of_repair(counts)
 
 
-PARTS = {"trees": measure_trees, "flow": measure_flow, "ct": measure_ct, "gaps": measure_gaps}
+PARTS = {
+    "trees": measure_trees,
+    "flow": measure_flow,
+    "ct": measure_ct,
+    "drawing": measure_drawing,
+    "gaps": measure_gaps,
+}
 
 
 def main(words):

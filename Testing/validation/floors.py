@@ -1,6 +1,7 @@
 """The least share of cases in which each check must hold, in the order of the manual's table."""
 
 import math
+import statistics
 from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
@@ -56,6 +57,14 @@ FLOORS = {
     "the CT's FFR is within 0.05": both(0.9),
     "a planted 65% stenosis is listed": both(0.9),
     "a pinch is seen through": both(0.9),
+    "two points trace 95% of an artery": both(0.95),
+    "a trace never leaves its artery": both(0.95),
+    "a healthy artery is traced with no guess": both(0.75),
+    "a traced occlusion is marked as a guess": both(1),
+    "the vessel is found again beyond an occlusion": both(0.75),
+    "refining keeps a right mask's decision": both(0.95),
+    "refining makes no new break": both(1),
+    "a stump's ostium is at the aorta": both(0.95),
     "an open gap reads open": both(0.9),
 }
 
@@ -75,7 +84,9 @@ class Figure(NamedTuple):
 DIAMETER = "the diameter's error, RMS in mm"
 RANKING = "`ct_agreement` against Dice, Spearman"
 FALSE_ALARMS = "false hidden stenoses a metre"
+REFINED_DICE = "median Dice after refining a mask that is a voxel off"
 FIGURES = {
+    REFINED_DICE: Figure(statistics.median, least=0.9),
     DIAMETER: Figure(lambda squares, counts: math.sqrt(sum(squares) / sum(counts)), most=0.2),
     RANKING: Figure(lambda scores, dices: spearmanr(scores, dices).statistic, least=0.8),
     FALSE_ALARMS: Figure(lambda counts, metres: sum(counts) / sum(metres), most=2),

@@ -36,11 +36,11 @@ def of_flow(tubes, stents):
     return {"flow_3d": re.search(r"\*\*(Where FFR is read.*?)\*\*", flow)[1], "tubes": tubes, "stents": stents}
 
 
-def of_ct(scan, real, phantoms):
+def of_ct(scan, real, phantoms, part="ct"):
     return {
-        "ct_scan": checks_table(scan, True),
-        "ct_real": checks_table(real, True),
-        "ct_phantoms": checks_table(phantoms, False),
+        f"{part}_scan": checks_table(scan, True),
+        f"{part}_real": checks_table(real, True),
+        f"{part}_phantoms": checks_table(phantoms, False),
     }
 
 
