@@ -37,7 +37,10 @@ def find_mismatches(lumen: CtLumen, cta: Image, calibration: Calibration) -> lis
         shown = 1.0 if is_closed else each.stenosis
         if lumen.seen[each.throat] and shown >= max(HIDDEN_STENOSIS, drawn + LEAST_DIFFERENCE):
             kind: MismatchKind = "calcium" if calcium_mm3[nodes].sum() >= LEAST_CALCIUM_MM3 else "hidden stenosis"
-            found.append(_mismatch(kind, lumen, nodes, each.throat, drawn, shown))
+            closed = nodes[lumen.radius_mm[nodes] == 0]
+            found.append(
+                _mismatch(kind, lumen, nodes, closed[len(closed) // 2] if is_closed else each.throat, drawn, shown)
+            )
             bulges[nodes] = False
     for each in find_narrowings(tree, mask.taper, mask.radius_mm):
         nodes = _nodes_of(each, mask)

@@ -26,7 +26,7 @@ THREAD_STENOSIS = (0.45, 0.65)
 """A mask holds nothing much thinner than a thread. So as a throat nears the first of those widths and the second of
 these stenoses, it may be tighter than it reads, with this chance:"""
 TIGHTER_CHANCE = 0.5
-SPREAD_PER_MEAN_ERROR = 1.25  # of a normal distribution
+SPREAD_PER_MEAN_ERROR = 1.6  # a normal distribution's is 1.25, but a scan is never quite like the drawn ones
 LEAST_WIDTH = 0.6
 """As a share of the width that was read."""
 

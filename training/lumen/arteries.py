@@ -9,7 +9,7 @@ from CoronaryTopologyLib.lumen.course import STEP_MM
 
 FINE = 2  # slices drawn for each section
 SLICE_MM = STEP_MM / FINE
-WITH_A_GAP = 0.4
+WITH_A_GAP = 0.45
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,7 @@ def random_artery(sections: int, rng: np.random.Generator) -> Artery:
     healthy_mm, forks = _calibre(at_mm, gap, rng)
     walls_mm = healthy_mm * np.exp(rng.uniform(0, 0.09) * wavering(len(at_mm), rng.uniform(0.7, 3), rng).real)
     middle_mm = rng.uniform(first_mm, last_mm) / 2 + rng.uniform(first_mm, last_mm) / 2
-    radius_mm, kinds = np.interp(middle_mm, at_mm, walls_mm), (0.3, 0.6) if has_gap else (0.14, 0.58)
+    radius_mm, kinds = np.interp(middle_mm, at_mm, walls_mm), (0.28, 0.54) if has_gap else (0.12, 0.5)
     lost, length_mm = _lesion(at_mm - middle_mm, radius_mm, last_mm - first_mm, kinds, rng)
     if has_ended := not has_gap and rng.random() < 0.05:
         lost = ((at_mm - rng.uniform(-15, at_mm[-1])) / rng.uniform(0.3, 6)).clip(0, 1)

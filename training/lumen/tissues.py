@@ -19,7 +19,7 @@ def draw_tissues(artery: Artery, blood_hu: float, rng: np.random.Generator) -> n
     for _ in range(rng.choice(3, p=[0.4, 0.45, 0.15])):
         canvas.vein()
     canvas.wall_and_plaque()
-    for _ in range(rng.choice(4, p=[0.45, 0.36, 0.14, 0.05])):
+    for _ in range(rng.choice(4, p=[0.35, 0.45, 0.15, 0.05] if artery.lost.max() > 0.4 else [0.55, 0.3, 0.1, 0.05])):
         canvas.calcium()
     canvas.branches()
     canvas.lumen()
@@ -127,7 +127,7 @@ class _Canvas:
                 rng.choice([0, rng.uniform(0, 0.6)])
                 + rng.choice([0, rng.uniform(0, 0.3)]) * artery.walls_mm * artery.lost
             )
-            hu = rng.uniform(-10, 125 * self.gain) if rng.random() < 0.82 else self.base_hu
+            hu = rng.uniform(-10, 125 * self.gain) if rng.random() < 0.78 else self.base_hu
             self.fill(_by_slice(np.where(artery.lost > 0.03, rim_mm, -9)) - self.beyond_wall_mm, hu)
 
     def calcium(self) -> None:
@@ -138,17 +138,17 @@ class _Canvas:
         side, shape, hu = direction(rng), rng.random(), rng.uniform(1.2 * self.blood_hu, 1600 * self.gain)
         if self.strayed_mm > 0.5 and rng.random() < LURED:
             side, at_mm = self.to_course, artery.at_mm[self.farthest] + rng.normal()
-        at, inward = np.abs(artery.at_mm - at_mm).argmin(), rng.choice([rng.random(), 1])
+        at, inward = np.abs(artery.at_mm - at_mm).argmin(), rng.choice([rng.random(), 1, 1])
         inner_mm = artery.walls_mm * (1 - inward * artery.lost)
         profile = np.sqrt((1 - ((artery.at_mm - at_mm) / rng.uniform(1, 6)) ** 2).clip(min=0))
-        if shape < 0.55:
+        if shape < 0.4:
             radius_mm, half_mm = rng.uniform(0.3, 1.2), 2 * rng.random() ** 2
             away_mm = artery.walls_mm[at] * (1 - rng.random() * artery.lost.max()) + radius_mm * rng.uniform(0.5, 1.2)
             if artery.lost[at] == 1 and rng.random() < 0.2:
                 away_mm *= rng.random()
             slope = np.gradient(artery.axis, SLICE_MM)[at]
             self.rod(artery.axis[at] + away_mm * side, at_mm, slope, 1, radius_mm, (-half_mm, half_mm), hu)
-        elif shape < 0.85:
+        elif shape < 0.8:
             radii_mm = (artery.walls_mm + rng.uniform(0.4, 1.8) - inner_mm) / 2 * profile
             line = artery.axis + side * (inner_mm + radii_mm * rng.uniform(0.7, 1.1))
             self.fill(_by_slice(np.where(profile > 0, radii_mm, -9)) - _from_line(line), hu)
