@@ -1,12 +1,17 @@
 """The result of one case. Its fields are the keys of result.json."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
 
 from ..findings.values import Break, FalseJoin, Mismatch, Unseen
 from ..flow.values import Flow
 from ..metrics.table import Metrics
 from ..settings import Artery, Position, Settings
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
 
 NOT_STORED = {"stored": False}
 
@@ -99,3 +104,25 @@ class Result:
     mask: Any = field(default=None, repr=False, compare=False, metadata=NOT_STORED)
     """The prediction as it was evaluated. With `cta`, it is kept for the report's pictures."""
     cta: Any = field(default=None, repr=False, compare=False, metadata=NOT_STORED)
+
+    def findings_frame(self) -> "DataFrame":
+        """A row for each finding, worst first, numbered as in the figures."""
+        return _notebook().findings_frame(self)
+
+    def centreline_frame(self, side: str = "prediction") -> "DataFrame":
+        """A row for each point of the `prediction`'s or the `reference`'s centreline."""
+        return _notebook().centreline_frame(self, side)
+
+    def figures(self) -> dict[str, "Figure"]:
+        """The report's pictures as matplotlib's figures, by name."""
+        return _notebook().figures(self)
+
+    def _repr_html_(self) -> str:
+        return _notebook().result_html(self)
+
+
+def _notebook() -> ModuleType:
+    """Loaded on first use, since Slicer shows a stored result with no package installed."""
+    from ..report import notebook
+
+    return notebook

@@ -1,7 +1,9 @@
 """report.html."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from functools import cache
+from typing import Any
 
 from ..evaluation.result import Result
 from ..lumen.straightening import Frames
@@ -27,19 +29,19 @@ FIRST_PAGE_FINDINGS = 6
 
 @dataclass(frozen=True)
 class Pictures:
-    """As data URIs."""
+    """As data URIs, or as `pictures_of` is told to keep them."""
 
-    trees: dict[str, str] = field(default_factory=dict)
-    close_ups: dict[int, str] = field(default_factory=dict)
+    trees: dict[str, Any] = field(default_factory=dict)
+    close_ups: dict[int, Any] = field(default_factory=dict)
     """By the finding's number."""
-    vessels: list[tuple[str, str]] = field(default_factory=list)
+    vessels: list[tuple[str, Any]] = field(default_factory=list)
     """With their names."""
 
 
 def case_page(result: Result) -> str:
     findings, scan = listed(result), Scan.of(result)
     segments = segment_rows(result)
-    pictures = _pictures(result, findings[:PICTURED_FINDINGS], scan) if result.centrelines else Pictures()
+    pictures = pictures_of(result, findings[:PICTURED_FINDINGS], scan) if result.centrelines else Pictures()
     return render(
         "case.html",
         result=result,
@@ -64,7 +66,9 @@ def case_page(result: Result) -> str:
     )
 
 
-def _pictures(result: Result, numbered: list[Finding], scan: Scan | None) -> Pictures:
+def pictures_of(
+    result: Result, numbered: list[Finding], scan: Scan | None, kept: Callable[..., Any] = figure_uri
+) -> Pictures:
     @cache
     def frames(course: Course) -> Frames:
         return Frames.along(course.points_ras_mm)
@@ -76,9 +80,9 @@ def _pictures(result: Result, numbered: list[Finding], scan: Scan | None) -> Pic
             shown.append(course)
             if scan:
                 figure = finding_figure(finding, frames(course), scan.along(course))
-                close_ups[number] = figure_uri(figure, photographic=True)
+                close_ups[number] = kept(figure, photographic=True)
     vessels = [
-        (each.name, figure_uri(vessel_figure(each, frames(each), scan, numbered, result.flow.model), photographic=True))
+        (each.name, kept(vessel_figure(each, frames(each), scan, numbered, result.flow.model), photographic=True))
         for each in dict.fromkeys(shown)
     ]
     trees = {
@@ -87,4 +91,4 @@ def _pictures(result: Result, numbered: list[Finding], scan: Scan | None) -> Pic
     }
     if result.flow.ct:  # otherwise the first page has the mask's
         trees["ffr"] = ffr_figure(result)
-    return Pictures({name: figure_uri(figure) for name, figure in trees.items()}, close_ups, vessels)
+    return Pictures({name: kept(figure) for name, figure in trees.items()}, close_ups, vessels)

@@ -3,9 +3,12 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
+from os import PathLike
+from pathlib import Path
 
 import numpy as np
 
+from ..input_names import path_of
 from .doubts import grid_doubts
 from .foreground import Foreground, find_foreground
 from .grid import Grid
@@ -75,8 +78,32 @@ class Mask:
     def of(cls, volume: StoredVolume, found: Foreground) -> "Mask":
         return cls(volume.grid, found.voxels, volume.name, volume.notes + found.notes, found.probability)
 
+    @property
+    def array(self) -> np.ndarray:
+        """A new boolean array, in the axis order of the file or the array that the mask came from."""
+        return np.ascontiguousarray(self.stored.array_from_las(self.to_array()))
+
+    @property
+    def affine(self) -> np.ndarray:
+        """From the indices of `array` to RAS mm."""
+        return self.stored.affine.copy()
+
+    @property
+    def spacing_mm(self) -> tuple[float, ...]:
+        """Along each axis of `array`."""
+        return tuple(self.stored.spacing_mm.tolist())
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """As NIfTI, NRRD or MetaImage, by the ending. A file of yours in its place is set aside, never lost."""
+        from ..outputs import FileSet, writing
+        from .writing import write_mask
+
+        files = FileSet(Path(path), inputs=[path_of(self.name)], named_by_user=True)
+        with writing(files) as (scratch,):
+            write_mask(self, scratch / files.main.name)
+
     def to_array(self) -> np.ndarray:
-        """The whole of `grid` as a boolean array."""
+        """Internal: the whole of `grid`, whose axes may not be those of `array` and `affine`."""
         array = np.zeros(self.grid.shape, bool)
         indices = self.voxels.indices
         array[tuple(indices[self.grid.holds(indices)].T)] = True
