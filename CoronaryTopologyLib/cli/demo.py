@@ -32,15 +32,16 @@ def demo(out: Annotated[Path, typer.Option(help="The folder for the phantom and 
         from ..volumes.writing import write_image, write_mask
 
         progress(0, "Making a phantom")
-        phantom = make_phantom(UNSEEN_SEED, stenoses=[Stenosis("LAD", 0.7, at=0.15)])
+        lesions = [Stenosis("LAD", 0.72, at=0.15), Stenosis("RCA", 0.75, at=0.15, calcified=True)]
+        phantom = make_phantom(UNSEEN_SEED, stenoses=lesions)
         cta, myocardium = phantom.cta, phantom.myocardium
         prediction = replace(segment(cta, PHANTOM_CHECKPOINT, progress=progress), name=PREDICTION)
         result = evaluate(prediction, phantom.mask, myocardium=myocardium, cta=cta, progress=progress)
-        mended = repair(prediction, cta, progress=progress).mask  # it sees neither the true mask nor the myocardium
+        mended = repair(prediction, cta, refine=True, progress=progress).mask  # with no sight of the true mask
         after, truth = (evaluate(each, myocardium=myocardium, cta=cta) for each in (mended, phantom.mask))
 
         masks = {"prediction": prediction, "mended": mended, "reference": phantom.mask, "myocardium": myocardium}
-        figure = demo_figure(result, after, truth, phantom.stenoses_ras_mm[0])
+        figure = demo_figure(result, after, truth, phantom.stenoses_ras_mm)
         own = FileSet(out / "demo.png", signature=Signature(out / "result.json", PREDICTION.encode()))
         with writing(own, result_files(out)) as (scratch, result_scratch):
             written = [out / name for name in write_result_into(result, result_scratch)]

@@ -26,6 +26,9 @@ def doubts_of_ct(
         details = {"site": _site(each), "length_mm": each.length_mm}
         if each.kind == "no vessel":
             yield Doubt("no_vessel", each.territory, details, each.position_ras_mm)
+        elif not each.mask_diameter_mm:
+            lesion = f"a narrowing of {each.ct_stenosis:.0%}" if each.ct_diameter_mm else "no lumen"
+            yield Doubt("late_start", each.territory, {"lesion": lesion}, each.position_ras_mm)
         elif each.kind == "runs on" and each.length_mm >= LEAST_CUT_OFF_MM:
             yield Doubt("runs_on", each.territory, details, each.position_ras_mm)
     for stretch in unseen:

@@ -38,6 +38,7 @@ DOUBTS = {
     ),
     "unlike_a_heart": Kind("case", "hides", "the vessels do not lie as a heart's do, so the ostia are a guess"),
     "ct_unread": Kind("case", "hides", "the CT could not check the mask, since {cause}"),
+    "late_start": Kind("tree", "hides", "the CT shows {lesion} between the aorta and the start of the mask's {artery}"),
     "gap": Kind("artery", "hides", "a gap in {vessel} may hide a tight stenosis or an occlusion"),
     "truncated": Kind("artery", "hides", "{vessel} ends early, and the missing part cannot be judged"),
     "runs_on": Kind("artery", "hides", "on the CT the {site} runs on for {length_mm:.0f} mm beyond the mask's end"),

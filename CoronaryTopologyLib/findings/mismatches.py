@@ -12,6 +12,7 @@ from ..tree.taper import LESION_STENOSIS
 from ..volumes.grid import as_position
 from ..volumes.image import Image
 from .ct_lumen import CtLumen
+from .late_starts import find_late_starts
 from .open_ends import find_open_ends
 from .stenoses import Narrowing, find_narrowings
 from .values import Mismatch, MismatchKind, Unseen
@@ -29,7 +30,7 @@ AGREES = (0.1, 0.6)
 
 def find_mismatches(lumen: CtLumen, cta: Image, calibration: Calibration) -> list[Mismatch]:
     mask, ct, tree = lumen.mask, lumen.anatomy, lumen.mask.tree
-    calcium_mm3, found = _calcium_mm3(mask, cta, calibration), []
+    calcium_mm3, found = _calcium_mm3(mask, cta, calibration), list(find_late_starts(ct, cta, calibration))
     bulges = lumen.seen & lumen.counts & (mask.radius_mm - lumen.radius_mm - lumen.excess_mm >= LEAST_BULGE_MM)
     for each in find_narrowings(tree, ct.taper, lumen.solved_radius_mm):
         nodes = _nodes_of(each, mask)

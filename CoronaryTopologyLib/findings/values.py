@@ -51,6 +51,7 @@ class Mismatch:
     territory: Artery
     place: Place | None = None
     mask_diameter_mm: float
+    """0 for a lesion that lies between the aorta and the mask's start."""
     ct_diameter_mm: float
     """0 where the CT shows no lumen."""
     mask_stenosis: float = 0.0
@@ -62,7 +63,9 @@ class Mismatch:
 
     @property
     def is_of_width(self) -> bool:
-        return self.kind not in ("runs on", "no vessel") and self.mask_stenosis != self.ct_stenosis
+        """Whether it sets the two FFRs apart."""
+        is_inside = self.kind not in ("runs on", "no vessel") and self.mask_diameter_mm > 0
+        return is_inside and self.mask_stenosis != self.ct_stenosis
 
 
 @dataclass(frozen=True, kw_only=True)

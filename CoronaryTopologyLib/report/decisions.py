@@ -37,13 +37,17 @@ def ffr_table(result: Result) -> list[list[str]]:
     }
     flows = {heading: each for heading, each in given.items() if each}
     arteries = [artery for artery in ARTERIES if any(artery in flow.territories for flow in flows.values())]
+
+    def cell(text: str, flow: TreeFlow) -> str:
+        return text.replace(" as segmented", "") if flow is result.flow.ct else text
+
     return [
         ["Calibrated FFR" if result.flow.model == "calibrated" else "Minimum FFR", *flows],
         *(
-            [artery, *(format_territory(flow.territories.get(artery)) for flow in flows.values())]
+            [artery, *(cell(format_territory(flow.territories.get(artery)), flow) for flow in flows.values())]
             for artery in arteries
         ),
-        ["Whole case", *map(verdict, flows.values())],
+        ["Whole case", *(cell(verdict(flow), flow) for flow in flows.values())],
         ["Total flow", *(f"{flow.total_flow_ml_s:.1f} mL/s" for flow in flows.values())],
     ]
 

@@ -1,6 +1,8 @@
-"""The demo's picture: one artery as each mask has it, on the same CT, with the decision that follows."""
+"""The demo's picture: two arteries as each mask has them, on the same CT, with the decisions that follow."""
 
-import textwrap
+import math
+from collections.abc import Sequence
+from dataclasses import replace
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -10,51 +12,65 @@ from ..evaluation.result import Result
 from ..lumen.straightening import Frames
 from ..settings import Position
 from .courses import Courses
-from .decisions import reading
-from .headline import structure
+from .numbers import format_ffr
 from .palette import DECISION_COLOURS
 from .scan_views import Scan
 from .tree_figures import VIEWS, bounds, draw_ffr, draw_ffr_scale
 
-TITLE = "A gap can hide the lesion that decides the case. On a synthetic phantom, not a patient."
+TITLE = "A mask can lose one lesion and paint over another. The CT shows both. On a phantom, not a patient."
 HALF_SPAN_MM, HALF_WIDTH_MM = 14.0, 5.0
-COLUMN_IN, SCALE_IN, HEIGHT_IN = 4.15, 0.85, 7.1
+COLUMN_IN, ROW_IN, SCALE_IN, HEIGHT_IN = 4.15, 1.8, 0.85, 7.6
 RING_MM = 7.0
-LINE_LETTERS = 46
+WINDOW_HU = (-200.0, 950.0)  # wide enough to show a lumen inside calcium
 
 
-def demo_figure(segmented: Result, mended: Result, truth: Result, site_ras_mm: Position) -> Figure:
+def demo_figure(segmented: Result, mended: Result, truth: Result, sites_ras_mm: Sequence[Position]) -> Figure:
     """A column for each, all with their CTA. The truth's centreline sets the cuts through it."""
-    stages = {"The network's segmentation": segmented, "Mended along the CT": mended, "The truth": truth}
-    course = Courses(truth).through(site_ras_mm)
-    assert course is not None
+    stages = {"The network's segmentation": segmented, "Mended and refined along the CT": mended, "The truth": truth}
     assert truth.centrelines is not None
-    frames = Frames.along(course.points_ras_mm)
-    at_mm, view = frames.distance_of(site_ras_mm), VIEWS[0]
+    view = VIEWS[0]
     box = bounds(view, truth.centrelines.prediction.points_ras_mm, margin_mm=4)
     figure = Figure(figsize=(COLUMN_IN * len(stages) + SCALE_IN, HEIGHT_IN))
     figure.suptitle(TITLE, y=0.985, fontsize=14, weight="bold")
     greys: dict[object, Patch] = {}
     for column, (title, result) in enumerate(stages.items()):
-        scan, left = Scan.of(result), 0.2 + COLUMN_IN * column
+        left = 0.2 + COLUMN_IN * column
         assert result.centrelines is not None
-        assert scan is not None
-        tree = _axes(figure, left, 2.9, 3.85, 3.4)
+        tree = _axes(figure, left, 3.6, 3.85, 3.2)
         tree.set(xlim=box[:, 0], ylim=box[:, 1], aspect="equal")
         tree.set_title(f"{column + 1}. {title}", fontsize=12)
         used = draw_ffr(tree, view, result.centrelines.prediction)
         greys |= {each.get_label(): each for each in used}
-        tree.add_patch(Circle(tuple(view.of(site_ras_mm)[0, :2]), RING_MM, fill=False, color="black"))
-        along = _axes(figure, left, 1.6, 2.8, 1.0)
-        scan.draw_lengthwise(along, frames, (at_mm - HALF_SPAN_MM, at_mm + HALF_SPAN_MM), HALF_WIDTH_MM)
-        along.set_title("The CT in the ring, with this mask's outline", fontsize=9, color="0.35", loc="left")
-        scan.draw_across(_axes(figure, left + 2.85, 1.6, 1.0, 1.0), frames, at_mm, HALF_WIDTH_MM)
-        _write_decision(_axes(figure, left, 0, 3.85, 1.45), result)
-    scale = _axes(figure, COLUMN_IN * len(stages) + 0.05, 3.2, 0.14, 2.8)
+        for row, site in enumerate(sites_ras_mm):
+            tree.add_patch(Circle(tuple(view.of(site)[0, :2]), RING_MM, fill=False, color="black"))
+            _draw_site(figure, left, 2.0 - ROW_IN * row, result, truth, site)
+    scale = _axes(figure, COLUMN_IN * len(stages) + 0.05, 3.8, 0.14, 2.8)
     scale.set_axis_on()
-    draw_ffr_scale(figure, "FFR", cax=scale)
+    draw_ffr_scale(figure, "FFR of the mask", cax=scale)
     figure.axes[0].legend(handles=list(greys.values()), loc="lower left", frameon=False, fontsize=9, borderpad=0)
     return figure
+
+
+def _draw_site(figure: Figure, left_in: float, bottom_in: float, result: Result, truth: Result, site: Position) -> None:
+    course, scan, ct = Courses(truth).through(site), Scan.of(result), result.flow.ct
+    assert course is not None
+    assert scan is not None
+    assert ct is not None
+    frames, scan = Frames.along(course.points_ras_mm), replace(scan, window=WINDOW_HU)
+    at_mm, along = frames.distance_of(site), _axes(figure, left_in, bottom_in, 2.8, 1.0)
+    scan.draw_lengthwise(along, frames, (at_mm - HALF_SPAN_MM, at_mm + HALF_SPAN_MM), HALF_WIDTH_MM)
+    scan.draw_across(_axes(figure, left_in + 2.85, bottom_in, 1.0, 1.0), frames, at_mm, HALF_WIDTH_MM)
+    artery = min(truth.flow.prediction.lesions, key=lambda each: math.dist(each.position_ras_mm, site)).territory
+    own = result.flow.prediction.territories[artery]
+    assert own.decision is not None
+    if own.min_ffr is None:
+        gap = min(result.breaks, key=lambda each: math.dist(each.position_ras_mm, site))
+        why = f"A gap in the mask, which on the CT reads as {gap.ct}"
+    else:
+        why = f"FFR {format_ffr(own.min_ffr)} by the mask, and {format_ffr(ct.territories[artery].min_ffr)} by the CT"
+    colour = DECISION_COLOURS[own.decision]
+    along.text(0, 1.27, f"{artery}: {own.decision}", transform=along.transAxes, size=12, weight="bold", color=colour)
+    along.text(0, 1.07, why, transform=along.transAxes, size=10)
 
 
 def _axes(figure: Figure, left_in: float, bottom_in: float, width_in: float, height_in: float) -> Axes:
@@ -62,12 +78,3 @@ def _axes(figure: Figure, left_in: float, bottom_in: float, width_in: float, hei
     axes = figure.add_axes((left_in / across, bottom_in / up, width_in / across, height_in / up))
     axes.set_axis_off()
     return axes
-
-
-def _write_decision(axes: Axes, result: Result) -> None:
-    flow = result.flow.prediction
-    assert flow.decision is not None
-    number = "" if flow.decision == "indeterminate" else f": FFR {reading(flow)}"
-    colour = DECISION_COLOURS[flow.decision]
-    axes.text(0, 1, flow.decision.capitalize() + number, va="top", fontsize=13, weight="bold", color=colour)
-    axes.text(0, 0.74, textwrap.fill(". ".join(structure(result)) + ".", LINE_LETTERS), va="top", fontsize=10.5)

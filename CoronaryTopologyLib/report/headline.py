@@ -8,9 +8,11 @@ from ..evaluation.result import Result
 from ..flow.values import Flow, TreeFlow
 from .decisions import comparison, cut_arteries, is_noise, reading, verdict
 from .findings import CT_SUGGESTS, is_bridged, site
+from .lesion_findings import undenied_lesions
 from .mismatch_findings import summary
 from .numbers import format_metric, format_stenosis
 
+TELL_A_MISMATCH = ("ct_differs", "late_start", "runs_on", "no_vessel")
 BREAK_VERBS = {
     "gap": "has a gap that cuts off",
     "suspected": "has a suspected gap that cuts off",
@@ -113,9 +115,7 @@ def _ct_check(result: Result) -> list[str]:
     flow, count = result.flow.prediction, len(result.mismatches)
     if result.flow.ct is None:
         return [] if "ct_unread" in flow.doubt_codes else ["The mask was not checked against a CT"]
-    if not count or (
-        flow.decision == "indeterminate" and flow.doubt_codes[0] in ("ct_differs", "runs_on", "no_vessel")
-    ):
+    if not count or (flow.decision == "indeterminate" and flow.doubt_codes[0] in TELL_A_MISMATCH):
         return []
     return [summary(result.mismatches[0]) + (f", the gravest of {count} mismatches" if count > 1 else "")]
 
@@ -177,7 +177,7 @@ def structure(result: Result) -> list[str]:
     clauses = [clause + (f" (Dice {format_metric('dice', metrics.dice)})" if has_reference else "")]
     if result.breaks and (verdict_there := result.breaks[0].ct):
         clauses.append(f"{CT_SUGGESTS[verdict_there]} there")
-    if lesions := result.flow.prediction.lesions:
+    if lesions := undenied_lesions(result):
         tightest, count = lesions[0], len(lesions)
         others = f", the tightest of {count} lesions" if count > 1 else ""
         stenosis = format_stenosis(tightest.diameter_stenosis)

@@ -32,6 +32,7 @@ KINDS = {
     "unseen": Kind("Not shown by the CT", "#8C8C8C", "h", mismatch_findings.unseen),
     "lesions": Kind("Lesions", "#CC79A7", "v", lesion_findings.lesions),
     "mild_lesions": Kind("Mild lesions", "#E6BCD3", "^", lesion_findings.mild_lesions),
+    "ct_lesions": Kind("Mild lesions on the CT alone", "#8FD9C2", ">", lesion_findings.ct_lesions),
     "reference_lesions": Kind("Lesions in the reference", "#56B4E9", "<", lesion_findings.reference_lesions, None, 330),
     "fusions": Kind("Fused vessels", "#7B3294", "P", findings.fusions),
     "false_joins": Kind("False joins", "#F0E442", "s", findings.false_joins),

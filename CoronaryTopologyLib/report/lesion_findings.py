@@ -1,22 +1,38 @@
 """Lesions as they are reported, and what virtual stents do to them."""
 
+import math
 from collections.abc import Iterator
 
 from ..evaluation.result import Result
 from ..flow.values import Lesion
 from ..settings import POSITIVE_FFR
 from .decisions import verdict
-from .findings import Finding, Rank
+from .findings import SAME_GAP_MM, Finding, Rank
 from .numbers import ffr_name, format_ffr, format_stenosis
 
 
+def undenied_lesions(result: Result) -> list[Lesion]:
+    """One that the CT does not show is told as a mismatch instead."""
+    denied = {each.position_ras_mm for each in result.mismatches if each.kind == "false stenosis"}
+    return [each for each in result.flow.prediction.lesions if each.position_ras_mm not in denied]
+
+
 def lesions(result: Result) -> Iterator[Finding]:
-    for each in result.flow.prediction.lesions:
+    for each in undenied_lesions(result):
         yield _lesion(result, each, "lesions", Rank.LIMITS_FLOW if each.ffr <= POSITIVE_FFR else Rank.LESION)
 
 
 def mild_lesions(result: Result) -> Iterator[Finding]:
     return (_lesion(result, each, "mild_lesions", Rank.MILD) for each in result.flow.prediction.mild_lesions)
+
+
+def ct_lesions(result: Result) -> Iterator[Finding]:
+    """Those that the CT alone shows, and that are too mild to be a mismatch."""
+    flow, ct = result.flow.prediction, result.flow.ct
+    told = [each.position_ras_mm for each in (*flow.lesions, *flow.mild_lesions, *result.mismatches, *result.breaks)]
+    for each in ct.lesions + ct.mild_lesions if ct else ():
+        if all(math.dist(each.position_ras_mm, place) > max(each.length_mm / 2, SAME_GAP_MM) for place in told):
+            yield _lesion(result, each, "ct_lesions", Rank.MILD, " on the CT alone")
 
 
 def reference_lesions(result: Result) -> Iterator[Finding]:
@@ -33,7 +49,7 @@ def _lesion(result: Result, lesion: Lesion, kind: str, rank: Rank, whose: str = 
     text += f". {ffr} drops by {_drop(lesion)} across it, and is {format_ffr(lesion.ffr)} beyond it."
     return Finding(
         kind=kind,
-        title=f"{lesion.grade or ''} stenosis{whose}".strip().capitalize(),
+        title=f"{lesion.grade or ''} stenosis".strip().capitalize() + whose,
         text=text + ("" if whose else _after_stenting(result, lesion)),
         label=f"{lesion.territory} {stenosis}{whose}",
         rank=rank,

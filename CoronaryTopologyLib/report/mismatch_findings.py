@@ -59,7 +59,8 @@ def _what_the_ct_shows(each: Mismatch) -> str:
     drawn, shown = format_stenosis(each.mask_stenosis), format_stenosis(each.ct_stenosis)
     lesion = f"a narrowing of {shown}" if each.ct_diameter_mm else "no lumen"
     return {
-        "hidden stenosis": f"The CT shows {lesion} where the mask shows {drawn}",
+        "hidden stenosis": f"The CT shows {lesion} "
+        + (f"where the mask shows {drawn}" if each.mask_diameter_mm else "before the mask starts"),
         "false stenosis": f"The mask is narrowed by {drawn} where the CT shows {shown}",
         "calcium": "The mask takes in calcium" + f", beside which the CT shows {lesion}" * (each.ct_stenosis >= 0.25),
         "runs on": f"On the CT the artery runs on for {each.length_mm:.0f} mm beyond the mask's end"
@@ -75,4 +76,6 @@ def _widths(each: Mismatch) -> str:
         return (
             f"The mask is {each.mask_diameter_mm:.1f} mm wide there: the artery may be occluded, or this is no artery"
         )
+    if not each.mask_diameter_mm:
+        return "It lies between the aorta and the mask, so neither FFR counts it"
     return f"The mask is {each.mask_diameter_mm:.1f} mm wide there, and the lumen {each.ct_diameter_mm:.1f} mm"

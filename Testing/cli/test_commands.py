@@ -146,6 +146,8 @@ def test_demo_segments_an_unseen_phantom_and_saves_a_picture(tmp_path):
     result = read_result(tmp_path / "result.json")
     assert result.metrics.dice > 0.75
     assert (result.breaks[0].ct, result.flow.prediction.decision) == ("narrowed", "indeterminate")
+    assert (result.mismatches[0].kind, result.mismatches[0].territory) == ("calcium", "RCA")
+    assert result.flow.ct.territories["RCA"].min_ffr < 0.8 < result.flow.prediction.territories["RCA"].min_ffr
     assert result.flow.reference.decision == "positive"
     assert "Mended along the CT: Positive" in outcome.output
     assert imread(tmp_path / "demo.png").std() > 0.1

@@ -36,7 +36,7 @@ def test_a_blurred_cylinder_is_found_and_measured(seed):
 
 def test_the_answers_of_a_drawn_artery_lie_on_its_lumen_however_it_is_turned():
     random, shares = np.random.default_rng(0), []
-    for values, answers in (each for _ in range(30) for each in examples(76, 3, random)):
+    for values, answers in (each for _ in range(60) for each in examples(76, 3, random)):
         wide = np.flatnonzero((answers[:, 2] > 1.2) & (np.abs(answers[:, :2]).max(axis=1) > 1.5))
         rows, columns = np.abs(answers[wide, :2, None] - OFFSETS_MM).argmin(axis=2).T
         shares += list(values[wide, rows // TILE, columns // TILE, rows % TILE * TILE + columns % TILE] / 2)

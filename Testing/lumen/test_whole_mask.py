@@ -79,6 +79,8 @@ def test_a_pinch_over_a_healthy_lumen_is_not_positive():
     assert [each.kind for each in result.mismatches] == ["false stenosis"]
     assert (result.flow.prediction.decision, doubts) == ("indeterminate", {"ct_differs"})
     assert result.flow.ct.min_ffr > 0.9
+    assert [each.kind for each in listed(result)] == ["mismatches"]
+    assert "RCA is narrowed by" not in headline(result)
 
 
 def test_a_lesion_that_both_show_is_positive_and_a_stent_opens_both():
@@ -112,6 +114,20 @@ def test_a_mask_that_ends_early_or_late_is_in_doubt():
     late, doubts = checked(WHOLE, scan(RADIUS_MM, (POINTS[..., 2] < -8, FAT_HU)))
     (found,) = late.mismatches
     assert (found.kind, found.length_mm, doubts) == ("no vessel", pytest.approx(19, abs=4), {"no_vessel"})
+
+
+@pytest.mark.parametrize(("stenosis", "doubts"), [(0, set()), (0.7, {"late_start"}), (1, {"late_start"})])
+def test_a_lesion_between_the_aorta_and_the_masks_start_is_not_cleared(stenosis, doubts):
+    cta = scan(narrowed(stenosis, 5), (POINTS[..., 2] > 4, 420))
+    result, found = checked(mask_of(gaps=((-4, 40),)), cta, right_ostium_ras_mm=tuple(axis(-4)))
+    assert found == doubts
+    assert [each.ct_stenosis for each in result.mismatches] == [pytest.approx(stenosis, abs=0.12)] * len(doubts)
+
+
+def test_a_mild_lesion_that_the_ct_alone_shows_is_a_finding_and_no_mismatch():
+    result, doubts = checked(WHOLE, scan(narrowed(0.37)))
+    assert (result.mismatches, doubts) == ((), set())
+    assert [each.title for each in listed(result)] == ["Mild stenosis on the CT alone"]
 
 
 def test_what_the_ct_cannot_show_is_named_and_clears_nothing():
