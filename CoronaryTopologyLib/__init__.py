@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .errors import InputError
-from .settings import Settings
+from .settings import Dismissal, Settings, Stretch
 
 if TYPE_CHECKING:
     from .cohort.comparison.comparing import compare
@@ -24,12 +24,14 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.0"
 __all__ = [
+    "Dismissal",
     "Image",
     "InputError",
     "Mask",
     "Repair",
     "Result",
     "Settings",
+    "Stretch",
     "Trace",
     "compare",
     "evaluate",

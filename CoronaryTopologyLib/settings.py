@@ -12,7 +12,8 @@ Artery = Literal["LM", "LAD", "LCx", "RCA"]
 FlowModel = Literal["calibrated", "physiological"]
 Solver = Literal["kirchhoff", "svzerod"]
 Alignment = Literal["world", "index"]
-Form = Literal["choice", "number", "position", "positions", "named positions"]
+Form = Literal["choice", "number", "position", "positions", "named positions", "stretches", "dismissals"]
+Dismissible = Literal["break", "lesion", "mismatch", "unseen", "fusion", "false-join", "junction"]
 
 ARTERIES: tuple[Artery, ...] = get_args(Artery)
 POSITIVE_FFR = 0.80
@@ -22,6 +23,41 @@ SMALLEST_READ_MM = {"calibrated": 1.0, "physiological": 1.5}
 """FFR is read only where the healthy vessel is this wide, so that a twig of a voxel or two cannot set the minimum."""
 
 FLOW, ANATOMY, CONNECTEDNESS, INPUTS = "Flow", "Correcting the anatomy", "Scores", "Reading the masks"
+SETTLED = "What the reader has settled"
+STRETCH_LENGTH_MM, STRETCH_DIAMETER_MM = (1.0, 100.0), (0.2, 8.0)
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """A length of vessel, measured upstream from its distal end, since that way a tree has no forks."""
+
+    end_ras_mm: Position
+    length_mm: float
+    diameter_mm: float
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "end_ras_mm", _position(self.end_ras_mm))
+        for name, (low, high) in (("length_mm", STRETCH_LENGTH_MM), ("diameter_mm", STRETCH_DIAMETER_MM)):
+            if not low <= (value := getattr(self, name)) <= high:
+                raise InputError(f"A stretch's {name} is {value}; it must be between {low:g} and {high:g}.")
+            object.__setattr__(self, name, float(value))
+
+
+@dataclass(frozen=True)
+class Dismissal:
+    """The reader's word that the finding of this kind, at this place, is not real."""
+
+    kind: Dismissible
+    position_ras_mm: Position
+    reason: str
+
+    def __post_init__(self) -> None:
+        if self.kind not in get_args(Dismissible):
+            raise InputError(f"{self.kind!r} is no kind of finding; choose from {', '.join(get_args(Dismissible))}.")
+        object.__setattr__(self, "position_ras_mm", _position(self.position_ras_mm))
+        object.__setattr__(self, "reason", " ".join(self.reason.split()))
+        if not self.reason:
+            raise InputError("Give a reason for dismissing a finding. It goes into every report.")
 
 
 @dataclass(frozen=True)
@@ -59,6 +95,9 @@ class Setting:
                 return tuple(map(_position, value))
             case "named positions":
                 return tuple((self._choice(name, each), _position(position)) for each, position in value)
+            case "stretches" | "dismissals":  # JSON holds each as a dict
+                record = Stretch if self.form == "stretches" else Dismissal
+                return tuple(each if isinstance(each, record) else record(**each) for each in value)
 
     def _choice(self, name: str, value: str) -> str:
         if value not in self.choices:
@@ -211,6 +250,30 @@ class Settings:
         FLOW,
         "positions",
         flag="--stent",
+    )
+    sized_stents: tuple[Stretch, ...] = _setting(
+        (),
+        "Sized stent",
+        "Also give FFR with a stent of this distal end, length and diameter, in mm; repeat for more.",
+        FLOW,
+        "stretches",
+        flag="--sized-stent",
+    )
+    lesions: tuple[Stretch, ...] = _setting(
+        (),
+        "Lesion",
+        "A lesion as you measure it: its distal end, length and least diameter, in mm; repeat for more.",
+        SETTLED,
+        "stretches",
+        flag="--lesion",
+    )
+    dismissals: tuple[Dismissal, ...] = _setting(
+        (),
+        "Dismissal",
+        f"Dismiss the finding at this point, with a reason. KIND is one of {', '.join(get_args(Dismissible))}.",
+        SETTLED,
+        "dismissals",
+        flag="--dismiss",
     )
 
     def __post_init__(self) -> None:

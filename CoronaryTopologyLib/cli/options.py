@@ -5,13 +5,13 @@ from collections.abc import Callable
 from dataclasses import Field, fields
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 
 from ..errors import InputError
 from ..report.console import friendly_errors
-from ..settings import INPUTS, SETTINGS, Position, Setting, Settings
+from ..settings import INPUTS, SETTINGS, Dismissal, Position, Setting, Settings, Stretch
 
 Command = Callable[..., None]
 
@@ -30,6 +30,8 @@ TYPED_AS = {
     "position": (str | None, "R,A,S"),
     "positions": (list[str] | None, "R,A,S"),
     "named positions": (list[str] | None, "NAME=R,A,S"),
+    "stretches": (list[str] | None, "R,A,S:LENGTH:DIAMETER"),
+    "dismissals": (list[str] | None, "KIND:R,A,S:REASON"),
 }
 
 
@@ -87,7 +89,27 @@ def _parsed(setting: Setting, typed: Any) -> Any:
             return tuple(map(parse_position, typed))
         case "named positions":
             return tuple(_named_position(setting, each) for each in typed)
+        case "stretches":
+            return tuple(map(_stretch, typed))
+        case "dismissals":
+            return tuple(map(_dismissal, typed))
     return typed
+
+
+def _stretch(text: str) -> Stretch:
+    end, *sizes = text.split(":")
+    try:
+        length_mm, diameter_mm = map(float, sizes)
+    except ValueError:
+        raise InputError(f"{text!r} is not R,A,S:LENGTH:DIAMETER in mm, as in -26.1,174.8,124.5:18:3.") from None
+    return Stretch(parse_position(end), length_mm, diameter_mm)
+
+
+def _dismissal(text: str) -> Dismissal:
+    if text.count(":") < 2:
+        raise InputError(f"{text!r} is not KIND:R,A,S:REASON, as in lesion:-26.1,174.8,124.5:motion.")
+    kind, position, reason = text.split(":", 2)
+    return Dismissal(cast(Any, kind.strip().lower()), parse_position(position), reason)
 
 
 def _named_position(setting: Setting, text: str) -> tuple[str, Position]:

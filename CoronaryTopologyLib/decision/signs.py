@@ -1,5 +1,6 @@
 """The signs in one mask that raise each doubt."""
 
+import math
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -23,6 +24,7 @@ from .rule import doubts_of_breaks
 WIDEST_CORONARY_MM = 12.0
 MOST_STRAY_MM = 30.0  # in pieces that are each over SCRAP_MM long
 WHOLE_ROOT_ML = 8.0
+SAME_GAP_MM = 6.0
 FIRST_ARTERY: dict[Side, Artery] = {"left": "LM", "right": "RCA"}
 KNOWN_MIRRORS: dict[tuple[int, ...], str] = {(-1, -1, 1): "turned from LPS to RAS", (1, 1, -1): "turned upside down"}
 
@@ -59,10 +61,17 @@ def doubts_of_ostia(anatomy: Anatomy) -> Iterator[Doubt]:
         yield Doubt("stray_vessel", None, {"length_mm": stray_mm})
 
 
-def doubts_of_arteries(solution: Solution, flow: TreeFlow, guessed_ras_mm: Iterable[Position]) -> Iterator[Doubt]:
+def doubts_of_arteries(
+    solution: Solution, flow: TreeFlow, guessed_ras_mm: Iterable[Position], dismissed_breaks: Iterable[Position] = ()
+) -> Iterator[Doubt]:
     """What may hide a stenosis or an occlusion in one artery, or make its FFR mean something else."""
     anatomy, tree = solution.anatomy, solution.anatomy.tree
-    yield from doubts_of_breaks(suspect_breaks(anatomy))
+    suspected = list(suspect_breaks(anatomy))
+    for place in dismissed_breaks:  # against a reference, a gap is placed a little differently
+        away_mm = [math.dist(place, each.position_ras_mm) for each in suspected]
+        if min(away_mm, default=math.inf) <= SAME_GAP_MM:
+            del suspected[int(np.argmin(away_mm))]
+    yield from doubts_of_breaks(suspected)
     for link in tree.breaks:  # with no left main to go by, the ostium may have been put on either side of such a gap
         at_the_ostium = tree.root[link.source] == tree.ostia.get("left") and tree.depth_mm[link.source] <= TWINS_MM
         if at_the_ostium and tree.fed_mm[link.target] > MOST_STRAY_MM:

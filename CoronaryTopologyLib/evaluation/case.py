@@ -2,14 +2,15 @@
 
 import platform
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 import scipy
 
 from .. import __version__
 from ..flow.solution import Solution
-from ..flow.stents import stented_radii
-from ..flow.values import Flow, Paper, TreeFlow
+from ..flow.stents import stented
+from ..flow.values import Flow, Paper
 from ..metrics.table import why_undefined
 from ..progress import Progress, silent
 from ..settings import Settings, Solver
@@ -18,7 +19,7 @@ from ..volumes.label_map import LabelMap
 from ..volumes.limits import within_memory
 from ..volumes.mask import Mask
 from ..volumes.provenance import Provenance
-from .centrelines import centrelines_of, ct_profile
+from .centrelines import centrelines_of, ct_profile, with_readers_part
 from .comparison import Comparison, compare
 from .ct import calibrated_on, read_gaps
 from .ct_check import CtCheck, check_against
@@ -26,6 +27,7 @@ from .myocardium import placed_myocardium, territories_and_regions
 from .ostia_on_ct import with_ostia_on
 from .perfusion import solve_physiological, solve_trees, with_demand, with_model
 from .result import Result
+from .settling import Settled, settle
 from .sides import Sides
 from .traced import TracedMask, on_one_grid
 from .verdict import agreement, flow_of_prediction, flow_of_reference, flow_warnings
@@ -55,6 +57,14 @@ class Compared:
             settings = Settings(flow_model="calibrated", solver=solver)
             self._calibrated[solver] = solve_trees(self.comparison.anatomies, settings, demand_is_held=True)
         return self._calibrated[solver]
+
+
+class Solved(NamedTuple):
+    flow: Flow
+    solutions: Sides[Solution]
+    on_ct: Solution | None
+    with_stents: Solution | None
+    territory_map: LabelMap | None
 
 
 def evaluate(
@@ -115,14 +125,15 @@ def compared(
 
 def flow_of(case: Compared, settings: Settings) -> Flow:
     """Under another flow model, without the rest of a result."""
-    return _solved(case, settings)[0]
+    return _solved(case, settle(case.comparison, case.check, settings), settings).flow
 
 
 @within_memory("this case")
 def result_of(case: Compared, settings: Settings, progress: Progress = silent) -> Result:
     progress(0.7, "Solving the flow")
-    flow, solutions, on_ct, territory_map = _solved(case, settings)
-    settings, masks, comparison, lumen = _resolved(case, settings), case.masks, case.comparison, case.check.lumen
+    settled = settle(case.comparison, case.check, settings)
+    flow, solutions, on_ct, with_stents, territory_map = _solved(case, settled, settings)
+    settings, masks, comparison, lumen = _resolved(case, settings), case.masks, settled.comparison, case.check.lumen
 
     given = masks.map(lambda each: each.mask)
     prediction = given.prediction.with_provenance(Provenance(settings.guessed_ras_mm))
@@ -130,11 +141,14 @@ def result_of(case: Compared, settings: Settings, progress: Progress = silent) -
     names = {role: mask.name if mask else None for role, mask in inputs.items()}
     whose = {role: f"In the {role}: " * (role != "prediction" and names[role] == prediction.name) for role in names}
     warnings = [whose[role] + note for role, mask in inputs.items() if mask for note in mask.notes]
-    warnings += comparison.warnings
+    warnings += [*settled.warnings, *comparison.warnings]
     warnings += [whose[role] + note for role, each in masks.by_name().items() for note in each.vessels.notes]
     warnings += flow_warnings(flow.prediction, solutions.prediction, settings.guessed_ras_mm)
     if flow.reference and solutions.reference:
         warnings += [whose["reference"] + each for each in flow_warnings(flow.reference, solutions.reference)]
+    centrelines = centrelines_of(
+        solutions.prediction, solutions.reference, lumen and on_ct and ct_profile(lumen, on_ct)
+    )
     return Result(
         inputs=names | ({"cta": case.cta.name} if case.cta else {}),
         settings=replace(settings, guessed_ras_mm=prediction.provenance.guessed_ras_mm),
@@ -143,13 +157,12 @@ def result_of(case: Compared, settings: Settings, progress: Progress = silent) -
         junctions=comparison.junctions,
         breaks=comparison.breaks,
         false_joins=comparison.false_joins,
-        mismatches=case.check.mismatches,
-        unseen=case.check.unseen,
+        mismatches=settled.check.mismatches,
+        unseen=settled.check.unseen,
+        dismissed=settled.dismissed,
         flow=flow,
         warnings=tuple(dict.fromkeys(warnings)),
-        centrelines=centrelines_of(
-            solutions.prediction, solutions.reference, lumen and on_ct and ct_profile(lumen, on_ct)
-        ),
+        centrelines=with_readers_part(centrelines, solutions.prediction, settled.redrawn.settled, with_stents),
         solver_models={side: each.model for side, each in solutions.by_name().items() if each.model},
         territory_map=territory_map,
         branch_map=comparison.anatomies.prediction.branches.label_map(prediction),
@@ -163,8 +176,7 @@ def _resolved(case: Compared, settings: Settings) -> Settings:
     return with_demand(settings, case.comparison.anatomies.basis, case.myocardium)
 
 
-def _solved(case: Compared, given: Settings) -> tuple[Flow, Sides[Solution], Solution | None, LabelMap | None]:
-    """With the solution on the CT's lumen, and the myocardium's territories, last."""
+def _solved(case: Compared, settled: Settled, given: Settings) -> Solved:
     settings, demand_is_held = _resolved(case, given), given.demand_ml_s is not None
     assert settings.flow_model is not None
     comparison, is_calibrated = case.comparison, settings.flow_model == "calibrated"
@@ -173,8 +185,17 @@ def _solved(case: Compared, given: Settings) -> tuple[Flow, Sides[Solution], Sol
         if is_calibrated
         else solve_trees(comparison.anatomies, settings, demand_is_held)
     )
-    on_ct = case.check.solved(given, case.myocardium)
-    prediction, ct = flow_of_prediction(solutions.prediction, on_ct, case.check, comparison, settings)
+    anatomy, basis, radius_mm = comparison.anatomies.prediction, comparison.anatomies.basis, settled.redrawn.radius_mm
+    if settled.redrawn.settled.any():
+        redrawn = solve_physiological(anatomy, basis, radius_mm, settings, demand_is_held)
+        solutions = replace(solutions, prediction=redrawn)
+    on_ct = settled.check.solved(given, case.myocardium)
+    prediction, ct = flow_of_prediction(solutions.prediction, on_ct, settled, settings)
+    (opened_mm, stents), with_stents, after = stented(anatomy, radius_mm, settings), None, None
+    if stents:
+        with_stents = solve_physiological(anatomy, basis, np.maximum(radius_mm, opened_mm), settings, demand_is_held)
+        opened_on_ct = settled.check.solved(given, case.myocardium, opened_mm)
+        after = flow_of_prediction(with_stents, opened_on_ct, settled, settings)[0]
     reference = flow_of_reference(solutions.reference, settings) if solutions.reference else None
     territory_map, regions = territories_and_regions(case.myocardium, solutions, case.masks.basis, settings)
     flow = Flow(
@@ -184,24 +205,14 @@ def _solved(case: Compared, given: Settings) -> tuple[Flow, Sides[Solution], Sol
         prediction=prediction,
         reference=reference,
         regions=regions,
-        stented=_stented(case, given) if settings.stents_ras_mm else None,
+        stented=after,
+        stents=stents,
         paper=_paper(case.calibrated(settings.solver)) if reference else None,
         ct=ct,
     )
-    return flow, solutions, on_ct, territory_map
+    return Solved(flow, solutions, on_ct, with_stents, territory_map)
 
 
 def _paper(calibrated: Sides[Solution]) -> Paper:
     prediction, reference = (each.minimum(each.ffr) for each in calibrated.by_name().values())
     return Paper(prediction=prediction, reference=reference, agreement=agreement(prediction, reference))
-
-
-def _stented(case: Compared, given: Settings) -> TreeFlow:
-    """A stent opens the CT's lumen where it opens the mask."""
-    settings, anatomies = _resolved(case, given), case.comparison.anatomies
-    radius_mm = stented_radii(anatomies.prediction, settings.stents_ras_mm)
-    opened = solve_physiological(
-        anatomies.prediction, anatomies.basis, radius_mm, settings, given.demand_ml_s is not None
-    )
-    on_ct = case.check.solved(given, case.myocardium, healed=radius_mm > anatomies.prediction.radius_mm)
-    return flow_of_prediction(opened, on_ct, case.check, case.comparison, settings)[0]

@@ -19,6 +19,18 @@ def centrelines_of(prediction: Solution, reference: Solution | None = None, ct: 
     )
 
 
+def with_readers_part(
+    centrelines: Centrelines, solution: Solution, settled: np.ndarray, with_stents: Solution | None
+) -> Centrelines:
+    order = solution.anatomy.tree.forest.order
+    prediction = replace(
+        centrelines.prediction,
+        settled_radius_mm=_rounded(np.where(settled, solution.radius_mm, np.nan)[order]) if settled.any() else None,
+        stented_ffr=_rounded(with_stents.ffr[order]) if with_stents else None,
+    )
+    return replace(centrelines, prediction=prediction)
+
+
 def ct_profile(lumen: CtLumen, solution: Solution) -> CtProfile:
     order = lumen.mask.tree.forest.order
     seen, points = lumen.seen[order], zip(*lumen.centres_ras_mm[order].T.round(2).tolist(), strict=True)

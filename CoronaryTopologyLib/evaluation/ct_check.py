@@ -25,15 +25,23 @@ class CtCheck:
     agreement: float | None = None
     unread: str | None = None
     """Why the CT that was given could not be read at all: a clause."""
+    read_mm: np.ndarray | None = None
+    """The radii that the reader puts in place of the CT's, and NaN elsewhere."""
 
-    def solved(self, settings: Settings, myocardium: Mask | None, healed: np.ndarray | bool = False) -> Solution | None:
-        """Through the CT's lumen, which sets its own demand unless `settings` hold one. Stents open `healed` nodes."""
+    def solved(self, settings: Settings, myocardium: Mask | None, opened_mm: np.ndarray | float = 0) -> Solution | None:
+        """Through the CT's lumen, which sets its own demand unless `settings` hold one.
+
+        Stents open it to `opened_mm`, but no wider than it is in health.
+        """
         if self.lumen is None:
             return None
         lumen, anatomy = self.lumen, self.lumen.anatomy
         if not anatomy.tree.outlets.size:
             return unsolved(anatomy)
-        radius_mm = np.maximum(lumen.solved_radius_mm, anatomy.taper.healthy_radius_mm * healed)
+        radius_mm = lumen.solved_radius_mm
+        if self.read_mm is not None:
+            radius_mm = np.where(np.isnan(self.read_mm), radius_mm, self.read_mm)
+        radius_mm = np.maximum(radius_mm, np.minimum(anatomy.taper.healthy_radius_mm, opened_mm))
         own = with_demand(replace(settings, flow_model="physiological", solver="kirchhoff"), anatomy, myocardium)
         error_mm = np.nan_to_num(lumen.error_mm) * (lumen.radius_mm > 0)
         return solve_physiological(anatomy, anatomy, radius_mm, own, settings.demand_ml_s is not None, error_mm)

@@ -20,8 +20,10 @@ def with_model(settings: Settings, has_reference: bool) -> Settings:
     model = settings.flow_model or "physiological"
     if model == "calibrated" and not has_reference:
         raise InputError("The calibrated flow model needs a reference. Give one, or use the physiological model.")
-    if model == "calibrated" and settings.stents_ras_mm:
+    if model == "calibrated" and (settings.stents_ras_mm or settings.sized_stents):
         raise InputError("A stent needs the physiological model, because the calibrated one barely notices a lesion.")
+    if model == "calibrated" and (settings.lesions or any(each.kind == "lesion" for each in settings.dismissals)):
+        raise InputError("A lesion that is measured or dismissed needs the physiological model.")
     return replace(settings, flow_model=model)
 
 

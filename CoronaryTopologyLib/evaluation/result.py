@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from ..findings.dismissed import Dismissed
 from ..findings.values import Break, FalseJoin, Mismatch, Unseen
 from ..flow.values import Flow
 from ..metrics.table import Metrics
@@ -67,6 +68,9 @@ class Centreline:
     """The SCCT segment's number; None in a branch that has none."""
     ct: CtProfile | None = None
     """For a prediction that was checked against a CTA."""
+    settled_radius_mm: list[float | None] | None = None
+    """Where the reader has measured or dismissed a lesion: the radius that `ffr` is computed with."""
+    stented_ffr: list[float | None] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +95,8 @@ class Result:
     mismatches: tuple[Mismatch, ...] = ()
     """With a CTA; the gravest first."""
     unseen: tuple[Unseen, ...] = ()
+    dismissed: tuple[Dismissed, ...] = ()
+    """By the reader. They are left out of the other lists, but not out of `metrics`."""
     flow: Flow
     warnings: tuple[str, ...]
     centrelines: Centrelines | None = field(repr=False)

@@ -13,21 +13,32 @@ from ..flow.solution import Solution
 from ..flow.summary import summarise
 from ..flow.values import TreeFlow
 from ..settings import POSITIVE_FFR, Position, Settings
-from .comparison import Comparison
-from .ct_check import CtCheck
+from .settling import Settled
 
 
 def flow_of_prediction(
-    solution: Solution, on_ct: Solution | None, check: CtCheck, comparison: Comparison, settings: Settings
+    solution: Solution, on_ct: Solution | None, settled: Settled, settings: Settings
 ) -> tuple[TreeFlow, TreeFlow | None]:
     """Through the mask; and through the CT's lumen, if that was solved."""
-    flow = summarise(solution, comparison.anatomies.basis, comparison.lost)
-    shown = on_ct and replace(summarise(on_ct, comparison.anatomies.basis, comparison.lost), fusions=())
+    comparison, check = settled.comparison, settled.check
+    flow = settled.marked(summarise(solution, comparison.anatomies.basis, comparison.lost), solution)
+    shown = on_ct and replace(
+        settled.marked(summarise(on_ct, comparison.anatomies.basis, comparison.lost), on_ct), fusions=()
+    )
     doubts = [Doubt("ct_unread", None, {"cause": check.unread})] if check.unread else []
     if on_ct and shown and settings.flow_model != "calibrated":
         doubts += doubts_of_ct(flow, shown, check.mismatches, check.unseen)
         doubts += [Doubt("thin_artery", artery) for artery in thin_arteries(on_ct.anatomy)]
-    flow = _judged(flow, solution, comparison.breaks, settings.guessed_ras_mm, settings, doubts, bool(shown))
+    flow = _judged(
+        flow,
+        solution,
+        comparison.breaks,
+        settings.guessed_ras_mm,
+        settings,
+        doubts,
+        bool(shown),
+        settled.places("break"),
+    )
     return flow, shown and decided_as(shown, flow)
 
 
@@ -75,10 +86,11 @@ def _judged(
     settings: Settings,
     of_ct: list[Doubt],
     ct_checked: bool,
+    dismissed_breaks: Iterable[Position] = (),
 ) -> TreeFlow:
     doubts = [*doubts_of_ostia(solution.anatomy), *of_ct]
     if settings.flow_model == "calibrated":
         return doubted(flow, doubts)
     if not solution.anatomy.tree.is_noise:
-        doubts += [*doubts_of_breaks(breaks), *doubts_of_arteries(solution, flow, guessed)]
+        doubts += [*doubts_of_breaks(breaks), *doubts_of_arteries(solution, flow, guessed, dismissed_breaks)]
     return decide(flow, doubts, ct_checked)

@@ -20,6 +20,7 @@ from ..input_names import located
 from ..report.decisions import interval, reading
 from ..report.headline import cautions, headline
 from ..report.mismatch_findings import TITLES
+from ..report.settled_findings import dismissed
 from ..settings import GREY_ZONE_FFR, POSITIVE_FFR, Position
 from ..volumes.grid import LPS_TO_RAS
 from . import DISCLAIMER, codes
@@ -43,7 +44,8 @@ def write_sr(result: Result, source: Source, path: str | PathLike[str]) -> None:
     _check_place(result, source)
     images = [sr.SourceImageForMeasurementGroup.from_source_image(each) for each in source.images]
     heart = _vessel("Coronary arteries", codes.CORONARY_ARTERY, flow, images)
-    groups = [_commented(heart, DISCLAIMER, headline(result), *cautions(result))]
+    dismissals = [f"{each.heading}. {each.text}" for each in dismissed(result)]
+    groups = [_commented(heart, DISCLAIMER, headline(result), *cautions(result), *dismissals)]
     for name, territory in flow.territories.items():
         status = [f"{territory.status.capitalize()} in the segmentation."] * (territory.status != "perfused")
         groups.append(_commented(_vessel(name, codes.VESSELS[name], territory), *_why(territory), *status))
@@ -52,7 +54,8 @@ def write_sr(result: Result, source: Source, path: str | PathLike[str]) -> None:
         territory = flow.territories[lesion.territory]
         doubts = _why(territory) if territory.decision == "indeterminate" else []
         denied = any(each.position_ras_mm == lesion.position_ras_mm for each in false_stenoses)
-        groups.append(_commented(_lesion(number, lesion, source), *["The CT does not show this."] * denied, *doubts))
+        said = ["The CT does not show this."] * denied + ["The reader measured this."] * lesion.by_reader
+        groups.append(_commented(_lesion(number, lesion, source), *said, *doubts))
     groups += [_break(number, each, source) for number, each in enumerate(result.breaks, 1)]
     groups += [_mismatch(number, each, source) for number, each in enumerate(result.mismatches, 1)]
     device = sr.DeviceObserverIdentifyingAttributes(generate_uid(entropy_srcs=[PRODUCT]), PRODUCT)

@@ -73,6 +73,10 @@ def surface_of(result: Result, mask: Mask) -> Surface:
         for lesion in result.flow.prediction.lesions
         if lesion.min_diameter_mm and lesion.min_diameter_mm < resolved_mm
     ]
+    if result.centrelines and result.centrelines.prediction.settled_radius_mm:
+        notes.append(
+            "The flows follow the lesions that the reader measured or dismissed, but the surface is the mask's."
+        )
     return replace(surface, notes=tuple(notes))
 
 

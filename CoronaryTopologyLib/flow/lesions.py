@@ -1,9 +1,12 @@
 """Each narrowing as it is reported."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..findings.stenoses import Narrowing
-from ..tree.taper import LESION_STENOSIS
+from ..settings import Stretch
+from ..tree.taper import LESION_STENOSIS, MILD_STENOSIS
 from .solution import Solution
 from .values import Lesion
 
@@ -11,13 +14,28 @@ DOWNSTREAM_MM = 20.0
 MODERATE_STENOSIS, SEVERE_STENOSIS = 0.50, 0.70
 
 
-def lesions_of(solution: Solution) -> tuple[tuple[Lesion, ...], tuple[Lesion, ...]]:
-    """The lesions, and the mild ones; each tightest first."""
-    lesions = sorted(
-        (_lesion(solution, each) for each in solution.narrowings), key=lambda each: -each.diameter_stenosis
-    )
+def lesions_of(
+    solution: Solution, measured: dict[Stretch, Narrowing] | None = None
+) -> tuple[tuple[Lesion, ...], tuple[Lesion, ...]]:
+    """The lesions, and the mild ones; each tightest first. One that the reader has `measured` is listed as given."""
+    measured, forest = measured or {}, solution.anatomy.tree.forest
+    taken = [node for each in measured.values() for node in forest.path_between(each.start, each.end)]
+    lesions = [_lesion(solution, each) for each in solution.narrowings if each.throat not in taken]
+    lesions += [_as_given(_lesion(solution, each), given) for given, each in measured.items()]
+    lesions.sort(key=lambda each: -each.diameter_stenosis)
     count = sum(each.diameter_stenosis >= LESION_STENOSIS for each in lesions)
     return tuple(lesions[:count]), tuple(lesions[count:])
+
+
+def _as_given(lesion: Lesion, given: Stretch) -> Lesion:
+    assert lesion.ends_ras_mm is not None
+    return replace(
+        lesion,
+        length_mm=given.length_mm,
+        ends_ras_mm=(lesion.ends_ras_mm[0], given.end_ras_mm),
+        grade=lesion.grade if lesion.diameter_stenosis >= MILD_STENOSIS else None,
+        by_reader=True,
+    )
 
 
 def _lesion(solution: Solution, narrowing: Narrowing) -> Lesion:

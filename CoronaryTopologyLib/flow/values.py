@@ -32,6 +32,21 @@ class Lesion:
     min_area_mm2: float | None = None
     ends_ras_mm: tuple[Position, Position] | None = None
     """On the centreline: where it starts, and where it ends."""
+    by_reader: bool = False
+    """Its limits and its least diameter are the reader's, from `Settings.lesions`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stent:
+    """A virtual stent, as it was placed."""
+
+    position_ras_mm: Position
+    territory: Artery
+    place: Place | None
+    ends_ras_mm: tuple[Position, Position]
+    length_mm: float
+    diameter_mm: float
+    """Of one that was given no size, the healthy vessel's mean."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,7 +139,8 @@ class Flow:
     regions: dict[Artery, Region]
     """Empty without a myocardium mask."""
     stented: TreeFlow | None = None
-    """The prediction's, with the lesions at `Settings.stents_ras_mm` opened."""
+    """The prediction's, with the lesions at `Settings.stents_ras_mm` and `sized_stents` opened."""
+    stents: tuple[Stent, ...] = ()
     paper: Paper | None = None
     """With a reference, under either `model`."""
     ct: TreeFlow | None = None

@@ -57,10 +57,13 @@ def _write_report(result: Result, folder: Path) -> None:
     from .case_page import case_page
     from .markups import write_junctions
     from .polydata import write_centreline
+    from .settled_findings import readers_part
 
     (folder / "report.html").write_text(case_page(result), encoding="utf-8", errors="replace")
     write_junctions(result, folder / "junctions.mrk.json")
     if result.centrelines is not None:
-        write_centreline(result.centrelines.prediction, result.flow.model, folder / "centreline.vtp")
+        write_centreline(
+            result.centrelines.prediction, result.flow.model, folder / "centreline.vtp", readers_part(result)
+        )
     if result.branch_map is not None:
         write_label_map(result.branch_map, folder / "branches.nii.gz")

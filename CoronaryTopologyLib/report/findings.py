@@ -27,12 +27,14 @@ class Rank(IntEnum):
     LONG_BREAK = auto()
     CT_DIFFERS = auto()
     LIMITS_FLOW = auto()
+    STENT = auto()
     SHORT_BREAK = auto()
     MISMATCH = auto()
     TOPOLOGY = auto()
     LESION = auto()
     OF_REFERENCE = auto()
     MILD = auto()
+    DISMISSED = auto()
     UNLISTED = auto()
 
 

@@ -11,6 +11,7 @@ from .findings import CT_SUGGESTS, is_bridged, site
 from .lesion_findings import undenied_lesions
 from .mismatch_findings import summary
 from .numbers import format_metric, format_stenosis
+from .settled_findings import readers_part
 
 TELL_A_MISMATCH = ("ct_differs", "late_start", "runs_on", "no_vessel")
 BREAK_VERBS = {
@@ -41,6 +42,7 @@ def sentences(result: Result) -> list[str]:
         clauses = [*_caveat(flow), f"{str(predicted.decision).capitalize()}: {_decided(flow)}", *structure(result)]
     if predicted.min_ffr is not None and predicted.decision and not is_noise(result):
         clauses += _ct_check(result)
+    clauses += readers_part(result)
     if flow.stented:
         clauses.append(f"After virtual stenting, FFR is lowest{_where_lowest(flow.stented)}: {verdict(flow.stented)}")
     if reference and reference.decision:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ..evaluation.result import Result
-from . import findings, lesion_findings, mismatch_findings
+from . import findings, lesion_findings, mismatch_findings, settled_findings
 from .decisions import is_noise
 from .findings import Finding, Rank
 
@@ -36,6 +36,8 @@ KINDS = {
     "reference_lesions": Kind("Lesions in the reference", "#56B4E9", "<", lesion_findings.reference_lesions, None, 330),
     "fusions": Kind("Fused vessels", "#7B3294", "P", findings.fusions),
     "false_joins": Kind("False joins", "#F0E442", "s", findings.false_joins),
+    "stents": Kind("Virtual stents", "#5CC46A", "H", settled_findings.stents, 0.5, 60),
+    "dismissed": Kind("Dismissed by the reader", "#B0B0B0", "8", settled_findings.dismissed, 2.5, 50),
     "broken": Kind("Broken junctions", "#E69F00", "D", partial(findings.junctions, "broken", False), 6.0, 55),
     "preserved": Kind("Preserved junctions", "#0072B2", "o", partial(findings.junctions, "preserved", True), 4.2, 28),
     "junctions": Kind("Junctions", "#999999", "o", partial(findings.junctions, "junctions", None), 4.2, 28),

@@ -45,11 +45,12 @@ def _lesion(result: Result, lesion: Lesion, kind: str, rank: Rank, whose: str = 
     text = f"The diameter is narrowed by {stenosis} over {lesion.length_mm:.0f} mm"
     if lesion.min_diameter_mm is not None and lesion.min_area_mm2 is not None:
         text += f", to a minimal lumen of {lesion.min_diameter_mm:.1f} mm ({lesion.min_area_mm2:.1f} mm²)"
+    text += ", as the reader measured it" * lesion.by_reader
     ffr = ffr_name(result.flow.model)
     text += f". {ffr} drops by {_drop(lesion)} across it, and is {format_ffr(lesion.ffr)} beyond it."
     return Finding(
         kind=kind,
-        title=f"{lesion.grade or ''} stenosis".strip().capitalize() + whose,
+        title=f"{lesion.grade or ''} stenosis".strip().capitalize() + whose + ", by the reader" * lesion.by_reader,
         text=text + ("" if whose else _after_stenting(result, lesion)),
         label=f"{lesion.territory} {stenosis}{whose}",
         rank=rank,

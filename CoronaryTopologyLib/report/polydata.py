@@ -1,5 +1,6 @@
 """The centreline as a VTK model."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -30,11 +31,13 @@ def centreline_polydata(centreline: Centreline) -> vtkPolyData:
     return polydata
 
 
-def write_centreline(centreline: Centreline, model: FlowModel, path: Path) -> None:
+def write_centreline(centreline: Centreline, model: FlowModel, path: Path, notes: Sequence[str] = ()) -> None:
     polydata = centreline_polydata(centreline)
     if model == "calibrated":  # a viewer's legend shows the array's name
         polydata.GetPointData().GetArray("ffr").SetName("calibrated_ffr")
     polydata.GetFieldData().AddArray(_strings("SPACE", ["RAS"]))  # without it, Slicer takes a model to be LPS
+    if notes:
+        polydata.GetFieldData().AddArray(_strings("notes", list(notes)))
     writer = vtkXMLPolyDataWriter()
     writer.SetInputData(polydata)
     writer.WriteToOutputStringOn()  # VTK would log a failure to write instead of raising it

@@ -10,6 +10,7 @@ from ..naming.segments import SEGMENTS
 from ..settings import Artery, Position
 from .decisions import is_noise
 from .numbers import format_stenosis
+from .settled_findings import NOUNS
 
 OTHER = 0  # the branches that have no SCCT segment
 IN_EVERY_HEART = (1, 2, 6, 7, 8, 11)
@@ -72,6 +73,10 @@ def segment_rows(result: Result) -> list[Row]:
     for ends, reason in _blind_spots(result):
         for number in tree.numbers_between(*ends):
             rows[number].blind_spots.append(reason)
+    for lesion in (each for each in flow.lesions + flow.mild_lesions if each.by_reader):
+        rows[tree.number_at(lesion.position_ras_mm)].remarks.append("measured by the reader")
+    for gone in result.dismissed:
+        rows[tree.number_at(gone.position_ras_mm)].remarks.append(f"the reader dismissed a {NOUNS[gone.kind]}")
     for each in result.mismatches:
         if each.kind in ("hidden stenosis", "false stenosis", "calcium") and max(each.mask_stenosis, each.ct_stenosis):
             rows[tree.number_at(each.position_ras_mm)].remarks.append(_of_the_mask(each.kind, each.mask_stenosis))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -26,7 +26,11 @@ if TYPE_CHECKING:
 PHANTOM_SEED = 2026  # the shipped checkpoint has not seen it
 PHANTOM_CUT_AT = 0.33
 PHANTOM_CUT_RADIUS_MM = 2.5
-STENT_LEFT_OUT = "A stent is left out, because its lesion is gone or gets no flow."
+LEFT_OUT = {
+    "stents_ras_mm": "A stent is left out, because its lesion is gone or gets no flow.",
+    "sized_stents": "A stent is left out, because its vessel is gone or gets no flow.",
+    "lesions": "A lesion that the reader measured is left out, because its vessel is gone or gets no flow.",
+}
 
 Reader = Callable[[], Mask | Image]
 
@@ -115,7 +119,7 @@ def traced(role: str, packed: Packed) -> "TracedMask":
 def result_of(inputs: dict[str, Packed], settings: Settings, progress: Progress) -> Result:
     """A mask is traced again only if it has changed, and is then thinned again only around the edit."""
     from CoronaryTopologyLib.evaluation import case
-    from CoronaryTopologyLib.flow.stents import NothingToStentError
+    from CoronaryTopologyLib.flow.stretches import UnplacedError
     from CoronaryTopologyLib.topology.rethinning import remembering_thinning
 
     masks = {role: traced(role, packed) for role, packed in inputs.items()}
@@ -129,10 +133,10 @@ def result_of(inputs: dict[str, Packed], settings: Settings, progress: Progress)
                 settings=settings,
                 progress=progress,
             )
-    except NothingToStentError as error:  # an edit or an undone mend has taken its lesion away
-        others = tuple(each for each in settings.stents_ras_mm if each != error.position)
-        result = result_of(inputs, replace(settings, stents_ras_mm=others), progress)
-        return replace(result, warnings=(STENT_LEFT_OUT, *(each for each in result.warnings if each != STENT_LEFT_OUT)))
+    except UnplacedError as error:  # an edit or an undone mend has taken its place away
+        others: Any = {error.setting: [each for each in getattr(settings, error.setting) if each != error.entry]}
+        result = result_of(inputs, replace(settings, **others), progress)
+        return replace(result, warnings=tuple(dict.fromkeys([LEFT_OUT[error.setting], *result.warnings])))
 
 
 def evaluate(inputs: dict[str, Packed], settings: Settings, *, progress: Progress) -> Evaluated:
