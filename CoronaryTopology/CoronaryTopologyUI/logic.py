@@ -15,7 +15,7 @@ from .child.packed import Packed
 from .child.snapshot import Snapshot
 from .overlays import territories
 from .overlays.display import Display
-from .scene import corrections, records, views, volumes
+from .scene import corrections, editor, nodes, records, views, volumes
 from .scene.case import SceneCase
 from .scene.guess import Guesser, coronaries_in
 from .scene.sources import Source
@@ -87,24 +87,29 @@ class Logic:
 
         self.work.start(f"Segmenting {cta.name}", partial(tasks.segment, cta.volume(), model, name), apply, alone=True)
 
-    def evaluate(self) -> None:
+    def evaluate(self, then: Callable[[], str | None] = lambda: None) -> None:
+        """`then` is called once the result is shown, and may give a status."""
         self.require(install.scoring_needs(SceneCase.now().settings))
-        self.work.start("Evaluating", *self._evaluation(SceneCase.now()))
+        task, store = self._evaluation(SceneCase.now())
+
+        def apply(outcome: tasks.Evaluated) -> str | None:
+            store(outcome)
+            return then()
+
+        self.work.start("Evaluating", task, apply)
 
     def renew(self, case: SceneCase) -> None:
         """As `evaluate`, but it asks nothing and keeps no one waiting."""
         install.ensure(install.scoring_needs(case.settings), install.refuse)
         self.work.renew(*self._evaluation(case))
 
-    def send_cta(self, case: SceneCase) -> bool:
-        """Tasks then find it in `tasks.held_cta`, in the frame's coordinates. Returns whether there is one."""
-        assert case.frame is not None
-        worker, cta = Worker.shared(), case.cta
-        key = (cta.name, *cta.cta_fingerprint(case.frame)) if cta else None
+    def send_cta(self, cta: Source | None, frame: Source) -> None:
+        """Tasks then find it in `tasks.held_cta`, in the frame's coordinates."""
+        worker = Worker.shared()
+        key = (cta.name, *cta.cta_fingerprint(frame)) if cta else None
         if key != worker.cta_key:
-            worker.submit(partial(tasks.hold_cta, cta.as_cta(case.frame) if cta else None), Listener())
+            worker.submit(partial(tasks.hold_cta, cta.as_cta(frame) if cta else None), Listener())
             worker.cta_key = key
-        return cta is not None
 
     def storing(self, case: SceneCase, *, read_on_cta: bool = True) -> Callable[[tasks.Evaluated], None]:
         """What stores and shows the result of the case as it is now."""
@@ -120,10 +125,12 @@ class Logic:
             first = not case.comparable_results()
             stored = records.store_result(inputs, evaluated, settings, outcome.json)
             territories.store(stored, outcome.territories)
-            self.display.show(SceneCase.now())
+            self.display.show(SceneCase.now(), anew=True)
             if first:
+                if not views.shows_a_volume():  # the slices would not scroll
+                    views.show_volume(Source(editor.blank_volume(frame)), fit=False)
                 views.clear_the_stage()
-                self.display.show_whole_tree(stored)
+                self.display.show_whole_tree(stored, in_slices=not nodes.is_placing())
 
         return apply
 
@@ -149,10 +156,20 @@ class Logic:
         self.work.start("Copying the prediction", partial(tasks.as_segment, before.packed()), apply)
 
     def export(self, write: export_tasks.Writer, files: FileSet) -> None:
-        """No file that an input came from is replaced."""
         case = SceneCase.now()
         assert case.stored is not None
         self.require(install.scoring_needs(case.settings))
+        self._write(partial(export_tasks.export, write, case.stored.json, self._sent(case), case.settings), files)
+
+    def save_mask(self, path: Path) -> None:
+        case = SceneCase.now()
+        self.require(install.SCORING)
+        task = partial(export_tasks.mask, path.name, case.inputs["prediction"].packed(case.frame))
+        self._write(task, FileSet(path, named_by_user=True))
+
+    def _write(self, task: Task, files: FileSet) -> None:
+        """No file that an input came from is replaced."""
+        case = SceneCase.now()
         files = replace(
             files, inputs=[file for each in (*case.inputs.values(), case.cta) if each for file in each.files]
         )
@@ -163,7 +180,6 @@ class Logic:
                     (scratch / name).write_bytes(content)
             return " ".join([f"Wrote {', '.join(sorted(exported.files))} to {files.folder}.", *exported.notes])
 
-        task = partial(export_tasks.export, write, case.stored.json, self._sent(case), case.settings)
         self.work.start("Exporting", task, apply)
 
     def _evaluation(self, case: SceneCase) -> tuple[Task, Apply]:
@@ -172,13 +188,14 @@ class Logic:
     def _sent(self, case: SceneCase) -> dict[str, Packed]:
         """The masks, to go with a task. The CTA goes ahead of it."""
         packed = {role: source.packed(case.frame) for role, source in case.inputs.items()}
-        self.send_cta(case)
+        assert case.frame is not None
+        self.send_cta(case.cta, case.frame)
         return packed
 
     @views.drawing_once()
     def _add(self, snapshots: dict[str, Snapshot]) -> dict[str, Source]:
         added = {
-            role: volumes.add_cta(snapshot) if role == "cta" else volumes.add_mask(snapshot, role)
+            role: volumes.add_volume(snapshot) if role == "cta" else volumes.add_mask(snapshot, role)
             for role, snapshot in snapshots.items()
         }
         for role, source in added.items():
@@ -199,6 +216,7 @@ def _set_input(role: str, source: Source | None) -> None:
     if source == before:
         return
     if source and role == "cta":
+        volumes.give_coronary_window(source)
         views.show_volume(source)
     if role == "prediction":
         volumes.show_instead(before, source, list(choices.inputs.values()))

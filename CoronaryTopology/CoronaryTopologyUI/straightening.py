@@ -1,126 +1,136 @@
 """Keeps the straightened view in step with the result, and the ordinary slices with its cross-section."""
 
-import zlib
-from functools import partial
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import vtk
 
 from CoronaryTopologyLib.report.findings import Finding
+from CoronaryTopologyLib.settings import Artery, Position
 
-from .child.straightening import Straightened, straighten
-from .logic import Logic
 from .overlays import preview, straightened
 from .scene import nodes, straight_views, views
 from .scene.case import SceneCase
-from .scene.records import MODULE
-from .work import Work
+from .scene.straight_vessel import StraightVessel
 
 CHOICE, SPIN = "straightened", "spin"
-VERSION_ATTRIBUTE = f"{MODULE}.version"
+FIRST_LOOK_MM = 5.0
 
 
 class Straightening:
-    """The scene holds which vessel of which CTA is wanted. Its picture follows, and no one waits for it."""
+    """The scene holds which vessel is wanted, and its picture follows."""
 
-    def __init__(self, logic: Logic) -> None:
-        self._logic = logic
-        self.work = Work(self._on_work, lambda line: None)
-        self._asked: str | None = None
-        self._aim_at: Any = None
-        self._distance_mm: float | None = None
+    def __init__(self) -> None:
+        self.vessel: StraightVessel | None = None
+        self.on_moved: Callable[[float], None] = lambda along_mm: None
+        self._drawn: object = None
+        self._opening = False
+        self._cursor_mm: float | None = None
         self._observed: tuple[Any, int] | None = None
 
-    def show(self, finding: Finding) -> None:
-        case = SceneCase.now()
-        if not (case.cta and case.stored):
-            return
-        # A gap at a fork belongs to the branch that it cuts off.
-        through = finding.ends_ras_mm[1] if finding.kind == "breaks" and finding.ends_ras_mm else None
+    @property
+    def cursor_mm(self) -> float:
+        return self._cursor_mm or 0.0
+
+    def open_finding(self, finding: Finding) -> None:
+        """A gap at a fork belongs to the branch that it cuts off."""
+        onward = finding.ends_ras_mm[1] if finding.kind == "breaks" and finding.ends_ras_mm else None
         name = finding.place.segment if finding.place else None
-        case.choices.set_value(CHOICE, [through or finding.position_ras_mm, name])
-        case.choices.set_source(CHOICE, case.cta)
-        self._aim_at, self._asked = finding.focus_ras_mm, None
-        straight_views.open_layout()
+        self._open(onward or finding.position_ras_mm, name, finding.focus_ras_mm)
+
+    def open_artery(self, artery: Artery) -> None:
+        self._open(None, "LAD" if artery == "LM" else artery, None)
+        self.move_to(FIRST_LOOK_MM, close_up=True)
+
+    def open_at(self, position: Position, name: str | None) -> None:
+        self._open(position, name, position)
+        self.move_to(self.cursor_mm, close_up=True)
+
+    def move_to(self, along_mm: float, *, close_up: bool = False) -> None:
+        """The cursor, the cross-section and the ordinary slices."""
+        if not (self.vessel and (frame := SceneCase.now().frame)):
+            return
+        with views.drawing_once():
+            self._cursor_mm = along_mm = float(np.clip(along_mm, 0, self.vessel.length_mm))
+            straight_views.cut_at(along_mm)
+            if close_up:
+                views.zoom_slices(views.SLICE_CLOSE_UP_MM)
+            views.jump_slices(views.to_world([self.vessel.position(along_mm)], frame)[0])
+            self._mark()
+
+    def in_patient(self, world_mm: np.ndarray) -> Position | None:
+        """The vessel's centre at a point that was clicked in its own two views; None for any other point."""
+        return self.vessel.position(-world_mm[0]) if self.vessel and straight_views.holds(world_mm) else None
 
     def spin(self, degrees: float) -> None:
         SceneCase.now().choices.set_value(SPIN, degrees)
-        straightened.spin(degrees)
+        if self.vessel:
+            with views.drawing_once():
+                straightened.spin(self.vessel, degrees)
 
     def follow(self, case: SceneCase) -> None:
+        if self._opening:
+            return
         choice = case.choices.value(CHOICE)
-        if not (choice and case.cta and case.stored and case.frame and case.choices.source(CHOICE) == case.cta):
+        if choice and case.stored and case.stored.result.centrelines:
+            cta = case.cta and case.cta.node.GetID()
+            wanted = hash(case.stored.json), choice, cta, preview.version()
+            is_whole = len(nodes.find_all(straightened.CT, straightened.MASK)) == 2
+            # Inputs that cannot be evaluated cannot be drawn either.
+            if (wanted != self._drawn or not is_whole) and "inputs" not in case.changes:
+                self._drawn = wanted
+                self._draw(case, choice)
+        else:
+            self.close()
+        if self.vessel and nodes.find(straightened.MASK):
+            # Segment Editor puts its own volume in every view.
+            straight_views.show(nodes.find(straightened.CT), nodes.find(straightened.MASK))
+        elif not self.vessel and "inputs" not in case.changes:
             if choice:
                 case.choices.set_value(CHOICE, None)
-            self.close()
             straightened.remove()
             straight_views.close_layout()
-            return
-        proposed = preview.packed(case.frame)
-        version = f"{zlib.crc32(case.stored.json.encode())} {choice} {proposed and proposed.checksum}"
-        ct, mask = nodes.find(straightened.CT), nodes.find(straightened.MASK)
-        if ct and mask:
-            straight_views.show(ct, mask)  # Segment Editor puts its own volume in every view
-            self._observe()
-        if ct and mask and ct.GetAttribute(VERSION_ATTRIBUTE) == version:
-            self._aim()
-        elif version != self._asked and not (self._logic.work.busy or self._logic.work.renewing):
-            self.work.drop_renewal()
-            self._asked = version
-            self._logic.send_cta(case)
-            prediction = case.inputs["prediction"].packed(case.frame)
-            task = partial(straighten, case.stored.json, prediction, proposed, *choice)
-            self.work.renew(task, partial(self._draw, version))
 
     def close(self) -> None:
-        self.work.drop_renewal()
-        self._asked = self._aim_at = self._distance_mm = None
+        self.vessel = self._drawn = self._cursor_mm = None
         if self._observed:
             self._observed[0].RemoveObserver(self._observed[1])
             self._observed = None
 
-    @views.drawing_once()
-    def _draw(self, version: str, vessel: Straightened | None) -> None:
+    def _open(self, through: Position | None, name: str | None, look_at: Position | None) -> None:
+        self._opening = True
+        try:
+            straight_views.open_layout()  # first, as Slicer's own observers stumble over views that are in no layout
+        finally:
+            self._opening = False
         case = SceneCase.now()
-        if not (vessel and case.cta):
-            case.choices.set_value(CHOICE, None)
-            return
-        straightened.draw(vessel, case.cta)
-        straightened.spin(case.choices.value(SPIN, 0))
-        nodes.find(straightened.CT).SetAttribute(VERSION_ATTRIBUTE, version)
-        self._asked = None
+        case.choices.set_value(CHOICE, [through, name])
         self.follow(case)
-        self._mark()
-
-    def _aim(self) -> None:
-        if self._aim_at is not None:
-            rows, step_mm = straightened.profile()
-            nearest, self._aim_at = np.linalg.norm(rows[:, :3] - self._aim_at, axis=1).argmin(), None
-            self._distance_mm = step_mm * nearest  # the ordinary slices are on the finding already
-            straight_views.look_at(step_mm * nearest, step_mm * len(rows))
+        if self.vessel:
+            self._cursor_mm = self.vessel.frames.distance_of(look_at) if look_at else 0.0
+            straight_views.look_at(self._cursor_mm, self.vessel.length_mm)
             self._mark()
 
-    def _observe(self) -> None:
+    @views.drawing_once()
+    def _draw(self, case: SceneCase, choice: list) -> None:
+        assert case.result is not None
+        assert case.frame is not None
+        self.vessel = StraightVessel.through(case.result, *choice)
+        if not self.vessel:
+            return
+        straightened.draw(self.vessel, case.cta, case.inputs["prediction"], case.frame)
+        straightened.spin(self.vessel, case.choices.value(SPIN, 0))
         if not self._observed:
-            across, self._distance_mm = straight_views.view(straight_views.ACROSS), straight_views.distance_mm()
+            across, self._cursor_mm = straight_views.view(straight_views.ACROSS), straight_views.distance_mm()
             self._observed = across, across.AddObserver(vtk.vtkCommand.ModifiedEvent, self._on_scroll)
+        self._mark()
 
     def _on_scroll(self, *_: object) -> None:
-        if self._distance_mm != straight_views.distance_mm() and nodes.find(straightened.CT):
-            self._distance_mm, centre_mm = straight_views.distance_mm(), self._mark()
-            straight_views.keep_in_sight(self._distance_mm)
-            if frame := SceneCase.now().frame:
-                views.jump_slices(views.to_world([centre_mm], frame)[0])
+        if self.vessel and not np.isclose(self.cursor_mm, straight_views.distance_mm()):
+            self.move_to(straight_views.distance_mm())
 
-    def _mark(self) -> np.ndarray:
-        """Returns where the cross-section lies in the patient."""
-        rows, step_mm = straightened.profile()
-        at = int(np.clip(round(straight_views.distance_mm() / step_mm), 0, len(rows) - 1))
-        if result := SceneCase.now().result:
-            straightened.mark(step_mm * at, rows[at, 3], rows[at, 4], result.flow.model)
-        return rows[at, :3]
-
-    def _on_work(self) -> None:
-        if self.work.failed and not self._logic.work.busy:
-            self._logic.work.report(f"The vessel could not be straightened. {self.work.status}", failed=True)
+    def _mark(self) -> None:
+        assert self.vessel is not None
+        straightened.mark(self.vessel, self.cursor_mm)
+        self.on_moved(self.cursor_mm)

@@ -32,7 +32,8 @@ def prove_that_it_hears(user):
 
     qt.QTimer.singleShot(0, fail)
     slicer.vtkMRMLTableNode().RemoveRow(0)
-    user.pause()
+    for _ in range(3):  # a message reaches the log a turn of the event loop later, and a turn may be slow
+        user.pause()
     heard = "\n".join(take_errors())
     assert "on purpose" in heard, heard
     assert "logged by VTK" in heard, heard

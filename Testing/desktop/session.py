@@ -11,7 +11,18 @@ from CoronaryTopologyUI import install
 from . import log
 from .user import User
 
-FILES = ("evaluating", "editing", "keeping", "straightening", "treating", "segmenting", "memory")
+FILES = (
+    "evaluating",
+    "editing",
+    "keeping",
+    "straightening",
+    "reading",
+    "treating",
+    "settling",
+    "tracing",
+    "segmenting",
+    "memory",
+)
 """In workflows/. Each of their functions whose name starts with `check_` is a workflow."""
 
 

@@ -11,7 +11,7 @@ import qt
 import slicer
 from CoronaryTopologyUI.scene.case import SceneCase
 
-from .views import SLICES, slice_node
+from .views import SLICES, in_3d_view, slice_node
 
 MODULE = "CoronaryTopology"
 PATIENCE_S = 300
@@ -20,7 +20,7 @@ LAYOUT_DEPTH = 12
 
 class User:
     def __init__(self, options):
-        self.options, self.notes = options, []
+        self.options, self.notes, self.clicks = options, [], 0
         self.window, self.layouts = slicer.util.mainWindow(), slicer.app.layoutManager()
         qt.QApplication.setAttribute(qt.Qt.AA_DontUseNativeDialogs)  # the system's own cannot be typed into
         self.window.showNormal()
@@ -37,7 +37,6 @@ class User:
             view = slice_node(name)
             view.SetLayoutLabel(name[0])
             view.SetLayoutColor(getattr(view, f"Get{name}Color")())
-        self.results.tabs.currentIndex = 0
         self.pause()
         self.window.resize(*self.options.size)
 
@@ -61,7 +60,7 @@ class User:
         work = self.panel.logic.work
 
         def idle():
-            return not (work.busy or work.renewing or self.panel.straightening.work.renewing)
+            return not (work.busy or work.renewing)
 
         self.pause()
         while not idle():
@@ -72,6 +71,7 @@ class User:
     def click(self, widget, point=None):
         assert widget.visible, "it is hidden"
         assert widget.enabled, "it is disabled"
+        self.clicks += 1
         at, left = qt.QPointF(point or widget.rect.center()), qt.Qt.LeftButton
         for kind, held in ((qt.QEvent.MouseButtonPress, left), (qt.QEvent.MouseButtonRelease, qt.Qt.NoButton)):
             qt.QApplication.sendEvent(widget, qt.QMouseEvent(kind, at, left, held, qt.Qt.NoModifier))
@@ -99,6 +99,21 @@ class User:
     def choose(self, box, text):
         box.currentIndex = box.findText(text)
         box.activated(box.currentIndex)
+        with self.not_looking():
+            self.wait()
+
+    def key(self, key, modifier=qt.Qt.NoModifier):
+        """As from the keyboard, it is first offered to the shortcuts."""
+        qt.QApplication.setActiveWindow(self.window)
+        self.findings.list.setFocus()
+        for kind in (qt.QEvent.KeyPress, qt.QEvent.KeyRelease):
+            qt.QApplication.sendEvent(self.findings.list, qt.QKeyEvent(kind, key, modifier))
+        self.pause(0.05)
+
+    def type_size(self, box, value):
+        assert (box.enabled, box.readOnly) == (True, False)
+        box.value = value
+        self.pause(0.7)
         with self.not_looking():
             self.wait()
 
@@ -131,6 +146,7 @@ class User:
         widget = self.layouts.sliceWidget(name)
         to_pixels = np.linalg.inv(slicer.util.arrayFromVTKMatrix(widget.mrmlSliceNode().GetXYToRAS()))
         start, end = (np.rint(to_pixels @ [*each, 1]).astype(int)[:2].tolist() for each in (start_ras_mm, end_ras_mm))
+        self.clicks += 1
         slicer.util.clickAndDrag(widget, start=start, end=end, steps=steps)
         widget.sliceView().interactor().LeaveEvent()
 
@@ -138,6 +154,14 @@ class User:
         slice_node(name).JumpSliceByCentering(*point_ras_mm)
         self.pause()
         self.drag_in_slice(name, point_ras_mm, point_ras_mm, steps=1)
+
+    def click_in_3d(self, point_ras_mm, beside_pixels=(0, 0), drag_pixels=0):
+        widget = self.layouts.threeDWidget(0).threeDView()
+        size = np.array(widget.renderWindow().GetSize())
+        start = np.rint((in_3d_view([point_ras_mm])[0] + 1) / 2 * size + beside_pixels).astype(int)
+        self.clicks += 1
+        slicer.util.clickAndDrag(widget, start=start.tolist(), end=(start + drag_pixels).tolist(), steps=2)
+        self.pause()
 
     @property
     def case(self):

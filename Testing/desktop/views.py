@@ -52,6 +52,10 @@ def shows_green(name):
     return (green > np.maximum(red, blue) + 25).sum() > 20
 
 
+def shows(name, colour):
+    return (np.abs(pixels(name).astype(int) - list(bytes.fromhex(colour[1:]))).max(axis=1) < 30).sum() > 20
+
+
 def in_3d_view(points_ras_mm):
     """Where they are drawn, from -1 to 1 across and up the view."""
     view = slicer.app.layoutManager().threeDWidget(0).threeDView()

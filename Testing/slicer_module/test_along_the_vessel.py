@@ -6,11 +6,6 @@ import vtk
 from Testing.slicer_module.harness import scene
 
 
-def straightened(user):
-    user.wait_until(lambda: not user.panel.straightening.work.renewing)
-    return scene.named("Straightened RCA")
-
-
 def on_axis(volume):
     array = slicer.util.arrayFromVolume(volume)
     return array[:, array.shape[1] // 2, array.shape[2] // 2]
@@ -22,7 +17,7 @@ def test_a_finding_is_shown_on_the_straightened_cta_and_the_slices_follow_its_cr
     user.pause()
     user.evaluate(prediction=prediction)
     user.click_finding(0)
-    ct, outline = straightened(user), scene.named("Outline")
+    ct, outline = scene.named("Straightened RCA"), scene.named("Outline")
     across = slicer.mrmlScene.GetSingletonNode("CoronaryAcross", "vtkMRMLSliceNode")
 
     rca = next(vessel for vessel in heart.phantom.vessels if vessel.name == "RCA").points_ras_mm
@@ -39,10 +34,13 @@ def test_a_finding_is_shown_on_the_straightened_cta_and_the_slices_follow_its_cr
     assert np.linalg.norm(rca - centre, axis=1).min() < 1
     assert np.linalg.norm(centre - heart.site) == pytest.approx(20, abs=4)
 
-    user.panel.spin.slider.value = 90
+    user.panel.navigating.spin.value = 90
     ct.GetIJKToRASDirectionMatrix(turn := vtk.vtkMatrix4x4())
     assert np.allclose(slicer.util.arrayFromVTKMatrix(turn)[:3, :3], [[0, 0, -1], [0, 1, 0], [1, 0, 0]])
 
     slicer.mrmlScene.RemoveNode(cta)
     user.pause()
-    assert straightened(user) is None
+    assert set(on_axis(scene.named("Straightened RCA"))[near]) >= {-250, 250}  # the mask stands in for it
+    slicer.mrmlScene.RemoveNode(prediction)
+    user.pause()
+    assert scene.named("Straightened RCA") is None

@@ -34,7 +34,7 @@ def test_dragging_an_ostium_outdates_the_results_and_one_click_renews_them_in_pl
     points.SetNthControlPointPositionWorld(right, heart.site)
     assert user.out_of_date
     assert user.panel.evaluating.evaluate.button.text == "Update the results"
-    assert user.results.export.button.text == "Export… (waiting for up-to-date results)"
+    assert user.results.export.button.toolTip == "Waiting for up-to-date results."
     user.evaluate()
     assert not user.out_of_date
     assert np.linalg.norm(result().flow.prediction.ostia_ras_mm.right - heart.site) < 2
@@ -108,12 +108,12 @@ def test_only_an_edit_of_the_evaluated_voxels_outdates_the_results(user, heart):
     assert not user.out_of_date
     scene.paint(segmentation, segment, whole)
     assert user.out_of_date
-    assert "the prediction changed" in user.results.notice.text
+    assert "the prediction changed" in user.panel.progress.notice.text
     scene.paint(segmentation, segment, cut)  # as Undo would
     assert not user.out_of_date
     scene.erase_ball(whole, heart.site, 2)
     assert user.out_of_date
-    assert "the reference changed" in user.results.notice.text
+    assert "the reference changed" in user.panel.progress.notice.text
 
 
 @pytest.fixture

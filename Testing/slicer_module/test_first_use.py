@@ -67,7 +67,8 @@ acting = user.User(application.load_module())
 import CoronaryTopologyUI.batch.command
 slicer.mrmlScene.ReadFromMRB(sys.argv[1] + "/case.mrb")
 acting.pause()
-acting.press(acting.results.findings.plot)
+acting.click_finding(0)
+acting.press(acting.results.details.plot)
 print(acting.findings[0], desktop.problems())
 """
     done = subprocess.run([sys.executable, "-c", script, tmp_path], cwd=ROOT, capture_output=True, text=True)
@@ -77,11 +78,11 @@ print(acting.findings[0], desktop.problems())
 def test_disabled_buttons_say_what_they_wait_for(user, heart):
     segment, evaluate = user.panel.segmenting.segment.button, user.panel.evaluating.evaluate.button
     assert (segment.enabled, segment.text) == (False, "Segment (waiting for a CTA)")
-    assert (evaluate.enabled, evaluate.text) == (False, "Evaluate (waiting for a prediction)")
+    assert (evaluate.enabled, evaluate.toolTip) == (False, "Waiting for a prediction.")
     user.choose_masks(prediction=scene.load_label_map(heart.cut, "cut"))
     assert (evaluate.enabled, evaluate.text) == (True, "Evaluate")
     user.choose(user.panel.advanced.choices["flow_model"].box, "calibrated")
-    assert (evaluate.enabled, evaluate.text) == (False, "Evaluate (waiting for a reference to calibrate on)")
+    assert (evaluate.enabled, evaluate.toolTip) == (False, "Waiting for a reference to calibrate on.")
 
 
 @pytest.mark.parametrize(("minor_version", "tool"), [(12, "pip_ensure"), (10, "pip_install")])

@@ -87,7 +87,8 @@ def test_several_labels_are_merged_with_a_note_or_one_is_picked(user, reference,
     user.evaluate(prediction=load(saved(with_a_blob), "labels"))
     assert result()["metrics"]["betti0"] == clean["metrics"]["betti0"] + 1
     assert "several labels" in user.results.warnings.text
-    assert user.results.see_warnings.text.startswith("Read the")
+    assert user.results.summary.see_warnings.button.text.endswith(("warning", "warnings"))
+    assert user.results.summary.see_warnings.button.enabled
     part = user.panel.inputs.rows["prediction"].part.box
     user.choose(part, user.options(part)[1])
     user.evaluate()
@@ -238,5 +239,5 @@ def test_an_empty_prediction_has_a_result_and_an_empty_reference_is_refused(user
     user.evaluate(prediction=empty)
     assert user.results.headline.text.startswith("The segmentation is empty")
     assert result()["metrics"]["dice"] == 0
-    user.press(user.results.findings.plot)
+    user.press(user.results.details.plot)
     assert "nothing is empty" in refusal(user, prediction=reference, reference=empty)

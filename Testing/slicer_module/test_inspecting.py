@@ -38,7 +38,7 @@ def plotted():
 def test_an_intact_tree_has_no_findings_and_only_preserved_junctions(user, heart):
     evaluate_files(user, prediction=heart.reference, reference=heart.reference)
     assert user.findings == []
-    assert user.sees(user.results.findings.none)
+    assert user.results.findings.detail.label.text.startswith("No break")
     assert scene.named("Coronary broken junctions") is None
     shown = scene.world_points(scene.named("Coronary preserved junctions"))
     assert len(shown) == len(heart.phantom.junctions_ras_mm)
@@ -83,14 +83,14 @@ def test_with_no_reference_a_gap_is_suspected_and_junctions_have_no_state(user, 
     assert user.lists_first("Suspected gap", "RCA")
     assert scene.named("Coronary junctions").GetNumberOfControlPoints() > 0
     assert scene.named("Coronary preserved junctions") is None
-    assert list(user.read(user.results.findings.flow)["RCA"]) == ["Prediction"]
-    assert "unperfused" in user.read(user.results.findings.flow)["RCA"]["Prediction"]
+    assert list(user.read(user.results.details.flow)["RCA"]) == ["Prediction"]
+    assert "unperfused" in user.read(user.results.details.flow)["RCA"]["Prediction"]
     assert "Dice" not in user.read(user.results.metrics)
 
 
 def test_ffr_and_its_pullback_are_shown_beside_the_references(user, heart):
     evaluate_files(user, prediction=heart.narrowed, reference=heart.reference)
-    tab = user.results.findings
+    tab = user.results.details
     flow = evaluate(heart.masks["narrowed"], heart.masks["reference"]).flow
     assert user.read(tab.flow)["RCA"] == {
         "Prediction": wording.format_territory(flow.prediction.territories["RCA"]),
@@ -124,7 +124,7 @@ def test_the_calibrated_model_is_never_shown_as_plain_ffr(user, heart):
         return [legend.GetTitleText(), scene.named("Coronary pullback").GetYAxisTitle(), tab.quantity.box.currentText]
 
     evaluate_files(user, prediction=heart.narrowed, reference=heart.reference)
-    tab = user.results.findings
+    tab = user.results.details
     user.press(tab.plot)
     assert labels() == ["FFR"] * 3
     papers = user.read(user.results.metrics)["Calibrated FFR"]
@@ -172,13 +172,15 @@ def test_the_myocardium_is_divided_among_the_arteries(user, heart):
         for each in territories.GetSegmentation().GetSegmentIDs()
     }
     assert np.array_equal(sum(parts.values()), slicer.util.arrayFromVolume(wall))
-    for artery, row in user.read(user.results.findings.regions).items():
+    for artery, row in user.read(user.results.details.regions).items():
         assert f"({parts[artery].sum() / len(heart.masks['myocardium'].voxels):.0%})" in row["Myocardium"]
     user.evaluate(myocardium=None)
     assert scene.named("Myocardial territories") is None
 
 
 def test_every_metric_has_its_value_and_its_tooltip(user, heart):
+    scene.load_volume(heart.cta, "CTA")
+    user.pause()
     evaluate_files(user, prediction=heart.cut, reference=heart.reference)
     table = user.reach(user.results.metrics.widget)
     tips = {table.verticalHeaderItem(row).text(): table.item(row, 0).toolTip() for row in range(table.rowCount())}
@@ -213,7 +215,7 @@ def test_gaps_are_read_on_the_cta_which_is_sent_once_and_follows_its_transform(u
     assert cta.HardenTransform()
     scene.put_under(np.linalg.inv(moved), cta)
     assert user.out_of_date
-    assert "the CTA changed" in user.results.notice.text
+    assert "the CTA changed" in user.panel.progress.notice.text
     user.evaluate()
     assert SceneCase.now().result.breaks[0].ct == "open"  # the mask was cut, and the phantom's vessel was not
     with monkeypatch.context() as patched:

@@ -25,14 +25,14 @@ def test_a_saved_scene_reopens_with_inputs_settings_and_results(user, heart, tmp
     scene.named("Coronary ostia and names").SetNthControlPointPosition(0, heart.phantom.vessels[0].points_ras_mm[16])
     user.evaluate()
     user.toggle(user.results.switches.boxes["preserved"])
-    user.press(user.results.findings.plot)
+    user.press(user.results.details.plot)
 
     def shown():
         return (
             user.findings,
             user.results.headline.text,
             user.read(user.results.metrics),
-            user.read(user.results.findings.flow),
+            user.read(user.results.details.flow),
         )
 
     before, gap = shown(), scene.world_points(scene.named("Coronary breaks"))
@@ -93,9 +93,9 @@ def test_a_scene_of_format_2_opens_with_its_own_settings(user, heart):
 def test_a_scene_of_a_newer_format_is_refused_and_left_alone(user, heart):
     user.evaluate(prediction=scene.load_label_map(heart.cut, "cut"))
     node = slicer.mrmlScene.GetSingletonNode("CoronaryTopology", "vtkMRMLScriptedModuleNode")
-    assert node.GetParameter("format") == "2"
+    assert node.GetParameter("format") == "3"
     nodes = scene.node_ids()
-    node.SetParameter("format", "3")
+    node.SetParameter("format", "4")
     user.pause()
     assert "saved by a newer CoronaryTopology" in user.panel.refusal.text
     assert not user.sees(user.panel.evaluating.evaluate.button)

@@ -7,7 +7,7 @@ from Testing.slicer_module.harness import scene
 
 @pytest.fixture
 def treating(user):
-    return user.results.findings.treating
+    return user.results.treating
 
 
 def result():
@@ -36,10 +36,9 @@ def test_a_gap_is_previewed_mended_and_undone_after_reopening(user, treating, he
     before = voxels(prediction, cta)
     user.click_finding(0)
     user.press(treating.mend)
-    assert treating.proposal.text.startswith("Fills the RCA gap")
+    assert user.results.findings.detail.label.text.startswith("Fills the RCA gap")
     assert np.array_equal(voxels(prediction, cta), before)
     (proposed,) = voxels(scene.named("Proposed mend"), cta)
-    user.wait_until(lambda: not user.panel.straightening.work.renewing)
     assert slicer.util.arrayFromVolume(scene.named("Outline")).max() == 2
 
     user.press(treating.apply)
@@ -49,11 +48,10 @@ def test_a_gap_is_previewed_mended_and_undone_after_reopening(user, treating, he
     assert scene.named("Proposed mend") is None
 
     user.save_and_reopen(tmp_path / "mended.mrb")
-    user.press(treating.undo)
+    user.press(user.panel.evaluating.undo)
     assert np.array_equal(voxels(scene.named("cut"), scene.named("CTA")), before)
     assert len(result().breaks) == 1
-    assert not user.sees(treating.undo.button)
-    user.wait_until(lambda: not user.panel.straightening.work.renewing)
+    assert not user.panel.evaluating.undo.button.enabled
 
 
 def test_with_no_cta_a_mended_artery_is_not_called_negative(user, treating, heart):
@@ -61,8 +59,8 @@ def test_with_no_cta_a_mended_artery_is_not_called_negative(user, treating, hear
     scene.put_under(scene.rigid(20, (1, 2, 3)), volume)
     before = slicer.util.arrayFromVolume(volume).copy()
     user.evaluate(prediction=volume)
-    user.press(treating.mend_all)
-    assert "width is a guess" in treating.proposal.text
+    user.press(user.results.correcting.mend_all)
+    assert "width is a guess" in user.results.findings.detail.label.text
     user.press(treating.apply)
     territories = result().flow.prediction.territories
     assert (result().breaks, territories["RCA"].decision, territories["LAD"].decision) == (
@@ -71,7 +69,7 @@ def test_with_no_cta_a_mended_artery_is_not_called_negative(user, treating, hear
         "negative",
     )
     assert np.array_equal(slicer.util.arrayFromVolume(volume), before)
-    user.press(treating.undo)
+    user.press(user.panel.evaluating.undo)
     assert result().settings.guessed_ras_mm == ()
 
 
@@ -79,7 +77,7 @@ def test_two_clicks_give_a_path_that_an_edit_drops(user, treating, heart):
     user.evaluate(prediction=(volume := scene.load_label_map(heart.cut, "cut")))
 
     def click(*points):
-        user.press(treating.join)
+        user.press(user.results.correcting.join)
         selection = slicer.app.applicationLogic().GetSelectionNode()
         assert selection.GetActivePlaceNodeClassName() == scene.named("Points to join").GetClassName()
         for point in points:
@@ -109,12 +107,14 @@ def test_a_stent_raises_ffr_and_stays_with_its_prediction(user, treating, heart)
     flow = result().flow
     assert flow.prediction.territories["RCA"].min_ffr < healthy - 0.03
     assert flow.stented.territories["RCA"].min_ffr == pytest.approx(healthy, abs=0.02)
-    assert "With a virtual stent here" in user.results.findings.detail.text
-    assert not user.sees(treating.stent.button)
+    assert "With stenting, the RCA's minimum FFR goes" in user.results.findings.detail.label.text
+    user.click_finding(["stenosis" in each for each in user.findings].index(True))
+    assert "With a virtual stent here" in user.results.findings.detail.label.text
+    assert not treating.stent.button.enabled
     user.evaluate(prediction=intact)
     assert result().flow.stented is None
     user.choose_masks(prediction=narrowed)
-    user.press(treating.unstent)
+    user.press(user.panel.evaluating.undo)
     assert result().flow.stented is None
 
 
@@ -127,5 +127,5 @@ def test_a_stent_whose_lesion_is_cut_away_is_left_out_with_a_warning(user, treat
     user.evaluate()
     assert (len(result().breaks), result().flow.stented) == (1, None)
     assert result().warnings[0].startswith("A stent is left out")
-    user.press(treating.unstent)
+    user.press(user.results.correcting.unsettle)
     assert not [each for each in result().warnings if "stent" in each]

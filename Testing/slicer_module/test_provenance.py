@@ -70,13 +70,13 @@ def test_open_keeps_it_and_it_follows_a_transform(user, heart, tmp_path):
 
 
 def test_a_segment_that_is_saved_after_a_mend_has_the_guess_until_it_is_undone(user, heart, tmp_path):
-    treating = user.results.findings.treating
+    treating = user.results.treating
     user.evaluate(prediction=(node := scene.load_segmentation(heart.cut, "cut")))
-    user.press(treating.mend_all)
+    user.press(user.results.correcting.mend_all)
     user.press(treating.apply)
     (place,) = saved(node, tmp_path / "mended.seg.nrrd").provenance.guessed_ras_mm
     assert np.linalg.norm(place - heart.site) < 3
-    user.press(treating.undo)
+    user.press(user.panel.evaluating.undo)
     assert not saved(node, tmp_path / "undone.seg.nrrd").provenance
 
 

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 import slicer
-from PySide6.QtCore import QPoint
 
 from Testing.slicer_module.harness import scene
 from Testing.slicer_module.harness.pythonqt import unwrap
@@ -20,18 +19,18 @@ def evaluated(user, heart):
     return prediction
 
 
-def test_the_sentence_the_list_and_the_ffr_table_need_no_scrolling(user, evaluated):
-    viewport = unwrap(user.panel.widget).viewport()
-    for widget in map(unwrap, (user.results.headline, user.results.findings.list, user.results.findings.flow.widget)):
-        assert widget.isVisible()
-        assert viewport.rect().contains(widget.mapTo(viewport, QPoint(0, widget.height())))
-    assert user.panel.inputs.widget.text == "Inputs: cut against reference"
+def test_the_sentence_the_list_and_the_ffr_table_need_no_scrolling(user, evaluated, heart):
+    user.click_finding(0)
+    user.pause()
+    results, summary = user.results, user.results.summary
+    for widget in (results.headline, summary.table.widget, results.findings.list, results.treating.widget):
+        assert unwrap(widget).visibleRegion().boundingRect().height() == widget.height
+    assert user.read(summary.table)["RCA"].items() >= {"Decision": "indeterminate", "FFR": "cut off"}.items()
+    assert summary.junctions.text == f"Junctions: {len(heart.phantom.junctions_ras_mm)} preserved, 0 broken"
 
 
-def test_a_refused_export_is_scrolled_into_sight(user, evaluated, heart):
+def test_a_refused_export_is_in_sight(user, evaluated, heart):
     status = unwrap(user.panel.progress.status)
-    unwrap(user.panel.widget).verticalScrollBar().setValue(10_000)
-    assert unwrap(user.panel.evaluating.widget).visibleRegion().isEmpty()
     user.press_and_pick(user.results.export, heart.cut / "below a file")
     user.pause()
     assert status.text().startswith("Cannot write to")
@@ -39,7 +38,7 @@ def test_a_refused_export_is_scrolled_into_sight(user, evaluated, heart):
 
 
 def test_no_cell_is_cut_off_when_the_panel_narrows(user, evaluated):
-    table = unwrap(user.results.findings.flow.widget)
+    table = user.reach(user.results.details.flow.widget)
     user.window.resize(900, 900)
     user.pause()
     wide = table.height()
@@ -84,7 +83,7 @@ def test_the_plot_keeps_the_3d_view_its_threshold_and_its_chart(user, heart, eva
     logic.SetMRMLScene(slicer.mrmlScene)
     layout = logic.GetLayoutNode()
     layout.SetViewArrangement(layout.SlicerLayoutFourUpView)
-    user.press(user.results.findings.plot)
+    user.press(user.results.details.plot)
     assert all(view in layout.GetCurrentLayoutDescription() for view in ("vtkMRMLViewNode", "vtkMRMLPlotViewNode"))
     chart = scene.named("Coronary pullback")
     assert not chart.GetYAxisRangeAuto()

@@ -19,6 +19,7 @@ from .. import install
 from ..child import cohort_tasks
 from ..logic import Logic
 from ..work import Work
+from ..worker import Worker
 from .options import parser, scoring_of
 from .pool import in_workers
 from .scenes import with_scene, withdraw_stale_scene
@@ -36,6 +37,7 @@ def main(arguments: list[str]) -> int:
         return BAD_INPUT
     finally:
         logic.work.cancel()
+        Worker.stop_shared()
     for failed in (each for each in outcomes if each.status != "ok"):
         print(f"Case {failed.pair}: {failed.message}", file=sys.stderr)
     if reused := sum(each.reused for each in outcomes):

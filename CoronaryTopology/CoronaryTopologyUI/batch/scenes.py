@@ -17,9 +17,8 @@ from CoronaryTopologyLib.volumes.reading import read_cta, read_mask, read_myocar
 from ..child import cohort_tasks
 from ..child.tasks import Reader
 from ..logic import Logic
-from ..scene import editor, views
+from ..scene import views
 from ..scene.case import SceneCase
-from ..scene.sources import Source
 from .options import OFFERED
 
 
@@ -35,8 +34,6 @@ def with_scene(outcome: Outcome, cta: Path | None, scoring: Scoring, out: Path, 
     try:
         logic.open_files(_readers(outcome.pair, cta, scoring))
         logic.work.wait()
-        if cta is None:
-            views.show_volume(Source(editor.blank_volume(SceneCase.now().inputs["prediction"])))
         store = logic.storing(SceneCase.now(), read_on_cta=False)
         store(
             logic.work.run(f"Saving the scene of case {outcome.pair}", partial(cohort_tasks.kept_result, files.folder))

@@ -51,6 +51,15 @@ def surface(name: str, result: Result, folder: Path) -> Notes:
     return write_surface(result, result.mask, folder / name)
 
 
+def mask(name: str, prediction: Packed, *, progress: Progress) -> Exported:
+    """As it is now, evaluated or not, with the places where its width is a guess."""
+    from CoronaryTopologyLib.volumes.writing import write_mask
+
+    with TemporaryDirectory() as folder:
+        write_mask(prediction.unpacked().to_mask(), Path(folder, name))
+        return Exported({file.name: file.read_bytes() for file in Path(folder).iterdir()}, ())
+
+
 def dicom_files(folder: Path) -> FileSet:
     return FileSet(folder / SEG_FILE, others=[REPORT_FILE], signature=Signature(folder / SEG_FILE, b"CoronaryTopology"))
 

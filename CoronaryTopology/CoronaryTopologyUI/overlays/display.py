@@ -11,13 +11,14 @@ from CoronaryTopologyLib.settings import ARTERIES, Artery
 from ..scene import corrections, nodes, records, views
 from ..scene.case import SceneCase
 from ..scene.records import StoredResult
-from . import handles, markers, names, pullback, territories, vessels
+from . import handles, markers, names, pins, pullback, stents, territories, vessels
 
 SWITCHES = {
     **{key: kind.title for key, kind in KINDS.items()},
     **vessels.TITLES,
     territories.KEY: "Myocardial territories",
     names.KEY: "Branch names",
+    pins.KEY: "Pinned FFR",
     corrections.KEY: "Ostia and corrections",
 }
 COLOURS = {key: kind.colour for key, kind in KINDS.items()} | {"unperfused": palette.UNPERFUSED_COLOUR}
@@ -28,10 +29,10 @@ class Display:
     def __init__(self) -> None:
         self._drawn: tuple[str, int] | None = None
 
-    def show(self, case: SceneCase) -> None:
+    def show(self, case: SceneCase, *, anew: bool = False) -> None:
         stored, frame = case.stored, case.stored and case.stored.frame
-        version = (stored.node.GetID(), stored.node.GetMTime()) if stored else None
-        if version != self._drawn:
+        version = (stored.node.GetID(), hash(stored.json)) if stored else None
+        if anew or version != self._drawn:
             if stored and not self._drawn:
                 _unhide_inputs(stored)
             self._drawn = version
@@ -48,6 +49,8 @@ class Display:
         if stored and stored.frame and stored.result.centrelines:
             markers.draw(stored.result)
             vessels.draw(stored.result.centrelines, stored.result.flow.model)
+            stents.draw(stored.result)
+            pins.draw(stored)
             names.draw(stored.result.centrelines.prediction)
             handles.draw(stored.result, stored.frame)
             if nodes.find(pullback.KEY):
@@ -57,7 +60,7 @@ class Display:
         else:
             for key in KINDS:
                 markers.remove(key)
-            for key in (*vessels.TITLES, names.KEY):
+            for key in (*vessels.TITLES, names.KEY, pins.KEY, markers.CHOSEN):
                 nodes.remove(key)
             pullback.empty()
         self._apply_switches(case)
@@ -76,11 +79,11 @@ class Display:
         slicer.modules.plots.logic().ShowChartInLayout(chart := self._plot(case))
         pullback.move_legend_aside(chart)
 
-    def show_whole_tree(self, stored: StoredResult) -> None:
+    def show_whole_tree(self, stored: StoredResult, *, in_slices: bool = True) -> None:
         centrelines = stored.result.centrelines
         points = centrelines and (centrelines.reference or centrelines.prediction).points_ras_mm
         if points and stored.frame:
-            views.show_all(points, stored.frame)
+            views.show_all(points, stored.frame, in_slices=in_slices)
 
     def _plot(self, case: SceneCase) -> Any:
         assert case.result is not None

@@ -3,17 +3,23 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
 import slicer
-import vtk
 
 from CoronaryTopologyLib import Result
+from CoronaryTopologyLib.report.findings import Finding
 from CoronaryTopologyLib.report.kinds import KINDS, marked
 from CoronaryTopologyLib.report.palette import rgb
 from CoronaryTopologyLib.settings import Position
 
 from ..scene import nodes
+from . import shapes
 
-HALO_RADIUS_MM = 5.5
+HALO_RADIUS_MM, LESSER_HALO_MM = 5.5, 1.5
+MOST_LABELS = 6
+"""The worst findings get a label and a whole halo. Hundreds would hide the tree."""
+CHOSEN = "chosen finding"
+INDENT = " " * 7  # a label starts at its point, and would cover the spot that it names
 Points = list[tuple[Position, str]]
 
 
@@ -22,11 +28,28 @@ def halo_key(key: str) -> str:
 
 
 def draw(result: Result) -> None:
-    for key, findings in marked(result).items():
+    found = marked(result)
+    haloed = (each for key, findings in found.items() for each in findings if not KINDS[key].dot_mm)
+    worst = sorted(haloed, key=lambda each: each.rank)[:MOST_LABELS]
+    for key, findings in found.items():
         if findings:
-            _draw_kind(key, [(each.position_ras_mm, each.label) for each in findings])
+            _draw_kind(key, [(each.position_ras_mm, each.label * (each in worst)) for each in findings])
         else:
             remove(key)
+
+
+def point_out(finding: Finding | None) -> None:
+    """Labels the chosen finding, unless it is among those that have a label."""
+    nodes.remove(CHOSEN)
+    if not (finding and (marks := nodes.find(finding.kind))) or KINDS[finding.kind].dot_mm:
+        return
+    away_mm = np.linalg.norm(slicer.util.arrayFromMarkupsControlPoints(marks) - finding.position_ras_mm, axis=1)
+    if not marks.GetNthControlPointLabel(away_mm.argmin()):
+        node = nodes.obtain(CHOSEN, "vtkMRMLMarkupsFiducialNode", "Chosen finding", _style_label)
+        node.SetSaveWithScene(False)
+        node.GetDisplayNode().SetSaveWithScene(False)
+        node.AddControlPoint(finding.position_ras_mm, f"  {finding.label}")
+        node.SetAndObserveTransformNodeID(marks.GetTransformNodeID())
 
 
 def remove(key: str) -> None:
@@ -52,34 +75,24 @@ def _draw_kind(key: str, points: Points) -> None:
     """A halo is a ring in the slice views, which leaves the vessel visible."""
     kind = KINDS[key]
     name = f"Coronary {kind.title.lower()}"
-    if kind.dot_mm:
-        style, indent = partial(style_points, colour=kind.colour, size_mm=kind.dot_mm, labelled=False), ""
-    else:  # a label starts at its point, and would cover the spot that it names
-        style, indent = partial(style_points, colour="#ffffff", size_mm=0.5, labelled=True), " " * 7
-    node = nodes.obtain(key, "vtkMRMLMarkupsFiducialNode", name, style)
+    dots = partial(style_points, colour=kind.colour, size_mm=kind.dot_mm, labelled=False)
+    node = nodes.obtain(key, "vtkMRMLMarkupsFiducialNode", name, dots if kind.dot_mm else _style_label)
     with slicer.util.NodeModify(node):
         node.SetLocked(True)
         node.RemoveAllControlPoints()
         for position, label in points:
-            node.AddControlPoint(position, indent + label)
+            node.SetNthControlPointLabel(node.AddControlPoint(position), label and INDENT + label)
     if not kind.dot_mm:
         halo = nodes.obtain(
             halo_key(key), "vtkMRMLModelNode", f"{name}, halos", partial(_style_halo, colour=kind.colour)
         )
-        halo.SetAndObservePolyData(_spheres(points))
+        radii_mm = [HALO_RADIUS_MM if label else LESSER_HALO_MM for _, label in points]
+        halo.SetAndObservePolyData(shapes.balls([position for position, _ in points], radii_mm))
 
 
-def _spheres(points: Points) -> Any:
-    together = vtk.vtkAppendPolyData()
-    for position, _ in points:
-        sphere = vtk.vtkSphereSource()
-        sphere.SetCenter(position)
-        sphere.SetRadius(HALO_RADIUS_MM)
-        sphere.SetThetaResolution(32)
-        sphere.SetPhiResolution(32)
-        together.AddInputConnection(sphere.GetOutputPort())
-    together.Update()
-    return together.GetOutput()
+def _style_label(node: Any) -> None:
+    style_points(node, "#ffffff", 0.5, labelled=True)
+    node.SetLocked(True)
 
 
 def _style_halo(node: Any, colour: str) -> None:

@@ -1,4 +1,4 @@
-"""The voxels that a mend would add, shown until the user applies or discards them."""
+"""The voxels that a mend or a fit would add or take away, shown until the user applies or discards them."""
 
 import slicer
 
@@ -9,14 +9,15 @@ from ..child.snapshot import Snapshot
 from ..scene import nodes, volumes
 from ..scene.sources import Source
 
-KEY = "proposed mend"
+ADDED, REMOVED = "proposed mend", "proposed removal"
 COLOUR = "#FF4DD8"
+COLOURS = {ADDED: COLOUR, REMOVED: "#FF7A1A"}
 
 
-def draw(added: Snapshot, frame: Source) -> None:
-    remove()
-    node = nodes.obtain(KEY, "vtkMRMLSegmentationNode", "Proposed mend")
-    volumes.add_segments(node, added, {"Proposed mend": rgb(COLOUR)})
+def draw(key: str, voxels: Snapshot, frame: Source) -> None:
+    nodes.remove(key)
+    node = nodes.obtain(key, "vtkMRMLSegmentationNode", key.capitalize())
+    volumes.add_segments(node, voxels, {key.capitalize(): rgb(COLOURS[key])})
     node.SetAndObserveTransformNodeID(frame.node.GetTransformNodeID())
     node.GetDisplayNode().SetOpacity2DFill(0.15)  # the CT behind it is what the user judges it by
     node.GetSegmentation().SetConversionParameter(
@@ -25,10 +26,15 @@ def draw(added: Snapshot, frame: Source) -> None:
     node.CreateClosedSurfaceRepresentation()
 
 
-def packed(frame: Source) -> Packed | None:
-    node = nodes.find(KEY)
+def packed(frame: Source, key: str) -> Packed | None:
+    node = nodes.find(key)
     return Source(node).packed(frame) if node else None
 
 
+def version() -> list[int]:
+    return [node.GetSegmentation().GetMTime() for node in nodes.find_all(*COLOURS)]
+
+
 def remove() -> None:
-    nodes.remove(KEY)
+    for key in COLOURS:
+        nodes.remove(key)

@@ -12,12 +12,15 @@ from CoronaryTopologyLib.report.numbers import ffr_name
 from CoronaryTopologyLib.settings import POSITIVE_FFR, Artery, FlowModel
 
 from ..scene import nodes
+from ..scene.straight_vessel import StraightVessel
 
 KEY = "pullback"
 THRESHOLD = f"Threshold {POSITIVE_FFR:.2f}"
 LEGEND_POINTS = 12
 SERIES = {
     "Predicted": (palette.PREDICTION_COLOUR, slicer.vtkMRMLPlotSeriesNode.LineStyleSolid),
+    "CT": ("#0A9BD6", slicer.vtkMRMLPlotSeriesNode.LineStyleSolid),
+    "With stent": (KINDS["stents"].colour, slicer.vtkMRMLPlotSeriesNode.LineStyleSolid),
     "Reference": (KINDS["preserved"].colour, slicer.vtkMRMLPlotSeriesNode.LineStyleDash),
     THRESHOLD: (KINDS["breaks"].colour, slicer.vtkMRMLPlotSeriesNode.LineStyleDot),
 }
@@ -29,17 +32,8 @@ def quantities(model: FlowModel) -> dict[str, str]:
 
 def draw(result: Result, artery: Artery, quantity: str) -> Any:
     """Returns the chart."""
-    from CoronaryTopologyLib.report.courses import Courses  # scipy is slow to load, and few plot
-
-    curves = {}
-    if course := Courses(result).main.get(artery):
-        for name, profile in (("Predicted", course.prediction), ("Reference", course.reference)):
-            if profile:
-                # The plot joins what points there are, so a gap must have a width of its own.
-                values = profile.read_ffr if quantity == "ffr" else np.nan_to_num(profile.diameter_mm)
-                if len(shown := np.flatnonzero(values > 0)):
-                    curve = np.column_stack([course.distance_mm, values])[shown[0] : shown[-1] + 1]
-                    curves[name] = curve[np.isfinite(curve[:, 1])]
+    vessel = StraightVessel.through(result, None, artery)
+    curves = _curves(vessel, quantity) if vessel else {}
     chart = nodes.obtain(KEY, "vtkMRMLPlotChartNode", "Coronary pullback")
     chart.SetTitle(f"{artery} pullback" if curves else f"{artery}: no perfused vessel")
     chart.SetLegendFontSize(LEGEND_POINTS)
@@ -58,6 +52,25 @@ def draw(result: Result, artery: Artery, quantity: str) -> Any:
         else:
             _remove_series(name)
     return chart
+
+
+def _curves(vessel: StraightVessel, quantity: str) -> dict[str, np.ndarray]:
+    """The plot joins what points there are, so a gap in a mask must have a width of its own."""
+    course, lines = vessel.course, {}
+    for name, profile in (("Predicted", course.prediction), ("Reference", course.reference)):
+        if profile:
+            values = profile.read_ffr if quantity == "ffr" else np.nan_to_num(profile.diameter_mm)
+            lines[name] = course.distance_mm, values
+    others = vessel.ffrs if quantity == "ffr" else vessel.diameters_mm
+    for name, whose in (("CT", "CT"), ("With stent", "stent")):
+        if whose in others:
+            lines[name] = vessel.frames.distance_mm, others[whose]
+    curves = {}
+    for name, (distance_mm, values) in lines.items():
+        if len(shown := np.flatnonzero(values > 0)):
+            curve = np.column_stack([distance_mm, values])[shown[0] : shown[-1] + 1]
+            curves[name] = curve[np.isfinite(curve[:, 1])]
+    return curves
 
 
 def move_legend_aside(chart: Any) -> None:

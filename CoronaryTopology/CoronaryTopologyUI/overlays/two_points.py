@@ -1,7 +1,9 @@
 """The two clicks between which the user wants a vessel."""
 
 from collections.abc import Callable
+from typing import Any
 
+import numpy as np
 import qt
 import slicer
 
@@ -11,7 +13,7 @@ from CoronaryTopologyLib.volumes.grid import as_position
 
 from ..scene import nodes
 from ..scene.sources import Source
-from . import preview, straightened
+from . import preview
 
 KEY = "two points"
 
@@ -34,17 +36,14 @@ def is_placing() -> bool:
     return nodes.find(KEY) is not None
 
 
-def placed() -> tuple[Position, Position]:
-    """In the frame's own coordinates."""
-    own, world = (slicer.util.arrayFromMarkupsControlPoints(nodes.find(KEY), world) for world in (False, True))
-    first, second = (
-        as_position(point if centre is None else centre)
-        for point, centre in zip(own, map(straightened.in_patient, world), strict=True)
-    )
-    return first, second
+def placed(node: Any, in_patient: Callable[[np.ndarray], Position | None]) -> list[Position]:
+    """In the coordinates of the node's parent. A click in the straightened views means the vessel's centre there."""
+    own, world = (slicer.util.arrayFromMarkupsControlPoints(node, world) for world in (False, True))
+    defined = [n for n in range(len(own)) if node.GetNthControlPointPositionStatus(n) == node.PositionDefined]
+    return [in_patient(world[number]) or as_position(own[number]) for number in defined]
 
 
 def stop_placing() -> None:
     if is_placing():
-        slicer.app.applicationLogic().GetInteractionNode().SwitchToViewTransformMode()
+        nodes.stop_placing()
         nodes.remove(KEY)

@@ -9,7 +9,7 @@ from ..live import Live
 from ..scene import records
 from ..scene.case import SceneCase
 from ..work import Work
-from . import controls
+from . import controls, words
 from .controls import Act, Action
 from .evaluating import live_switch
 
@@ -38,7 +38,9 @@ class Banner:
             return
         state = "Updating… " if self._live.renewing else "Out of date: " if case.changes else ""
         failure = f"Out of date. {self._work.status}" if self._work.failed and case.changes else ""
-        self.headline.text = self.headline.toolTip = failure or state + wording.headline(case.result)
+        self.headline.text = self.headline.toolTip = failure or state + words.plain(
+            wording.headline(case.result), case.result
+        )
         self.headline.styleSheet = f"font-weight: bold; padding: 0 6px; {controls.QUIET if state else ''}"
         self.live.checked = self._live.on
 

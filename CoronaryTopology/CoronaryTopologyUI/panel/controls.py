@@ -7,6 +7,8 @@ import ctk
 import qt
 import slicer
 
+from . import words
+
 Act = Callable[[Callable[..., object]], Callable[..., None]]
 """Makes a slot of a user's action: it shows any error in the panel, and refreshes the panel afterwards."""
 
@@ -16,21 +18,14 @@ FAILURE = "background: rgba(213, 94, 0, 50); border-left: 4px solid rgb(213, 94,
 QUIET = "color: rgb(125, 125, 125);"
 INSET = "padding: 0 4px;"
 COLUMNS_IN_VIEW = 4
-LEAST_PANEL_HEIGHT = 250
-# The library's messages name the command line's options.
-IN_PANEL_WORDS = {
-    "use --align index": "set Alignment to index, under Advanced",
-    "Use --align index": "Set Alignment to index, under Advanced",
-    "--align index": "Alignment by index",
-    "with --label": "in the list beside its name",
-}
+SPACING = 4
 
 
 class Action:
     """A button that says what it is waiting for while it is disabled."""
 
     def __init__(self, text: str, slot: Callable[[], None], tip: str = "") -> None:
-        self.text = text
+        self.text, self._tip = text, tip
         self.button = qt.QPushButton(text)
         self.button.toolTip = tip
         self.button.minimumWidth = 60  # so that a long reason does not widen the whole panel
@@ -39,6 +34,29 @@ class Action:
     def wait_for(self, missing: str | None, text: str | None = None) -> None:
         self.button.enabled = not missing
         self.button.text = f"{self.text} (waiting for {missing})" if missing else text or self.text
+
+    def needs(self, missing: str | None, text: str | None = None) -> None:
+        """For a narrow one, whose tooltip says it."""
+        self.button.enabled, self.button.text = not missing, text or self.text
+        self.button.toolTip = f"Waiting for {missing}." if missing else self._tip
+
+
+class Paragraph:
+    """Text in a box of one height, which scrolls if it must."""
+
+    def __init__(self, lines: int) -> None:
+        self.label = label()
+        self.label.alignment = qt.Qt.AlignTop
+        self.label.textInteractionFlags = qt.Qt.TextSelectableByMouse
+        self.widget = scrolling(stack(self.label))
+        self.widget.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Fixed)
+        self.widget.widget().setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Ignored)
+        self.widget.setFixedHeight(lines * qt.QFontMetrics(self.label.font).lineSpacing() + 3)
+
+    def say(self, text: str, style: str = "") -> None:
+        self.label.text = text
+        if self.label.styleSheet != style:
+            self.label.styleSheet = style
 
 
 class Choice:
@@ -67,27 +85,37 @@ class Choice:
 class Table:
     """Read-only, and as tall as its rows: the panel scrolls already."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, wraps: bool = True) -> None:
         self._shown: object = None
+        self._wraps = wraps
         self.widget = qt.QTableWidget()
         self.widget.editTriggers = qt.QAbstractItemView.NoEditTriggers
         self.widget.selectionMode = qt.QAbstractItemView.NoSelection
         self.widget.alternatingRowColors = True
         self.widget.verticalScrollBarPolicy = qt.Qt.ScrollBarAlwaysOff
-        self.widget.horizontalHeader().setSectionResizeMode(qt.QHeaderView.Stretch)
+        self.widget.wordWrap, self.widget.focusPolicy = wraps, qt.Qt.NoFocus
+        self.widget.horizontalHeader().setSectionResizeMode(qt.QHeaderView.Stretch if wraps else qt.QHeaderView.Fixed)
         self.widget.verticalHeader().minimumSectionSize = 0
         # Cells wrap, so the rows' heights follow the columns' widths, which are not all new until the signals end.
         self._resized = qt.QTimer(self.widget)
         self._resized.setSingleShot(True)
         self._resized.connect("timeout()", self._fit)
         self.widget.horizontalHeader().connect("sectionResized(int,int,int)", lambda: self._resized.start(0))
+        self.widget.horizontalHeader().stretchLastSection = True
 
-    def show(self, columns: Sequence[str], rows: dict[str, list[str]], tips: dict[str, str] | None = None) -> None:
-        if (columns, rows) == self._shown:
+    def show(
+        self,
+        columns: Sequence[str],
+        rows: dict[str, list[str]],
+        tips: dict[str, str] | None = None,
+        tints: dict[tuple[int, int], tuple[int, ...]] | None = None,
+    ) -> None:
+        """`tints` are RGBA, by row and column."""
+        if (columns, rows, tips) == self._shown:
             return
-        self._shown, table = (columns, rows), self.widget
+        self._shown, table = (columns, rows, tips), self.widget
         table.columnCount, table.rowCount = len(columns), len(rows)
-        table.horizontalHeader().minimumSectionSize = 90 if len(columns) > COLUMNS_IN_VIEW else 40
+        table.horizontalHeader().minimumSectionSize = 90 if self._scrolls else 40
         table.setHorizontalHeaderLabels(list(columns))
         for row, (title, cells) in enumerate(rows.items()):
             tip = (tips or {}).get(title, "")
@@ -95,16 +123,36 @@ class Table:
             for column, text in enumerate(cells):
                 item = _cell(text, tip)
                 item.setTextAlignment(qt.Qt.AlignCenter)
+                if tint := (tints or {}).get((row, column)):
+                    item.setBackground(qt.QBrush(qt.QColor(*tint)))
                 table.setItem(row, column, item)
         self._fit()
 
+    @property
+    def _scrolls(self) -> bool:
+        return self._wraps and self.widget.columnCount > COLUMNS_IN_VIEW
+
     def _fit(self) -> None:
-        table = self.widget
-        table.resizeRowsToContents()
+        table, scrolls = self.widget, self._scrolls
+        if self._wraps:
+            table.resizeRowsToContents()
+        else:
+            self._share_the_width()
         height = table.horizontalHeader().sizeHint.height() + table.verticalHeader().length() + 2 * table.frameWidth
-        scrolls = table.columnCount > COLUMNS_IN_VIEW
         table.horizontalScrollBarPolicy = qt.Qt.ScrollBarAlwaysOn if scrolls else qt.Qt.ScrollBarAlwaysOff
         table.setFixedHeight(height + scrolls * table.horizontalScrollBar().sizeHint.height())
+
+    def _share_the_width(self) -> None:
+        """Each column gets what its text needs, and an equal part of the rest."""
+        table, font = self.widget, qt.QFontMetrics(self.widget.font)
+        table.verticalHeader().defaultSectionSize = font.lineSpacing() + 3
+        texts = (
+            [table.horizontalHeaderItem(column), *(table.item(row, column) for row in range(table.rowCount))]
+            for column in range(table.columnCount)
+        )
+        needed = [max(font.horizontalAdvance(item.text()) for item in items) for items in texts]
+        for column, width in enumerate(needed):
+            table.setColumnWidth(column, width + (table.viewport().width - sum(needed)) // len(needed))
 
 
 def _cell(text: str, tip: str) -> Any:
@@ -132,20 +180,37 @@ def label(text: str = "", style: str = "") -> Any:
     return widget
 
 
+def heading(text: str) -> Any:
+    return label(text, "font-weight: bold; padding-top: 4px;")
+
+
 def say(widget: Any, text: str) -> None:
     """A label with nothing to say takes no room."""
-    for option, words in IN_PANEL_WORDS.items():
-        text = text.replace(option, words)
-    widget.text = text
+    widget.text = words.plain(text)
     widget.visible = bool(text)
 
 
-def row(*widgets: Any, stretch: Sequence[int] = ()) -> Any:
+def row(*widgets: Any, stretch: Sequence[int] = (), shares: Sequence[int] = ()) -> Any:
+    """With `shares` of the width, each keeps its place whatever its text."""
+    stretch = stretch or shares
+    for widget in widgets if shares else ():
+        widget.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Fixed)
     holder = qt.QWidget()
     layout = qt.QHBoxLayout(holder)
     layout.setContentsMargins(0, 0, 0, 0)
     for number, widget in enumerate(widgets):
         layout.addWidget(widget, stretch[number] if stretch else 0)
+    return holder
+
+
+def stack(*widgets: Any, stretching: Any = None, margin: int = 0) -> Any:
+    """A column that is filled."""
+    holder = qt.QWidget()
+    layout = qt.QVBoxLayout(holder)
+    layout.setContentsMargins(margin, margin, margin, 0)
+    layout.setSpacing(SPACING)
+    for widget in widgets:
+        layout.addWidget(widget, int(widget is stretching))
     return holder
 
 
@@ -162,7 +227,7 @@ def column(*widgets: Any, margin: int = 6) -> Any:
 def scrolling(content: Any) -> Any:
     """Slicer's own scroll area keeps a stale height for wrapped text once a module was left, and rows then overlap."""
     area = qt.QScrollArea()
-    area.widgetResizable, area.frameShape, area.minimumHeight = True, qt.QFrame.NoFrame, LEAST_PANEL_HEIGHT
+    area.widgetResizable, area.frameShape = True, qt.QFrame.NoFrame
     area.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Ignored)
     content.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Minimum)  # a long name must not widen it
     area.setWidget(content)

@@ -1,123 +1,111 @@
-"""The findings, worst first, and FFR by territory."""
+"""The findings, worst first, and what is said of the chosen one."""
 
+import math
+from collections import Counter
 from collections.abc import Callable
-from typing import Any
 
 import qt
 
 from CoronaryTopologyLib import Result
-from CoronaryTopologyLib.report import kinds, wording
+from CoronaryTopologyLib.report import kinds
 from CoronaryTopologyLib.report.findings import Finding
-from CoronaryTopologyLib.settings import ARTERIES
+from CoronaryTopologyLib.settings import Position
 
-from ..logic import Logic
-from ..overlays import display, pullback
-from ..scene import views
-from ..scene.case import SceneCase
-from . import controls
-from .controls import Act, Action, Choice, Table
-from .treating import TreatingRow
+from ..overlays import markers
+from . import controls, words
+from .controls import Act, Choice, Paragraph
 
-ROWS_IN_VIEW = 4
+DETAIL_LINES, LEAST_ROWS = 4, 3
+FILTER_FROM = 12
+SAME_FINDING_MM = 6.0
+HOW = (
+    "Click a finding, an artery above, or the tree in 3D. J and K go from finding to finding, A and D along the vessel."
+)
 
 
-class FindingsTab:
-    def __init__(self, logic: Logic, act: Act) -> None:
-        self._logic = logic
+class FindingsList:
+    def __init__(self, act: Act, on_chosen: Callable[[Finding], None]) -> None:
+        self._on_chosen = on_chosen
+        self._result: Result | None = None
+        self._all: list[Finding] = []
         self._findings: list[Finding] = []
-        self.on_chosen: Callable[[Finding], None] = lambda finding: None
+        self._wanted: tuple[tuple[str, ...], Position, float] | None = None
+        self._kind = ""
         self.list = qt.QListWidget()
-        self.list.toolTip = "Click a finding to centre the views on it."
-        self.list.alternatingRowColors = True
+        self.list.alternatingRowColors = self.list.uniformItemSizes = True
         self.list.horizontalScrollBarPolicy = qt.Qt.ScrollBarAlwaysOff
+        self.list.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Ignored)
+        self.list.minimumHeight = LEAST_ROWS * qt.QFontMetrics(self.list.font).lineSpacing() + 8
         # The arrow keys move the current row; a second click on that row does not.
         for signal in ("currentRowChanged(int)", "itemClicked(QListWidgetItem*)"):
-            self.list.connect(signal, act(lambda _: self._centre()))
-        self.none = controls.label()
-        self.detail = controls.label()
-        self.treating = TreatingRow(logic, act, lambda: self.chosen)
-        self.flow_title = controls.label(style="font-weight: bold;")
-        self.flow, self.regions = Table(), Table()
-        self.flow_note = controls.label(style=controls.QUIET)
-        self.artery = Choice(act(self._plot), "The artery to plot.")
-        self.quantity = Choice(act(self._plot), "What to plot.")
-        self.plot = Action("Plot the pullback", act(self._plot), "Predicted beside reference, in a plot view.")
-        self.widget = controls.column(
-            self.list,
-            self.none,
-            self.detail,
-            self.treating.widget,
-            self.flow_title,
-            self.flow.widget,
-            self.flow_note,
-            self.regions.widget,
-            controls.row(self.artery.box, self.quantity.box, self.plot.button, stretch=(2, 3, 4)),
-        )
-
-    def refresh(self, case: SceneCase, result: Result) -> None:
-        if (findings := kinds.listed(result)) != self._findings:
-            self._list(findings)
-        self.treating.refresh(case)
-        self._describe()
-        self.none.text = kinds.nothing_listed(result)
-        self.list.visible, self.none.visible = bool(findings), not findings
-        (self.flow_title.text, *columns), *rows = wording.ffr_table(result)
-        self.flow.show(columns, {title: cells for title, *cells in rows})
-        self.flow_note.text = wording.flow_note(result)
-        self._show_regions(result)
-        artery, quantity = display.plotted(case)
-        self.artery.show({each: each for each in ARTERIES[1:]}, artery)
-        self.quantity.show(pullback.quantities(result.flow.model), quantity)
-
-    def forget(self) -> None:
-        """Or the next case would open with this one's choice."""
-        self._list([])
+            self.list.connect(signal, act(lambda _: self._open()))
+        self.filter = Choice(act(self._keep_only), "The kind of finding to list.")
+        self.detail = Paragraph(DETAIL_LINES)
+        self.widget = controls.stack(self.filter.box, self.list, self.detail.widget, stretching=self.list)
 
     @property
     def chosen(self) -> Finding | None:
         return self._findings[self.list.currentRow] if self.list.currentRow in range(len(self._findings)) else None
 
-    def _list(self, findings: list[Finding]) -> None:
-        before = self.chosen
-        self._findings = []  # so that clearing the list centres nothing
+    def refresh(self, result: Result | None, instead: str = "") -> None:
+        """Something may be said `instead` of the chosen finding's sentences."""
+        if result is not self._result:
+            self._result, self._all = result, kinds.listed(result) if result else []
+            self._list()
+        if instead:
+            self.detail.say(words.plain(instead, result), controls.CAUTION + controls.INSET)
+        elif self.chosen:
+            self.detail.say(words.plain(self.chosen.text, result))
+        elif result:
+            self.detail.say(HOW if self._all else f"{kinds.nothing_listed(result)} {HOW}", controls.QUIET)
+
+    def step(self, by: int) -> None:
+        if self._findings:
+            self.list.currentRow = (self.list.currentRow + by) % len(self._findings) if self.chosen else 0
+
+    def choose_none(self) -> None:
+        self._select(-1)
+
+    def expect(self, of_kinds: tuple[str, ...], near_ras_mm: Position, within_mm: float = SAME_FINDING_MM) -> None:
+        """In the next result, the nearest such finding is the chosen one."""
+        self._wanted, self._kind = (of_kinds, near_ras_mm, within_mm), ""
+
+    def _keep_only(self, kind: str) -> None:
+        self._kind = kind
+        self._list()
+
+    def _list(self) -> None:
+        counts, before = Counter(each.kind for each in self._all), self.chosen
+        self.filter.box.visible = is_long = len(self._all) >= FILTER_FROM
+        self._kind = self._kind if is_long and self._kind in counts else ""
+        options = {kind: f"{kinds.KINDS[kind].title} ({count})" for kind, count in counts.items()}
+        self.filter.show({"": f"All findings ({len(self._all)})", **options}, self._kind)
+        self._findings = [each for each in self._all if self._kind in ("", each.kind)]
+        swatches = {kind: controls.swatch(kinds.KINDS[kind].colour) for kind in counts}
+        self.list.blockSignals(True)
         self.list.clear()
-        for finding in findings:
-            item = qt.QListWidgetItem(controls.swatch(kinds.KINDS[finding.kind].colour), finding.heading)
-            item.setToolTip(f"{finding.heading}\n{finding.text}")
+        for finding in self._findings:
+            item = qt.QListWidgetItem(swatches[finding.kind], finding.heading)
+            item.setToolTip(finding.heading)
             self.list.addItem(item)
-            if before and (before.kind, before.position_ras_mm) == (finding.kind, finding.position_ras_mm):
-                self.list.currentRow = self.list.count - 1  # its new sentence says what a stent did
-        self._findings = findings
-        rows = min(len(findings), ROWS_IN_VIEW + 0.5)  # half a row shows that there are more
-        self.list.setFixedHeight(int(rows * max(self.list.sizeHintForRow(0), 0)) + 2 * self.list.frameWidth + 2)
+        self.list.blockSignals(False)
+        wanted = self._wanted or (before and ((before.kind,), before.position_ras_mm, SAME_FINDING_MM))
+        self._wanted = None
+        self._select(self._nearest(*wanted) if wanted else -1)
 
-    def _describe(self) -> None:
-        controls.say(self.detail, self.chosen.text if self.chosen and not self.treating.proposal.text else "")
+    def _nearest(self, of_kinds: tuple[str, ...], position: Position, within_mm: float) -> int:
+        alike = (each for each in enumerate(self._findings) if each[1].kind in of_kinds)
+        away_mm, row = min(((math.dist(each.position_ras_mm, position), row) for row, each in alike), default=(0, -1))
+        return row if away_mm <= within_mm else -1
 
-    def _show_regions(self, result: Result) -> None:
-        mean = "Calibrated\nmean FFR" if result.flow.model == "calibrated" else "Mean FFR"
-        columns = [
-            "Myocardium",
-            "Cut off",
-            f"{mean},\nperfused",
-            *[f"{mean},\nreference"] * bool(result.flow.reference),
-        ]
-        rows = {
-            str(artery): [
-                f"{region.mass_g:.0f} g ({region.share:.0%})",
-                f"{region.unperfused_share:.0%}",
-                *map(wording.format_ffr, (region.ffr_prediction, region.ffr_reference)),
-            ][: len(columns)]
-            for artery, region in result.flow.regions.items()
-        }
-        self.regions.show(columns, rows)
-        self.regions.widget.visible = bool(rows)
+    def _select(self, row: int) -> None:
+        """The views stay where they are."""
+        self.list.blockSignals(True)
+        self.list.currentRow = row
+        self.list.blockSignals(False)
+        markers.point_out(self.chosen)
 
-    def _centre(self) -> None:
-        stored = SceneCase.now().stored
-        if stored and stored.frame and self.chosen:
-            self.on_chosen(self.chosen)
-            views.centre_on(self.chosen.position_ras_mm, stored.frame)
-
-    def _plot(self, *_: Any) -> None:
-        self._logic.display.show_pullback(self.artery.value, self.quantity.value)
+    def _open(self) -> None:
+        if self.chosen:
+            markers.point_out(self.chosen)
+            self._on_chosen(self.chosen)

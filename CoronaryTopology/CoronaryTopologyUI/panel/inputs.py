@@ -14,10 +14,12 @@ from ..scene.sources import Source
 from . import controls
 from .controls import Act, Action, Choice
 
-TITLE_WIDTH = 46
 MASK_TYPES = ["vtkMRMLSegmentationNode", "vtkMRMLLabelMapVolumeNode", "vtkMRMLScalarVolumeNode"]
 ROLES = {
-    "prediction": ("Choose a segmentation", "The tree to check: a segmentation, a label map or a probability map."),
+    "prediction": (
+        "None: Trace or Segment the CTA",
+        "The tree to check: a segmentation, a label map or a probability map.",
+    ),
     "reference": ("None: find gaps and FFR only", "The true tree. With it, junctions are judged and scores given."),
     "myocardium": ("None", "The left ventricle's wall. With it, each artery gets its territory and its mass."),
 }
@@ -57,7 +59,7 @@ class InputSection:
         self.cta = controls.node_selector(
             ["vtkMRMLScalarVolumeNode"],
             "None",
-            "A CT angiogram in Hounsfield units. With it, each gap is read on the CT.",
+            "A CT angiogram in Hounsfield units. The mask is checked against it, and arteries can be traced on it.",
             act(lambda node: logic.choose("cta", node and Source(node))),
         )
         self.rows = {role: MaskRow(role, logic, act) for role in ROLES}
@@ -73,7 +75,3 @@ class InputSection:
         controls.select(self.cta, cta and cta.node)
         for role, row in self.rows.items():
             row.refresh(case.inputs.get(role))
-        # The section is closed while there is a result, and its title then says whose that is.
-        names = [case.inputs[role].name for role in ("prediction", "reference") if role in case.inputs]
-        title = f"Inputs: {' against '.join(names)}" if case.stored else "Inputs"
-        self.widget.text = (title if len(title) <= TITLE_WIDTH else f"{title[:TITLE_WIDTH]}…").replace("&", "&&")

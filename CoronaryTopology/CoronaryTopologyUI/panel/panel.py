@@ -7,62 +7,57 @@ import qt
 import slicer
 
 from CoronaryTopologyLib import InputError
-from CoronaryTopologyLib.report.wording import DISCLAIMER
 
-from .. import heap
+from .. import heap, history
 from ..live import Live
 from ..logic import Logic
 from ..scene import corrections, editor, nodes, records
 from ..scene.case import SceneCase
 from ..scene.watch import Watch
-from ..straightening import SPIN, Straightening
+from ..straightening import Straightening
+from ..tracing import Tracing
 from ..worker import Worker
 from . import controls
 from .advanced import AdvancedSection
 from .banner import Banner
 from .evaluating import EvaluateRow
 from .inputs import InputSection
+from .navigating import Navigating
 from .progress import ProgressSection
-from .results import ResultSection
+from .results import CHOOSE, READ, ResultPages
 from .segmenting import SegmentSection
-from .spin import SpinSlider
 
-WIDTH_IN_LETTERS = 62
+WIDTH_IN_LETTERS, LEAST_HEIGHT = 62, 250
 
 
 class Panel:
     def __init__(self) -> None:
-        self.progress = ProgressSection(self._on_work)
+        self.progress = ProgressSection(self._on_work, self.act(lambda: self.tracing.stop()))
         self.logic = Logic(self.progress.work)
         self._live = Live(self.logic)
+        self.straightening = Straightening()
+        self.tracing = Tracing(self.logic, self.straightening.in_patient)
+        self.tracing.on_click = self.refresh
         self.load_phantom = self.act(self.logic.load_phantom)
         self.refusal = controls.label(style=controls.FAILURE)
         self.inputs = InputSection(self.logic, self.act)
         self.phantom = self.inputs.phantom
-        self.evaluating = EvaluateRow(self._evaluate, self._live, self.act)
-        self.straightening = Straightening(self.logic)
-        self.spin = SpinSlider(self.straightening.spin)
-        self.results = ResultSection(self.logic, self.act)
-        self.results.findings.on_chosen = self.straightening.show
         self.segmenting = SegmentSection(self.logic, self.act)
         self.advanced = AdvancedSection(self.act)
+        choosing = (self.inputs, self.segmenting, self.advanced)
+        first_page = controls.column(*(each.widget for each in choosing), self.progress.log_box, margin=0)
+        self.evaluating = EvaluateRow(self.logic, self.act, self._evaluate, self._live, self.tracing)
+        self.results = ResultPages(self.logic, self.act, self.straightening, first_page)
+        self.navigating = Navigating(self.act, self.straightening, self.results.findings)
         self.banner = Banner(self.logic.work, self._live, self.act)
-        self._sections = (self.inputs, self.evaluating, self.results, self.segmenting, self.advanced)
-        self._body = controls.column(
-            self.inputs.widget,
-            self.evaluating.widget,
-            self.progress.running,
-            self.progress.status,
-            self.results.widget,
-            self.segmenting.widget,
-            self.advanced.widget,
-            self.progress.log_box,
-            controls.label(DISCLAIMER, controls.QUIET + controls.INSET),
-            margin=0,
-        )
-        self.widget = controls.scrolling(controls.column(self.refusal, self._body, margin=0))
+        self._sections = (*choosing, self.evaluating, self.results)
+        tabs = self.results.tabs
+        self._body = controls.stack(self.evaluating.widget, tabs, self.progress.widget, stretching=tabs)
+        self.widget = controls.scrolling(controls.stack(self.refusal, self._body, stretching=self._body))
         self.widget.minimumWidth = WIDTH_IN_LETTERS * qt.QFontMetrics(self.widget.font).averageCharWidth()
-        self._entered, self._folded, self._refreshing = True, False, False
+        self.widget.minimumHeight = LEAST_HEIGHT
+        self.navigating.bind_keys(self._body, self.evaluating.undo.button.click)
+        self._entered, self._refreshing = True, False
         self._work_state: object = None
         self._scene_was_closed = False
         self._watch = Watch(self.refresh)
@@ -86,6 +81,8 @@ class Panel:
 
     def exit(self) -> None:
         self._entered = False
+        self.tracing.stop()
+        self.navigating.pointing.close()
 
     def close(self) -> None:
         self.logic.work.cancel()
@@ -93,7 +90,8 @@ class Panel:
         slicer.mrmlScene.RemoveObserver(self._closing)
         self.straightening.close()
         self.banner.widget.deleteLater()
-        self.spin.widget.deleteLater()
+        self.navigating.close()
+        self.results.treating.close()
 
     def refresh(self) -> None:
         # The end of batch processing is an event, and brings another refresh.
@@ -111,8 +109,11 @@ class Panel:
         controls.say(self.refusal, refusal)
         self._body.visible = not refusal
         self.progress.refresh()
-        self._follow_work()
-        self._watch.observe([slicer.mrmlScene, slicer.app.applicationLogic().GetSelectionNode(), *watched])
+        self._work_state = self._state_of_work()
+        application = slicer.app.applicationLogic()
+        self._watch.observe(
+            [slicer.mrmlScene, application.GetSelectionNode(), application.GetInteractionNode(), *watched]
+        )
         if self._scene_was_closed:  # only now has the panel let go of its nodes
             self._scene_was_closed = False
             heap.release()
@@ -123,14 +124,16 @@ class Panel:
             self.logic.guess_inputs()
         case = SceneCase.now()
         self.logic.display.show(case)
+        history.follow(case)
+        self.tracing.follow(case)
         self._live.follow(case)
-        self.results.findings.treating.mending.follow(case)
+        self.results.treating.mending.follow(case)
         self.straightening.follow(case)
-        self.spin.refresh(case.choices.value(SPIN, 0))
+        self.navigating.refresh(case, entered=self._entered)
+        self.progress.follow(case, self.tracing.prompt)
         if self._entered:
             for section in self._sections:
                 section.refresh(case, "the work in progress" if self.logic.work.busy else None)
-            self._fold(case.stored is not None)
         if not self._entered and editor.is_open():
             self.banner.refresh(case)
         else:
@@ -140,20 +143,12 @@ class Panel:
         return list(filter(None, watched))
 
     def _evaluate(self) -> None:
-        self.logic.evaluate()
-        self._folded = False  # so that the inputs make way again, if the user has opened them
+        def turn_to_the_result() -> None:
+            if self.results.tabs.currentIndex == CHOOSE:
+                self.refresh()
+                self.results.show(READ)
 
-    def _fold(self, for_results: bool) -> None:
-        """Only when a result comes or goes: otherwise the sections are the user's to open."""
-        if for_results != self._folded:
-            self._folded = self.inputs.widget.collapsed = self.segmenting.widget.collapsed = for_results
-            self._body.layout().activate()  # or the room that they left stays blank while the views draw
-
-    def _follow_work(self) -> None:
-        """Progress and refusals stand under Evaluate, which is out of sight from Export or Segment."""
-        before, self._work_state = self._work_state, self._state_of_work()
-        if self._work_state != before and (self.logic.work.busy or self.logic.work.failed):
-            self.widget.ensureWidgetVisible(self.evaluating.widget)
+        self.logic.evaluate(turn_to_the_result)
 
     def _state_of_work(self) -> object:
         work = self.logic.work
@@ -169,6 +164,7 @@ class Panel:
         self.logic.work.cancel()
         self.logic.work.report("")
         self.straightening.close()
+        self.tracing.forget()
         self.logic.display.forget()
         Worker.empty_shared()
         records.forget()

@@ -62,6 +62,9 @@ class SceneCase:
             "settings", {key: each for key, each in chosen.items() if each != getattr(Settings, key)}
         )
 
+    def own(self, name: str) -> list:
+        return self.stored.value(OWN_SETTINGS, {}).get(name, []) if self.stored else []
+
     def set_own(self, name: str, value: list) -> None:
         """A setting of the evaluated prediction alone, such as its stents. An empty list removes it."""
         assert self.stored is not None

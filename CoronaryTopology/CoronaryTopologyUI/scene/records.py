@@ -12,8 +12,9 @@ from CoronaryTopologyLib.evaluation.result_json import from_json
 
 from .sources import Source, forget_measures
 
-SCENE_FORMAT = 2
-"""2 adds the CTA to what a result was computed from, and settings that belong to one prediction."""
+SCENE_FORMAT = 3
+"""2 adds the CTA to what a result was computed from, and settings that belong to one prediction.
+3 adds what the reader has settled, the steps of Undo, and pins."""
 MODULE = "CoronaryTopology"
 NODE_CLASS = "vtkMRMLScriptedModuleNode"
 RESULT_ATTRIBUTE = f"{MODULE}.run"

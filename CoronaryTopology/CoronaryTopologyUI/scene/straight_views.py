@@ -17,9 +17,10 @@ ORIENTATIONS = {LENGTHWISE: "Coronal", ACROSS: "Sagittal"}
 AXIS_S_MM = 3000.0
 GROUP = 1
 COLOUR = (0.55, 0.75, 0.9)
-LENGTHWISE_MM = (-22.0, 11.0)
+LENGTHWISE_MM = (-25.5, 11.0)
 """From the axis to the view's lower and upper edge. The curves are drawn below the CT."""
-ACROSS_MM = 16.0
+ACROSS_MM = 12.0
+NEAR_AXIS_MM = 200.0
 
 
 def _slice(name: str, *properties: str) -> str:
@@ -41,12 +42,12 @@ def _property(name: str, value: object) -> str:
 _ORDINARY = "".join(map(_ordinary, views.SLICES, views.SLICES.values()))
 LAYOUT = f"""
 <layout type="vertical" split="true">
-  <item splitSize="380"><layout type="horizontal" split="true">
+  <item splitSize="360"><layout type="horizontal" split="true">
     <item splitSize="620"><view class="vtkMRMLViewNode" singletontag="1">{_property("viewlabel", 1)}</view></item>
     <item splitSize="380">{_own(ACROSS)}</item>
   </layout></item>
-  <item splitSize="340">{_own(LENGTHWISE)}</item>
-  <item splitSize="280"><layout type="horizontal">{_ORDINARY}</layout></item>
+  <item splitSize="400">{_own(LENGTHWISE)}</item>
+  <item splitSize="240"><layout type="horizontal">{_ORDINARY}</layout></item>
 </layout>"""
 
 
@@ -59,8 +60,9 @@ def register_layout() -> Any:
 
 
 def open_layout() -> None:
-    if layout := register_layout():
+    if (layout := register_layout()) and layout.GetViewArrangement() != LAYOUT_ID:
         layout.SetViewArrangement(LAYOUT_ID)
+        slicer.app.processEvents()  # only then has a new view its size, and its slider would move it back to zero
 
 
 def close_layout() -> None:
@@ -85,9 +87,13 @@ def show(ct: Any, mask: Any) -> None:
         layers.SetLabelVolumeID(mask.GetID())
 
 
-def to_ras(along_mm: float, up_mm: float) -> tuple[float, float, float]:
+def to_ras(along_mm: Any, up_mm: Any) -> tuple[Any, float, Any]:
     """Of a point in the lengthwise view."""
     return -along_mm, 0.0, AXIS_S_MM + up_mm
+
+
+def holds(world_mm: Any) -> bool:
+    return abs(world_mm[2] - AXIS_S_MM) <= NEAR_AXIS_MM
 
 
 def look_at(along_mm: float, length_mm: float) -> None:
@@ -102,11 +108,16 @@ def look_at(along_mm: float, length_mm: float) -> None:
         legend.Modified()  # or it keeps the font of a moment when the new layout had no size yet
 
 
-def keep_in_sight(along_mm: float) -> None:
-    lengthwise = view(LENGTHWISE)
-    if abs(along_mm - distance_mm(LENGTHWISE)) > 0.45 * lengthwise.GetFieldOfView()[0]:
-        lengthwise.GetSliceToRAS().SetElement(0, 3, -along_mm)
-        lengthwise.UpdateMatrices()
+def cut_at(along_mm: float) -> None:
+    """Moves the cross-section, and the lengthwise view if that would lose sight of it."""
+    out_of_sight = abs(along_mm - distance_mm(LENGTHWISE)) > 0.45 * view(LENGTHWISE).GetFieldOfView()[0]
+    for node in map(view, (ACROSS, LENGTHWISE)[: 1 + out_of_sight]):
+        node.GetSliceToRAS().SetElement(0, 3, -along_mm)
+        node.UpdateMatrices()
+
+
+def left_edge_mm() -> float:
+    return distance_mm(LENGTHWISE) - 0.49 * view(LENGTHWISE).GetFieldOfView()[0]
 
 
 def distance_mm(name: str = ACROSS) -> float:

@@ -31,17 +31,18 @@ def drawing_once() -> Iterator[None]:
 def centre_on(position_mm: ArrayLike, frame: Source) -> None:
     """A close-up in every view of a position in the frame's own coordinates."""
     (world_mm,) = to_world(np.atleast_2d(position_mm), frame)
-    _zoom_slices(SLICE_CLOSE_UP_MM)
+    zoom_slices(SLICE_CLOSE_UP_MM)
     jump_slices(world_mm)
     for camera in _cameras():
         _aim(camera, world_mm, CLOSE_UP_MM)
 
 
-def show_all(points_mm: ArrayLike, frame: Source) -> None:
+def show_all(points_mm: ArrayLike, frame: Source, *, in_slices: bool = True) -> None:
     world_mm = to_world(points_mm, frame)
     low, high = world_mm.min(axis=0), world_mm.max(axis=0)
-    _zoom_slices(max(MARGIN * float(np.max(high - low)), CLOSE_UP_MM))
-    jump_slices((low + high) / 2)
+    if in_slices:
+        zoom_slices(max(MARGIN * float(np.max(high - low)), CLOSE_UP_MM))
+        jump_slices((low + high) / 2)
     for camera in _cameras():
         _aim(camera, (low + high) / 2, _height_to_hold(world_mm - (low + high) / 2, camera.GetCamera()))
 
@@ -57,15 +58,20 @@ def clear_the_stage() -> None:
             view.SetBackgroundColor2(BACKGROUND)
 
 
-def show_volume(volume: Source) -> None:
+def show_volume(volume: Source, *, fit: bool = True) -> None:
     application = slicer.app.applicationLogic()
     application.GetSelectionNode().SetActiveVolumeID(volume.node.GetID())
-    application.PropagateBackgroundVolumeSelection(1)  # 1 fits the views to it
+    application.PropagateBackgroundVolumeSelection(int(fit))
 
 
 def is_shown(volume: Any) -> bool:
     layers = slicer.util.getNodesByClass("vtkMRMLSliceCompositeNode")
     return any(each.GetBackgroundVolumeID() == volume.GetID() for each in layers)
+
+
+def shows_a_volume() -> bool:
+    layers = slicer.mrmlScene.GetSingletonNode("Red", "vtkMRMLSliceCompositeNode")
+    return layers is None or bool(layers.GetBackgroundVolumeID())
 
 
 def fit_clipping() -> None:
@@ -115,7 +121,7 @@ def _cameras() -> list[Any]:
     return slicer.util.getNodesByClass("vtkMRMLCameraNode")
 
 
-def _zoom_slices(height_mm: float) -> None:
+def zoom_slices(height_mm: float) -> None:
     for view in slicer.util.getNodesByClass("vtkMRMLSliceNode"):
         if view.GetViewGroup() == 0:
             width, height, depth = view.GetFieldOfView()

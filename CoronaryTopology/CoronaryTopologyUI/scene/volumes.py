@@ -20,6 +20,8 @@ from .sources import FULL_GEOMETRY, LABELMAP, Source
 Colour = Sequence[float]
 MASK_COLOURS = {"prediction": (0.1, 0.75, 0.35), "reference": (0.1, 0.5, 1.0), "myocardium": (0.75, 0.45, 0.42)}
 SEGMENTED_FROM = f"{MODULE}.segmentedFrom"
+WINDOWED = f"{MODULE}.windowed"
+LEAST_CT_HU = 256  # a volume that stays under this is a mask or is scaled, and would be black in a CT's window
 
 
 def add_volume(snapshot: Snapshot) -> Source:
@@ -32,13 +34,17 @@ def add_volume(snapshot: Snapshot) -> Source:
     return Source(node).keep_notes(snapshot)
 
 
-def add_cta(snapshot: Snapshot) -> Source:
+def give_coronary_window(cta: Source) -> None:
+    """Once: after that, the window is the user's."""
     from CoronaryTopologyLib.volumes.cta import blood_hu
 
-    cta, blood = add_volume(snapshot), blood_hu(snapshot.array, Grid(snapshot.array.shape, snapshot.affine))
-    cta.node.GetDisplayNode().AutoWindowLevelOff()
-    cta.node.GetDisplayNode().SetWindowLevelMinMax(*ct_window(blood))
-    return cta
+    image, display = cta.node.GetImageData(), cta.node.GetDisplayNode()
+    if not (image and display) or cta.node.GetAttribute(WINDOWED) or image.GetScalarRange()[1] < LEAST_CT_HU:
+        return
+    scan = cta.volume()
+    cta.node.SetAttribute(WINDOWED, "true")
+    display.AutoWindowLevelOff()
+    display.SetWindowLevelMinMax(*ct_window(blood_hu(scan.array, Grid(scan.array.shape, scan.affine))))
 
 
 def add_mask(snapshot: Snapshot, role: str) -> Source:

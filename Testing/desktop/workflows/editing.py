@@ -17,7 +17,7 @@ def check_painting_renews_the_results(user):
     user.screenshot("editor")
     before = user.panel.banner.headline.text
     assert user.sees(user.panel.banner.headline)
-    assert before == user.results.headline.text
+    assert before.startswith(user.results.headline.text)
 
     _paint_along(user, *gap.ends_ras_mm)
     painted = time.monotonic()
@@ -35,7 +35,7 @@ def check_painting_renews_the_results(user):
     user.press(user.panel.banner.back)
     user.screenshot("editor-back")
     assert not user.panel.banner.widget.visible
-    assert not user.results.notice.visible
+    assert not user.panel.progress.notice.visible
     live = user.case.stored.json
     user.press(user.panel.evaluating.evaluate)
     assert user.case.stored.json == live

@@ -24,9 +24,13 @@ def check_the_example(user):
     assert_results_in_sight(user)
     views.assert_the_tree_is_framed(user.case.result)
     assert all(views.lit_share(name) > 0.2 for name in views.SLICES)
-    for title in ("Metrics", "Correct", "Display"):
+    for title in ("Correct", "Export", "Details"):
         user.open_tab(title)
         user.screenshot(f"tab-{title.lower()}")
+    slicer.mrmlScene.Clear()
+    user.pause()
+    user.evaluate_example()
+    assert user.sees(user.findings.list), "a new case opens on the last one's tab"
 
 
 def check_a_finding_and_the_plot(user):
@@ -38,11 +42,12 @@ def check_a_finding_and_the_plot(user):
     assert np.abs(views.in_3d_view([gap])).max() < 0.1
     assert_results_in_sight(user)
 
-    user.press(user.findings.plot)
+    user.open_tab("Details")
+    user.press(user.results.details.plot)
     user.screenshot("plot")
     plot = user.layouts.plotWidget(0)
     assert plot.visible
-    assert plot.plotView().chart().GetNumberOfPlots() == 3  # predicted, reference and the threshold
+    assert plot.plotView().chart().GetNumberOfPlots() == 4  # predicted, CT, reference and the threshold
     assert user.layouts.threeDWidget(0).visible
     views.assert_the_legend_hides_no_curve()
 
@@ -50,14 +55,15 @@ def check_a_finding_and_the_plot(user):
 def check_the_calibrated_model(user):
     user.evaluate_example()
     user.click_finding(0)
-    assert "Calibrated" not in user.panel.spin.legend.text
+    assert "Calibrated" not in user.panel.navigating.legend.text
     user.choose(user.panel.advanced.choices["flow_model"].box, "calibrated")
     user.screenshot("calibrated")
-    assert user.findings.flow_title.text == "Calibrated FFR"
-    assert "Calibrated FFR" in user.panel.spin.legend.text
-    header = user.findings.regions.widget.horizontalHeader()
+    user.open_tab("Details")
+    assert user.results.details.flow_title.text == "Calibrated FFR"
+    assert "Calibrated FFR" in user.panel.navigating.legend.text
+    header = user.results.details.regions.widget.horizontalHeader()
     assert all(header.sectionSize(n) >= header.sectionSizeHint(n) for n in (2, 3)), "a heading is cut off"
-    user.press(user.findings.plot)
+    user.press(user.results.details.plot)
     user.screenshot("calibrated-plot")
     assert user.layouts.plotWidget(0).plotView().chart().GetAxis(vtk.vtkAxis.LEFT).GetTitle() == "Calibrated FFR"
 
@@ -98,4 +104,7 @@ def check_the_self_test(user):
 def assert_results_in_sight(user):
     assert user.sees(user.results.headline), "the leading sentence needs scrolling"
     assert user.sees(user.findings.list), "the findings need scrolling"
-    assert user.sees(user.findings.flow.widget), "the FFR table needs scrolling"
+    assert user.sees(user.results.summary.table.widget), "the FFR table needs scrolling"
+    assert user.sees(user.results.summary.junctions), "the junctions need scrolling"
+    assert user.sees(user.findings.detail.label), "what is said of the finding needs scrolling"
+    assert user.sees(user.results.treating.widget), "the finding's controls need scrolling"

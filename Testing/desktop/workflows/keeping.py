@@ -19,7 +19,8 @@ ROOT = Path(__file__).resolve().parents[3]
 def check_saving_and_reopening(user):
     user.evaluate_example()
     user.click_finding(0)
-    user.press(user.findings.plot)
+    user.open_tab("Details")
+    user.press(user.results.details.plot)
     before, gaps = (user.results.headline.text, user.listed, user.case.stored.json), views.markers("breaks")
     with TemporaryDirectory() as folder:
         path = str(Path(folder, "résultat 1.mrb"))
@@ -50,8 +51,18 @@ def check_a_scene_of_the_first_release(user):
     assert np.linalg.norm(views.markers("breaks") - gap) < 3
 
 
+def check_a_scene_of_the_second_release(user):
+    slicer.util.loadScene(str(ROOT / "Testing" / "stored" / "scene-format-2.mrb"))
+    user.screenshot("second-release")
+    assert not user.case.changes
+    assert user.case.settings.guessed_ras_mm
+    user.click_finding(0)
+    assert_results_in_sight(user)
+
+
 def check_exporting(user):
     user.evaluate_example()
+    user.open_tab("Export")
     with TemporaryDirectory() as folder:
         user.press_and_pick(user.results.exports.report, folder)
         assert Path(folder, "result.json").read_text(encoding="utf-8").strip() == user.case.stored.json.strip()
@@ -60,11 +71,10 @@ def check_exporting(user):
 
         mask = Path(folder, "branches.nii.gz")
         before = mask.read_bytes()
-        user.panel.inputs.widget.collapsed = False
+        user.open_tab("Choose")
         user.press_and_pick(user.panel.inputs.rows["prediction"].open, mask)
         user.press(user.panel.evaluating.evaluate)
-        user.panel.widget.ensureWidgetVisible(user.results.exports.widget)
-        assert not user.sees(user.panel.evaluating.widget)
+        user.open_tab("Export")
         with suppress(AssertionError):  # the work is meant to fail
             user.press_and_pick(user.results.exports.report, folder)
         user.screenshot("export-refused")
@@ -86,6 +96,7 @@ def check_the_batch_script(user):
         said = (ended.stdout + ended.stderr).decode(errors="replace")
         assert ended.returncode == 0, said
         assert "Traceback" not in said, said
+        assert "QProcess" not in said, said
         (row,) = csv.DictReader((out / "cases.csv").read_text(encoding="utf-8-sig").splitlines())
         assert (row["status"], float(row["betti0"])) == ("ok", 3)
         (scene,) = out.rglob("scene.mrb")

@@ -21,7 +21,7 @@ def check_the_straightened_view(user):
     assert min(views.lit_share(ACROSS), views.lit_share(LENGTHWISE)) > 0.2
     assert "not in the mask" in nodes.find(straightened.READOUT).GetNthControlPointLabel(0)
 
-    slider, before = user.panel.spin.slider, views.pixels(LENGTHWISE)
+    slider, before = user.panel.navigating.spin, views.pixels(LENGTHWISE)
     user.click(slider, qt.QPoint(slider.width - 5, slider.height // 2))
     assert slider.value > 0
     assert (views.pixels(LENGTHWISE) != before).mean() > 0.1
@@ -43,7 +43,7 @@ def check_the_straightened_view(user):
         slicer.util.loadScene(path)
     user.screenshot("straightened-reopened")
     assert min(views.lit_share(ACROSS), views.lit_share(LENGTHWISE)) > 0.2
-    assert "Diameter" in user.panel.spin.legend.text
+    assert "Diameter" in user.panel.navigating.legend.text
     assert views.lit_share(views.THREE_D) > 0.05
     scroller.value += 15
     user.pause()

@@ -122,7 +122,7 @@ class User:
     @property
     def out_of_date(self):
         self.pause()
-        return self.sees(self.results.notice)
+        return self.sees(self.panel.progress.notice)
 
     @property
     def findings(self):
@@ -150,7 +150,6 @@ class User:
     def save_and_reopen(self, path):
         assert slicer.mrmlScene.WriteToMRB(str(path))
         slicer.mrmlScene.Clear()
-        self.pause()
-        assert not self.sees(self.results.widget)
+        self.wait_until(lambda: not self.results.tabs.isTabEnabled(1))
         assert slicer.mrmlScene.ReadFromMRB(str(path))
         self.pause()
