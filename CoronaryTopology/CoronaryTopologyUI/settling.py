@@ -37,11 +37,16 @@ def is_stented(lesion: Finding, result: Result) -> bool:
 
 
 def sizes_mm(finding: Finding) -> tuple[float, float] | None:
-    """The length and the diameter of a stent, or of a lesion of the prediction."""
+    """The length and the diameter of a stent, or of a lesion that is not the reference's."""
     source = finding.source
     if isinstance(source, Stent):
         return source.length_mm, source.diameter_mm
-    if isinstance(source, Lesion) and finding.kind in OWN_LESIONS and source.min_diameter_mm and source.ends_ras_mm:
+    if (
+        isinstance(source, Lesion)
+        and finding.kind != "reference_lesions"
+        and source.min_diameter_mm
+        and source.ends_ras_mm
+    ):
         return source.length_mm, source.min_diameter_mm
     return None
 

@@ -14,6 +14,7 @@ from ..findings.values import Mismatch
 from ..flow.lesions import lesions_of
 from ..flow.redrawing import Redrawn, redrawn
 from ..flow.solution import Solution
+from ..flow.stretches import covered
 from ..flow.values import TreeFlow
 from ..naming.anatomy import Anatomy
 from ..settings import Dismissal, Dismissible, Position, Settings
@@ -94,6 +95,10 @@ def _dismissed(comparison: Comparison, check: CtCheck, dismissals: Sequence[Dism
         return {}
     anatomy = comparison.anatomies.prediction
     narrowings = find_narrowings(anatomy.tree, anatomy.taper, anatomy.radius_mm)
+    if check.lumen:  # and those that the CT alone shows
+        drawn = [node for each in narrowings for node in covered(anatomy.tree, each)]
+        shown = find_narrowings(anatomy.tree, check.lumen.anatomy.taper, check.lumen.solved_radius_mm)
+        narrowings += [each for each in shown if each.throat not in drawn]
     of_kind: dict[Dismissible, Sequence[Any]] = {
         "break": comparison.breaks,
         "lesion": [_Lesion(anatomy, each) for each in narrowings if anatomy.tree.perfused[each.end]],

@@ -14,7 +14,7 @@ from .numbers import ffr_name, format_ffr, format_stenosis
 def undenied_lesions(result: Result) -> list[Lesion]:
     """One that the CT does not show is told as a mismatch instead."""
     denied = {each.position_ras_mm for each in result.mismatches if each.kind == "false stenosis"}
-    return [each for each in result.flow.prediction.lesions if each.position_ras_mm not in denied]
+    return [each for each in result.flow.prediction.lesions if each.by_reader or each.position_ras_mm not in denied]
 
 
 def lesions(result: Result) -> Iterator[Finding]:
