@@ -62,7 +62,8 @@ def segment(
             raise InputError(f"--probability and --out are both {out}. Give each its own.")
         with progress_bar() as progress:
             model = model_path(checkpoint, progress, say)
-            maker = MaskMaker(model, folds=fold or (), mirror=mirror, fast=fast, series=series, on_long_run=warn)
+            slow = warn if fast else lambda warning: warn(f"{warning} With --fast it takes a fraction of that.")
+            maker = MaskMaker(model, folds=fold or (), mirror=mirror, fast=fast, series=series, on_long_run=slow)
             if cta.is_dir() and not volume_ending(out):
                 _segment_folder(maker, cta, out, probability, progress)
             else:
