@@ -55,7 +55,7 @@ def find_mismatches(lumen: CtLumen, cta: Image, calibration: Calibration) -> lis
             found.append(_mismatch("calcium", lumen, nodes, node, _stenosis(mask)[node], _stenosis(ct)[node]))
     for nodes in _runs(mask, lumen.ending & lumen.counts & (lumen.radius_mm == 0), SHORTEST_EMPTY_MM):
         found.append(_mismatch("no vessel", lumen, nodes, nodes[0], 0, 0))
-    for node, onward in find_open_ends(tree, cta, calibration, ct.radius_mm, least_radius_mm=WIDE_END_MM).items():
+    for node, onward in find_open_ends(mask, cta, calibration, ct.radius_mm, least_radius_mm=WIDE_END_MM).items():
         end = _mismatch("runs on", lumen, np.array([node]), node, 0, onward.occluded_mm > 0)
         ends = end.position_ras_mm, as_position(onward.run.points_ras_mm[-1])
         found.append(

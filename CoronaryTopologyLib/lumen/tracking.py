@@ -12,12 +12,13 @@ from ..volumes.image import Image
 from .calibration import Calibration, Sections
 from .course import STEP_MM, Stump
 from .discs import disc
+from .measuring import OCCLUSION_SECTIONS
 from .runs import Run, measure_run, stretches
 from .sampling import sample
 from .tubeness import FAT_HU, like_artery
 from .wayfinding import Ways, way_to
 
-LEAST_RADIUS_MM = 0.75
+LEAST_RADIUS_MM, STARVED_MM = 0.75, 0.55  # an artery shrinks beyond its occlusion
 SHORTEST_MM, SHORTEST_BEYOND_MM, LONGEST_MM = 5.0, 10.0, 200.0  # of lumen; a vessel beyond an occlusion needs more
 AHEAD_MM, MOUTH_MM, SPREAD = 24, 2.0, 0.6  # the cone in which the vessel is looked for
 RING_MM, FEWEST_HINTS, MOST_HINTS, TRIED_HINTS = 3.2, 5, 400, 2
@@ -33,7 +34,7 @@ CONE = _LATTICE[np.hypot(*_LATTICE[:, 1:].T) <= MOUTH_MM + SPREAD * _LATTICE[:, 
 
 @dataclass(frozen=True, eq=False)
 class Onward:
-    """A lumen of 1.5 mm or more, beyond the end of a mask."""
+    """A lumen of 1.5 mm or more beyond the end of a mask, or of 1.1 mm beyond an occlusion."""
 
     run: Run
     """From the mask's end to the last place that is so wide."""
@@ -41,10 +42,7 @@ class Onward:
     """Of the lumen that is so wide."""
     occluded_mm: float
     """Of the run that has no lumen."""
-
-    @property
-    def radius_mm(self) -> float:
-        return float(np.median(self.run.radii_mm[_is_wide(self.run)]))
+    radius_mm: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,11 +160,20 @@ class Tracker:
         if STEP_MM * wide[start:].sum() < shortest_mm:
             return None
         run = run[: np.flatnonzero(wide)[-1] + 1]
-        return Onward(run, STEP_MM * int(wide.sum()), STEP_MM * int(run.closed.sum()))
+        return Onward(
+            run,
+            STEP_MM * int(wide.sum()),
+            STEP_MM * int(run.closed.sum()),
+            float(np.median(run.radii_mm[wide[: len(run)]])),
+        )
 
 
 def _is_wide(run: Run) -> np.ndarray:
-    return ndimage.binary_opening(run.seen & (run.radii_mm >= LEAST_RADIUS_MM), np.ones(5))
+    least_mm = np.full(len(run), LEAST_RADIUS_MM)
+    for part in stretches(run.closed):
+        if part.stop - part.start >= OCCLUSION_SECTIONS and run.healthy_mm[part.start] >= LEAST_RADIUS_MM:
+            least_mm[part.stop :] = STARVED_MM
+    return ndimage.binary_opening(run.seen & (run.radii_mm >= least_mm), np.ones(5))
 
 
 def _darker(values_hu: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ from ..evaluation.traced import TracedMask
 from ..findings.ct_lumen import CtLumen, read_lumen
 from ..findings.mismatches import SHORTEST_EMPTY_MM, SHORTEST_UNSEEN_MM
 from ..findings.open_ends import find_open_ends
+from ..findings.stenoses import find_narrowings
 from ..geometry.smoothing import Blur
 from ..input_names import located
 from ..lumen.reading import COARSEST_BLUR_MM, NARROWED
@@ -31,6 +32,7 @@ from .tracing import NO_LUMEN, TOO_THIN, drawn_radii, guesses_in
 from .tubes import tube
 
 NEAR_MM, FARTHEST_MM, BLEND_MM = 6.0, 30.0, 1.0  # round a place: all; what differs; and the step to what stays
+CONFIRMED = 2.0  # times the CT's expected error
 NOTABLE_MM, NOTABLE_LENGTH_MM = 0.25, 2.0  # of a change of radius
 
 
@@ -72,7 +74,7 @@ def refine(traced: TracedMask, cta: Image, settings: Settings, around: Sequence[
     changes = list(_changes(lumen, chosen, removed, within, radius_mm))
     guesses = list(_guesses(lumen, chosen, centres, radius_mm))
     among = within & ~removed
-    for node, onward in find_open_ends(tree, cta, calibration, lumen.anatomy.radius_mm, among).items():
+    for node, onward in find_open_ends(anatomy, cta, calibration, lumen.anatomy.radius_mm, among).items():
         run = _clear_of(onward.run, replace(mask, voxels=voxels), scale)
         if run.seen.any():
             radii_mm = scale * drawn_radii(run) * ~run.closed
@@ -113,8 +115,20 @@ def _targets(lumen: CtLumen) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.nda
         if (is_open := sure & ~closed[path]).any():
             for axis, shift_mm in enumerate((lumen.centres_ras_mm - points)[path[is_open]].T):
                 shifts[path[own], axis] = np.interp(along_mm[own], along_mm[is_open], shift_mm)
-    removed = tree.forest.at_or_below(removed)
-    return chosen & ~removed, removed, points + shifts, radius_mm
+    removed, kept = tree.forest.at_or_below(removed), _confirmed_throats(lumen)
+    shifts[kept], radius_mm[kept] = 0, anatomy.radius_mm[kept]
+    return chosen & ~removed & ~kept, removed, points + shifts, radius_mm
+
+
+def _confirmed_throats(lumen: CtLumen) -> np.ndarray:
+    """Marks the mask's narrowings that are within the CT's error. A tenth of a mm there moves FFR by as much."""
+    anatomy, kept = lumen.mask, lumen.mask.tree.marks([])
+    for each in find_narrowings(anatomy.tree, anatomy.taper, anatomy.radius_mm):
+        first, last = anatomy.tree.depth_mm[[each.start, each.end]]
+        nodes = each.path[(anatomy.tree.depth_mm[each.path] >= first) & (anatomy.tree.depth_mm[each.path] <= last)]
+        apart_mm = abs(lumen.radius_mm[nodes].min() - anatomy.radius_mm[each.throat])
+        kept[nodes] = max(apart_mm, abs(lumen.excess_mm)) <= CONFIRMED * lumen.error_mm[nodes].max()
+    return kept
 
 
 def _scale(lumen: CtLumen) -> float:

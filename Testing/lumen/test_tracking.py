@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from CoronaryTopologyLib import evaluate
 from CoronaryTopologyLib.evaluation.ct import calibrated_on
 from CoronaryTopologyLib.evaluation.traced import TracedMask
 from CoronaryTopologyLib.findings.open_ends import find_open_ends
@@ -13,8 +14,8 @@ ENDS_AT_8 = ((HEIGHT_MM < 8) & (POINTS[..., 2] < 9), FAT_HU)
 
 
 def open_ends(mask, cta):
-    tree = TracedMask(mask).anatomy(SETTINGS).tree
-    return list(find_open_ends(tree, cta, calibrated_on(cta, tree.vessels)[0], tree.vessels.radius_mm).values())
+    anatomy = TracedMask(mask).anatomy(SETTINGS)
+    return list(find_open_ends(anatomy, cta, calibrated_on(cta, anatomy.tree.vessels)[0], anatomy.radius_mm).values())
 
 
 @pytest.mark.parametrize("blood_hu", [250, 1600])
@@ -32,6 +33,13 @@ def test_the_vessel_is_found_beyond_an_occlusion(occluded):
     (onward,) = open_ends(CUT_SHORT, scan(RADIUS_MM * ((occluded[0] > HEIGHT_MM) | (occluded[1] < HEIGHT_MM)), vein))
     assert onward.occluded_mm == pytest.approx(8, abs=2.5)
     assert onward.length_mm == pytest.approx(8 + 27 + RADIUS_MM - 8, abs=3.5)
+
+
+def test_a_main_artery_that_narrows_into_its_occlusion_is_not_negative():
+    radii_mm = np.where(HEIGHT_MM > 0, np.interp(HEIGHT_MM, (4, 12, 20), (0.5, 0.6, 1.5)), RADIUS_MM)
+    radii_mm *= np.abs(HEIGHT_MM) > 4
+    result = evaluate(mask_of(radii_mm, gaps=((-30, 4),)), cta=scan(radii_mm), settings=SETTINGS)
+    assert "runs_on" in result.flow.prediction.doubt_codes
 
 
 def test_a_mask_that_stops_at_a_fork_has_no_tip_there():

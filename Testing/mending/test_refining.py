@@ -54,6 +54,12 @@ def test_a_hidden_stenosis_is_drawn_and_an_invented_one_is_not():
     assert stenoses(refined(mask_of(narrowed(0.6), gaps=()), scan()).mask) == []
 
 
+def test_a_throat_that_the_ct_confirms_keeps_its_voxels():
+    mask = mask_of(narrowed(0.6), gaps=())
+    after = refined(mask, scan(narrowed(0.6))).mask.voxels
+    assert np.abs(heights_mm((mask.voxels - after) | (after - mask.voxels))).min(initial=9) > 1
+
+
 @pytest.mark.parametrize("mask", [WHOLE, mask_of(gaps=((-30, 6),))], ids=["painted over", "stopped at"])
 def test_an_occlusion_becomes_a_thread_and_a_guess(mask):
     done = refined(mask, scan(narrowed(1, 8)))
