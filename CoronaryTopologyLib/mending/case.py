@@ -34,6 +34,7 @@ class Repair:
     """What `refine` changed after that."""
     before: Result
     after: Result
+    """Both are checked against the CTA, if there is one."""
     warnings: tuple[str, ...]
 
 
@@ -59,7 +60,7 @@ def repair(
         raise InputError(NEEDS_A_CTA)
     given = mask if isinstance(mask, TracedMask) else TracedMask(mask)
     progress(0.0, "Tracing the arteries")
-    before = evaluate(given, settings=settings)
+    before = evaluate(given, cta=cta, settings=settings)
     grown = grow(given, cta, settings, lambda fraction, step: progress(0.2 + 0.5 * fraction, step))
 
     mended = grown.traced
@@ -67,34 +68,26 @@ def repair(
         solid = mended.vessels.shape
         strays = solid.mask.voxels[np.isin(solid.pieces, grown.strays)]
         mended = TracedMask(replace(mended.mask, voxels=mended.mask.voxels - strays))
-    joined, refined = mended.mask.voxels, None
+    joined, refinement, refining_warnings = mended.mask.voxels, None, list[str]()
     if refine and cta:
         progress(0.7, "Redrawing the lumen")
         refined = refining.refine(mended, cta, settings)
-        mended = TracedMask(refined.mask)
+        mended, voxels, refining_warnings = TracedMask(refined.mask), refined.mask.voxels, list(refined.warnings)
+        refinement = Refinement(refined.changes, len(voxels - joined), len(joined - voxels))
 
     progress(0.9, "Solving the flow")
     guessed = tuple(join.guessed_ras_mm for join in grown.joins if join.guessed_ras_mm)
-    after = evaluate(mended, settings=replace(settings, guessed_ras_mm=settings.guessed_ras_mm + guessed))
+    after = evaluate(mended, cta=cta, settings=replace(settings, guessed_ras_mm=settings.guessed_ras_mm + guessed))
+    warnings = [*grown.doubts, *_guess_warning(len(guessed), grown.guide), *refining_warnings, *after.warnings]
     return Repair(
         mask=replace(mended.mask, probability=None).with_provenance(Provenance(after.settings.guessed_ras_mm)),
         joins=tuple(grown.joins),
         guide=grown.guide,
         dropped_voxels=len(grown.traced.mask.voxels) - len(joined),
-        refinement=refined
-        and Refinement(refined.changes, len(mended.mask.voxels - joined), len(joined - mended.mask.voxels)),
+        refinement=refinement,
         before=before,
         after=after,
-        warnings=tuple(
-            dict.fromkeys(
-                [
-                    *grown.doubts,
-                    *_guess_warning(len(guessed), grown.guide),
-                    *(refined.warnings if refined else ()),
-                    *after.warnings,
-                ]
-            )
-        ),
+        warnings=tuple(dict.fromkeys(warnings)),
     )
 
 

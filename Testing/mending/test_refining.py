@@ -49,6 +49,12 @@ def test_repair_removes_nothing_unless_asked():
         repair(thick, refine=True)
 
 
+def test_repair_clears_no_artery_whose_stenosis_only_its_cta_shows():
+    done = repair(WHOLE, scan(narrowed(0.75)), settings=SETTINGS)
+    assert evaluate(WHOLE, settings=SETTINGS).flow.prediction.territories["RCA"].min_ffr > 0.9
+    assert "ct_differs" in done.after.flow.prediction.doubt_codes
+
+
 def test_a_hidden_stenosis_is_drawn_and_an_invented_one_is_not():
     assert stenoses(refined(WHOLE, scan(narrowed(0.6))).mask) == pytest.approx([0.6], abs=0.1)
     assert stenoses(refined(mask_of(narrowed(0.6), gaps=()), scan()).mask) == []
