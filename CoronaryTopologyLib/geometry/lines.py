@@ -1,4 +1,4 @@
-"""Lines in space as (N, 3) points, and the planes across them."""
+"""Lines in space as (N, 3) points, and the frames across them."""
 
 import numpy as np
 
@@ -33,9 +33,3 @@ def frames(points: np.ndarray) -> np.ndarray:
         carried = carried - (carried @ tangent) * tangent
         first[n] = carried = carried / max((carried @ carried) ** 0.5, 1e-9)
     return np.stack([first, np.cross(tangents, first)], axis=1)
-
-
-def planes(points: np.ndarray, across: np.ndarray, offsets_mm: np.ndarray) -> np.ndarray:
-    """(N, M, M, 3): a square of points round each point, at M offsets along each of its two vectors `across`."""
-    first, second = (offsets_mm[:, None] * across[:, None, axis] for axis in (0, 1))
-    return points[:, None, None] + first[:, :, None] + second[:, None, :]

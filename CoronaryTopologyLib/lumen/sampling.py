@@ -17,7 +17,7 @@ def sample(cta: Image, ras_points: ArrayLike) -> np.ndarray:
 
 
 def sample_planes(cta: Image, points: np.ndarray, across: np.ndarray, offsets_mm: np.ndarray) -> np.ndarray:
-    """(N, M, M): squares as `geometry.lines.planes` lays them. Beyond the scan, its edge is repeated."""
+    """(N, M, M): a square round each point, along its two vectors `across`. Beyond the scan, its edge is repeated."""
     middles = cta.grid.to_index(points)
     steps = (cta.grid.to_index(points[:, None] + across) - middles[:, None]).T[..., None] * offsets_mm
     indices = (middles.T[..., None] + steps[:, 0])[..., None] + steps[:, 1, :, None]
