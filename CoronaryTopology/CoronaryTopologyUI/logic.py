@@ -68,8 +68,10 @@ class Logic:
     def require(self, requirements: tuple[str, ...]) -> None:
         install.ensure(requirements, self._consent)
 
-    def segment(self, model: Path, name: str) -> None:
-        self.require(install.segmenting_needs(describe_model(model)))
+    def segment(self, model: Path | str, name: str) -> None:
+        """`model` is a path, or the name of a published one."""
+        needs = install.segmenting_needs(describe_model(model)) if isinstance(model, Path) else install.SEGMENTING
+        self.require(install.SCORING + needs)
         cta = SceneCase.now().cta
         assert cta is not None
 

@@ -1,4 +1,4 @@
-"""The models that the user can choose from: those in a remembered folder, and the phantom's checkpoint."""
+"""The models that the user can choose from: those in a remembered folder, and the demonstration model."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,10 +7,12 @@ import slicer
 
 from CoronaryTopologyLib.segmentation.checkpoint import PHANTOM_CHECKPOINT, read_checkpoint_info
 from CoronaryTopologyLib.segmentation.models import ModelInfo, describe_model, find_models
-from CoronaryTopologyLib.segmentation.named import PUBLISHED
+from CoronaryTopologyLib.segmentation.named import DEFAULT_MODEL, PUBLISHED
 
 FOLDER_SETTING = "CoronaryTopology/CheckpointFolder"
-CAS_NET_NOTE = f"{PUBLISHED['cas-net'].notice} The published file has not been tried with this module."
+CAS_NET = PUBLISHED[DEFAULT_MODEL]
+UNTRIED = "The published file has not been tried with this module."
+DEMONSTRATION = "Demonstration model"
 
 
 @dataclass(frozen=True)
@@ -25,13 +27,15 @@ class ListedModel:
         if info.kind == "nnunet":
             return cls(info, ("nnU-Net", info.name, info.path.name), f"{info.description}.")
         if info.kind == "cas-net":
-            return cls(info, ("CAS-Net", "ImageCAS-X", info.path.name), CAS_NET_NOTE)
+            return cls(info, ("CAS-Net", "ImageCAS-X", info.path.name), f"{CAS_NET.terms} {UNTRIED}")
+        if info.path == PHANTOM_CHECKPOINT:
+            return cls(info, (DEMONSTRATION, "", ""), "It has been trained on synthetic hearts alone.")
         own = read_checkpoint_info(info.path)
         return cls(info, (own.backbone, own.loss, f"seed {own.seed}"), f"Trained on {own.trained_on}.")
 
     @property
     def segment_name(self) -> str:
-        return " ".join(self.titles if self.info.kind == "checkpoint" else self.titles[:2])
+        return " ".join(self.titles if self.info.kind == "checkpoint" else self.titles[:2]).strip()
 
 
 def folder() -> str:

@@ -14,7 +14,7 @@ from ..outputs import FileSet, claimed, withdraw, writing
 from ..progress import Progress, silent
 from ..report.export import result_files, write_result_into
 from ..segmenting import MaskMaker
-from ..settings import Settings
+from ..settings import SETTINGS, Settings
 from ..volumes.label_map import LabelMap
 from ..volumes.provenance_files import record_path
 from ..volumes.reading import read_label_map
@@ -89,8 +89,9 @@ def segment_and_mend(
             withdraw(files)
     progress(SEGMENTED, "Mending")
     found = read_label_map(network)
-    settings = replace(options.settings, stents_ras_mm=())  # a lesion may get no flow until a gap is joined
-    done = repair(found.mask, study.cta, refine=options.refine, settings=settings)
+    # Stents and what a reader has settled belong to the mended mask's lesions.
+    anatomy = {name: getattr(options.settings, name) for name, each in SETTINGS.items() if each.shapes_anatomy}
+    done = repair(found.mask, study.cta, refine=options.refine, settings=Settings(**anatomy))
     notes = (each for each in done.warnings if each not in done.after.warnings)
     return Mended(found.spread_to(done.mask), done, (*segmented.notes, *notes))
 

@@ -8,6 +8,7 @@ import slicer
 from safetensors.numpy import load_file, save_file
 
 from CoronaryTopologyLib.segmentation.checkpoint import PHANTOM_CHECKPOINT, read_checkpoint_info
+from Testing.segmentation.server import serving
 from Testing.slicer_module.harness import scene, tasks
 from Testing.slicer_module.harness.user import User
 
@@ -31,8 +32,8 @@ def test_selectors_list_the_remembered_folder_by_each_files_metadata(desktop, us
     later = User(desktop.module)
     section = later.panel.segmenting
     backbone, loss, seed = (each.box for each in section.selectors)
-    assert later.options(backbone) == ["small", "ct-fm"]
-    assert later.options(loss) == ["cldice", "soft-bcs", "baseline"]
+    assert later.options(backbone) == ["small", "ct-fm", "Demonstration model"]
+    assert later.options(loss) == ["cldice", "soft-bcs"]
     assert "other.safetensors is damaged" in section.warning.text
     later.choose(loss, "soft-bcs")
     assert later.options(seed) == ["seed 1", "seed 2"]
@@ -94,14 +95,30 @@ def test_a_mask_given_as_the_cta_is_refused(user, heart):
     assert user.status.startswith("labels has only a few distinct values")
 
 
+def test_one_button_fetches_cas_net_checks_it_and_segments(user, heart, tmp_path, monkeypatch):
+    section = user.panel.segmenting
+    assert user.sees(section.where_from)
+    assert all(each in section.where_from.text for each in ("1.6 GB", "CC BY 4.0", "Bransby"))
+    user.choose(user.panel.inputs.cta, scene.load_volume(heart.cta, "CTA").GetName())
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "-1")
+    with serving(PHANTOM_CHECKPOINT.read_bytes(), tmp_path / "cache", monkeypatch) as record:
+        user.press(section.cas_net)  # the worker expects the published checksum
+        assert ("wrong checksum" in user.status, list((tmp_path / "cache").iterdir())) == (True, [])
+        monkeypatch.setattr("CoronaryTopologyUI.child.tasks.segment", tasks.segment_expecting_the_phantom)
+        user.press(section.cas_net)
+    assert len(record.asked) == 2
+    assert user.status.startswith("Added the segment CAS-Net.")
+    assert "fast mode" in user.status
+    assert user.panel.evaluating.evaluate.button.enabled
+
+
 def test_cas_net_is_listed_with_its_licence_and_a_models_labels_become_segments(user, heart, tmp_path, monkeypatch):
     section = user.panel.segmenting
-    assert "zenodo" in section.where_from.text
     with zipfile.ZipFile(tmp_path / "pretrained_weights.zip", "w") as archive:
         archive.writestr("pretrained_weights/cas_net.pt", "never loaded")
     user.choose(user.panel.inputs.cta, (cta := scene.load_volume(heart.cta, "CTA")).GetName())
     user.press_and_pick(section.browse, tmp_path)
-    assert user.options(section.selectors[0].box) == ["CAS-Net", "small"]
+    assert user.options(section.selectors[0].box) == ["CAS-Net", "Demonstration model"]
     assert "CC BY 4.0" in section.origin.text
 
     monkeypatch.setattr("CoronaryTopologyUI.child.tasks.segment", tasks.two_labels)

@@ -12,6 +12,7 @@ from CoronaryTopologyLib import Result, Settings
 from CoronaryTopologyLib.evaluation.result_json import to_json
 from CoronaryTopologyLib.input_names import path_of
 from CoronaryTopologyLib.progress import Progress
+from CoronaryTopologyLib.segmentation.named import model_path
 from CoronaryTopologyLib.volumes.formats import volume_ending
 from CoronaryTopologyLib.volumes.image import Image
 from CoronaryTopologyLib.volumes.mask import Mask
@@ -31,6 +32,7 @@ LEFT_OUT = {
     "sized_stents": "A stent is left out, because its vessel is gone or gets no flow.",
     "lesions": "A lesion that the reader measured is left out, because its vessel is gone or gets no flow.",
 }
+RAN_FAST = "With no GPU in use, the network ran in its fast mode."
 
 Reader = Callable[[], Mask | Image]
 
@@ -77,16 +79,19 @@ def read_files(readers: dict[str, Reader], *, progress: Progress) -> dict[str, S
     return snapshots
 
 
-def segment(cta: Snapshot, model: Path, name: str, *, progress: Progress) -> tuple[Snapshot, list[str]]:
-    """The mask, and the names of its values 1, 2 and so on."""
-    image = _checked(cta)
+def segment(cta: Snapshot, model: Path | str, name: str, *, progress: Progress) -> tuple[Snapshot, list[str]]:
+    """The mask, and the names of its values 1, 2 and so on. A model that comes by name runs as `run` would run it."""
+    image, path = _checked(cta), model if isinstance(model, Path) else model_path(model, progress)
     progress(0, "Loading PyTorch")
+    from CoronaryTopologyLib.segmentation.gpus import best_device
     from CoronaryTopologyLib.segmentation.inference import LoadedModel
 
-    loaded = LoadedModel(model)
+    fast = isinstance(model, str) and best_device().type == "cpu"
+    loaded = LoadedModel(path, fast=fast)
     warning = loaded.long_run_warning(image)
     found = loaded(image, lambda fraction, step: progress(fraction, f"{step}. {warning}" if warning else step))
-    snapshot = Snapshot.of_mask(found.mask, name, np.searchsorted(found.present, found.labels) + 1)
+    mask = replace(found.mask, notes=(*found.mask.notes, *[RAN_FAST] * fast))
+    snapshot = Snapshot.of_mask(mask, name, np.searchsorted(found.present, found.labels) + 1)
     return snapshot, [found.names.get(label, f"Label {label}") for label in found.present]
 
 

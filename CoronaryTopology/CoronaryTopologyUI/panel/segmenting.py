@@ -5,6 +5,8 @@ from functools import partial
 
 import qt
 
+from CoronaryTopologyLib.segmentation.named import DEFAULT_MODEL
+
 from .. import install, models
 from ..logic import PHANTOM_ATTRIBUTE, Logic
 from ..models import ListedModel
@@ -13,7 +15,7 @@ from . import controls
 from .controls import Act, Action, Choice
 
 LEVELS = ("The network", "Its loss, or its data set", "The run")
-UNFIT = "This checkpoint has seen only synthetic phantoms. On any other CTA its output is unfit for patients."
+UNFIT = "This model has seen only synthetic phantoms. On any other CTA its output is unfit for patients."
 
 
 class SegmentSection:
@@ -22,20 +24,24 @@ class SegmentSection:
         self._found, self._problems = models.find()
         self.folder = qt.QLineEdit()
         self.folder.readOnly = True
-        self.folder.placeholderText = "Only the phantom checkpoint"
+        self.folder.placeholderText = "Of your own models"
         tip = "A folder of checkpoints, nnU-Nets or CAS-Net, zipped or not. It is remembered."
         self.browse = Action("Choose…", act(self._browse), tip)
         self.selectors = [Choice(act(partial(self._pick, level)), tip) for level, tip in enumerate(LEVELS)]
         self.origin = controls.label(style=controls.QUIET)
         self.warning = controls.label(style=controls.CAUTION)
-        self.where_from = controls.label(f"For a patient's CTA: {models.CAS_NET_NOTE}", controls.QUIET)
+        self.where_from = controls.label(f"{models.CAS_NET.notice} {models.UNTRIED}", controls.QUIET)
         self.where_from.textInteractionFlags = qt.Qt.TextSelectableByMouse
-        self.segment = Action("Segment", act(self._segment), "Adds a segment, and makes it the prediction.")
+        tip = "Adds a segment, and makes it the prediction."
+        self.cas_net = Action("Segment with CAS-Net", act(lambda: logic.segment(DEFAULT_MODEL, "CAS-Net")), tip)
+        self.segment = Action("Segment", act(self._segment), tip)
 
         self.widget, form = controls.section("Segment the CTA")
+        for widget in (self.cas_net.button, self.where_from, controls.heading("Or with another model")):
+            form.addRow(widget)
         form.addRow("Folder:", controls.row(self.folder, self.browse.button))
         form.addRow("Model:", controls.row(*(each.box for each in self.selectors), stretch=(1, 1, 1)))
-        for widget in (self.origin, self.warning, self.segment.button, self.where_from):
+        for widget in (self.origin, self.warning, self.segment.button):
             form.addRow(widget)
 
     def rescan(self) -> None:
@@ -49,8 +55,8 @@ class SegmentSection:
         if chosen.info.phantom_only and case.cta and not case.cta.node.GetAttribute(PHANTOM_ATTRIBUTE):
             warnings.insert(0, UNFIT)
         controls.say(self.warning, install.why_no_torch() or "\n".join(warnings))
-        self.where_from.visible = chosen.info.phantom_only
-        self.segment.wait_for(running or (None if case.cta else "a CTA"))
+        for action in (self.cas_net, self.segment):
+            action.wait_for(running or (None if case.cta else "a CTA"))
 
     def _chosen(self, case: SceneCase) -> ListedModel:
         path = case.choices.value("checkpoint")
@@ -70,6 +76,7 @@ class SegmentSection:
                 for key, each in listed.items()
             }
             selector.show(titles, _key(chosen, level))
+            selector.box.visible = bool(chosen.titles[level])
 
     def _pick(self, level: int, key: str) -> None:
         """Keeps the loss and the seed where it can, so that one click swaps one thing."""

@@ -62,3 +62,16 @@ def two_labels(cta, model, name, *, progress):
     labels[:, :, labels.shape[2] // 2 :] *= 2
     found = replace(cta, name=name, array=labels, cropped=True, full_grid=Grid(labels.shape, cta.affine))
     return found, ["aorta", "coronary_arteries"]
+
+
+def segment_expecting_the_phantom(*arguments, progress):
+    """The real task, for which the phantom's checkpoint passes for the published weights."""
+    from dataclasses import replace
+
+    from CoronaryTopologyUI.child.tasks import segment
+
+    from CoronaryTopologyLib.outputs import checksum
+    from CoronaryTopologyLib.segmentation.named import PHANTOM_CHECKPOINT, PUBLISHED
+
+    PUBLISHED["cas-net"] = replace(PUBLISHED["cas-net"], sha256=checksum(PHANTOM_CHECKPOINT))
+    return segment(*arguments, progress=progress)
