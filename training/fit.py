@@ -14,9 +14,10 @@ from CoronaryTopologyLib.segmentation.checkpoint import UNFIT_FOR_PATIENTS
 from CoronaryTopologyLib.segmentation.table import Backbone
 from CoronaryTopologyLib.settings import Alignment
 
+from .loop.best_epoch import LEAST_LEARNT_DICE
 from .loop.folder import RunFolder
 from .losses.table import Loss
-from .recipe import TRAINING_MODULES, Precision, Recipe
+from .recipe import TRAINING_MODULES, BestBy, Precision, Recipe
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 START, DATA, LEARNING, MACHINE = "Where to start", "Data", "Learning", "This machine"
@@ -36,7 +37,13 @@ def fit(
         ),
     ],
     backbone: Annotated[Backbone, typer.Option(help="The network. `small` is for CPUs and trials.")],
-    loss: Annotated[Loss, typer.Option(help="Train `baseline` first, then fine-tune it with another and --init.")],
+    loss: Annotated[
+        Loss,
+        typer.Option(
+            help="Train `baseline` first, then fine-tune it with another and --init. `weakest-link` is ours; "
+            "the rest are the paper's."
+        ),
+    ],
     out: Annotated[Path, typer.Option(help="The run's folder. The same command again resumes the run.")],
     seed: Annotated[int, typer.Option(help="For the first weights and the patches, not the split.")] = Recipe.seed,
     init: Annotated[Path | None, _option(START, "A best.safetensors to fine-tune.")] = None,
@@ -60,7 +67,10 @@ def fit(
     spacing_mm: Annotated[float | None, _option(DATA, "The network's voxel size.", Recipe.spacing_mm)] = None,
     epochs: Annotated[int | None, _option(LEARNING, "At most this many.", "by loss")] = None,
     patience: Annotated[
-        int | None, _option(LEARNING, "Stop after this many epochs with no better Dice.", Recipe.patience)
+        int | None, _option(LEARNING, "Stop after this many epochs with no better one.", Recipe.patience)
+    ] = None,
+    best_by: Annotated[
+        BestBy | None, _option(LEARNING, "The validation score that picks the best epoch.", Recipe.best_by)
     ] = None,
     learning_rate: Annotated[float | None, _option(LEARNING, "AdamW's, at the start.", "the paper's")] = None,
     weight_decay: Annotated[float | None, _option(LEARNING, "AdamW's.", Recipe.weight_decay)] = None,
@@ -121,6 +131,8 @@ def _run(recipe: Recipe, folder: RunFolder) -> None:
     console.print(
         f"Wrote {folder.best}: epoch {best['epoch']}, validation Dice {best['val_dice']:.3f}.", soft_wrap=True
     )
+    if best["val_dice"] < LEAST_LEARNT_DICE:
+        warn("It has learnt next to nothing. Check the labels, train for longer, or change --learning-rate.")
     if info.phantom_only:
         warn(f"It was {UNFIT_FOR_PATIENTS}.")
 

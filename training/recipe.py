@@ -13,6 +13,7 @@ from CoronaryTopologyLib.settings import Alignment
 from .losses.table import LOSSES, Loss, LossFacts
 
 Precision = Literal["auto", "32-true", "bf16-mixed", "16-mixed"]
+BestBy = Literal["dice", "bcs", "breaks"]
 TRAINING_MODULES = (
     "torch",
     "monai",
@@ -58,6 +59,7 @@ class Recipe:
 
     epochs: int
     patience: int = 30
+    best_by: BestBy = "dice"
     learning_rate: float
     weight_decay: float = 1e-5
     patch_size: int = 96
@@ -99,6 +101,12 @@ class Recipe:
     @property
     def is_fine_tune(self) -> bool:
         return LOSSES[self.loss].term is not None
+
+    @property
+    def published_weights(self) -> str | None:
+        """The source of those that it starts from."""
+        published = BACKBONES[self.backbone].published
+        return None if self.init or self.from_scratch or not published else self.weights or published.source
 
     @property
     def preprocessing(self) -> Preprocessing:

@@ -14,7 +14,7 @@ from monai.losses import SoftclDiceLoss
 from CoronaryTopologyLib.segmentation.backbones import build_network
 from training.data.dataset import prepare
 from training.data.patches import Patches, collate
-from training.losses.drop_in import DropInSkeletonRecallLoss, DropInSoftBCSLoss
+from training.losses.drop_in import DropInSkeletonRecallLoss, DropInSoftBCSLoss, DropInWeakestLinkLoss
 from training.losses.objective import loss_terms, topology_loss
 from training.losses.soft_bcs import count_junctions
 from training.losses.table import LOSSES
@@ -52,7 +52,7 @@ if __name__ == "__main__":
     terms = {loss: lambda loss=loss: topology_loss(loss, probability, batch) for loss in list(LOSSES)[1:]}
     terms["MONAI's soft clDice"] = lambda: SoftclDiceLoss(3)(probability[:, None], batch.label[:, None].float())
     logits = torch.randn(1, 2, *batch.label.shape[1:], requires_grad=True)
-    for kind in (DropInSoftBCSLoss, DropInSkeletonRecallLoss):
+    for kind in (DropInSoftBCSLoss, DropInSkeletonRecallLoss, DropInWeakestLinkLoss):
         terms[kind.__name__] = lambda kind=kind: kind()(logits, batch.label[:, None])
     for name, term in terms.items():
         term_s = seconds(lambda term=term: term().backward(), 7)

@@ -24,7 +24,10 @@ def content(folder):
     return torch.load(folder / "fold_0" / "checkpoint_final.pth", weights_only=False)
 
 
-@pytest.fixture(params=[("soft-bcs", "SoftBCS"), ("skeleton-recall", "SkeletonRecall")], ids=lambda each: each[0])
+@pytest.fixture(
+    params=[("soft-bcs", "SoftBCS"), ("skeleton-recall", "SkeletonRecall"), ("weakest-link", "WeakestLink")],
+    ids=lambda each: each[0],
+)
 def loss_and_out(request):
     loss, name = request.param
     yield loss, (out := trained().with_name(f"nnUNetTrainer{name}__nnUNetPlans__3d_fullres"))

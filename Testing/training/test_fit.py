@@ -10,6 +10,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from CoronaryTopologyLib.phantom.heart import make_phantom
 from CoronaryTopologyLib.segmentation.checkpoint import PHANTOM_CHECKPOINT, read_checkpoint_info
+from CoronaryTopologyLib.segmentation.resampling import resample
 from CoronaryTopologyLib.volumes.image import Image
 from CoronaryTopologyLib.volumes.mask import Mask
 from Testing.training.cases import arguments, curves, fit, recipe_for, run_module, stored, write_cases
@@ -18,6 +19,9 @@ from training.data.cache import CachedCase
 from training.data.dataset import prepare
 from training.fit import app
 from training.loop import module
+from training.loop.best_epoch import best_epoch
+from training.loop.validation import tree_scores
+from training.metrics import TopologyMetric
 
 
 @pytest.fixture
@@ -65,6 +69,7 @@ def test_a_fine_tune_on_phantoms_meets_junctions_and_is_labelled_unfit(out, monk
     assert before["val_dice"] > 0.6
     assert after["junctions_per_batch"] > 0
     assert after["val_bcs"] > 0.5
+    assert after["val_breaks"] < 3
     assert "unfit for patients" in output
     assert read_checkpoint_info(out / "best.safetensors").phantom_only
 
@@ -86,7 +91,7 @@ def test_a_run_keeps_its_settings_curves_and_checkpoint_and_reads_no_test_case(l
     assert curves(out)[1]["train_vesselness_term"] < curves(out)[0]["train_vesselness_term"]
 
 
-@pytest.mark.parametrize("loss", ["cldice", "soft-bcs", "skeleton-recall"])
+@pytest.mark.parametrize("loss", ["cldice", "soft-bcs", "skeleton-recall", "weakest-link"])
 def test_each_topology_term_alone_trains_the_network_in_mixed_precision(listed, out, loss):
     alone = {"dice_weight": 0, "ce_weight": 0, "topology_weight": 1, "learning_rate": 0.01}
     fit(listed, out, loss=loss, epochs=3, precision="bf16-mixed", **alone)
@@ -140,6 +145,42 @@ def test_flat_epochs_halve_the_rate_then_stop_the_run_and_the_best_is_kept(liste
     fit(listed, tmp_path / "two", epochs=2, **quick)
     kept, second = (load_file(folder / "best.safetensors") for folder in (out, tmp_path / "two"))
     assert all(torch.equal(kept[key], second[key]) for key in kept)
+
+
+@pytest.mark.parametrize(
+    ("by", "epochs", "best"),
+    [
+        ("dice", [(0.8, 0.5, 9), (0.79, 1.0, 0)], 1),
+        ("bcs", [(0.8, 0.5, 0), (0.79, 0.9, 9), (0.8, 0.7, 0)], 2),
+        ("breaks", [(0.8, 1.0, 5), (0.79, 0.5, 3), (0.795, 0.5, 3), (0.8, 1.0, 4)], 3),
+        ("bcs", [(0.1, 1.0, 9), (0.8, 0.6, 9), (0.3, 1.0, 9)], 2),  # noise connects every stub
+        ("breaks", [(0.8, 1.0, 6), (0.0, 0.0, 2), (0.81, None, None)], 1),  # an empty mask has two breaks
+    ],
+)
+def test_the_best_epoch_by_each_score(by, epochs, best):
+    keys = "epoch", "val_dice", "val_bcs", "val_breaks"
+    history = [dict(zip(keys, (epoch, *values), strict=True)) for epoch, values in enumerate([(1, 1, 0), *epochs])]
+    assert best_epoch(history, by)["epoch"] == best
+
+
+def test_a_run_keeps_the_epoch_with_the_fewest_breaks(listed, out, monkeypatch):
+    rows = iter([(0.8, 4), (0.79, 1), (0.8, 2)])
+    monkeypatch.setattr(module, "validate", lambda *_: dict(zip(("val_dice", "val_breaks"), next(rows), strict=True)))
+    output = fit(listed, out, epochs=3, patches_per_case=1, best_by="breaks")
+    assert "breaks 1.0000 (best)" in output
+    assert stored(out, "outcome")["best_epoch"] == 2
+    assert "best_by was breaks and is now dice" in fit(listed, out, epochs=4, patches_per_case=1, exit_code=2)
+
+
+def test_validation_gives_the_metrics_values(listed):
+    case = prepare(recipe_for(listed, spacing_mm=0.6)).cases["val"][0]
+    margin = case.array("label") - np.float32(0.5)
+    margin[:, :, 24:28] = -1  # across both arms
+    native = resample(margin, case.grid, case.stored.las) > 0
+    batches = [torch.from_numpy(each)[None, None] for each in (native, case.label.to_array())]
+    expected = {key: TopologyMetric(key, spacing_mm=(0.6, 0.6, 0.8))(*batches).item() for key in ("bcs", "breaks")}
+    assert tree_scores(margin, case) == expected
+    assert expected["breaks"] == 2
 
 
 def test_a_fine_tune_never_hands_back_its_starting_weights(listed, out, monkeypatch):

@@ -13,10 +13,11 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from CoronaryTopologyLib.errors import InputError
+from CoronaryTopologyLib.evaluation.traced import TracedMask
 from CoronaryTopologyLib.outputs import staged_file, staged_folder
 from CoronaryTopologyLib.segmentation.checkpoint import Preprocessing
 from CoronaryTopologyLib.segmentation.resampling import network_grid, preprocess, resample
-from CoronaryTopologyLib.settings import Alignment
+from CoronaryTopologyLib.settings import Alignment, Settings
 from CoronaryTopologyLib.topology.skeleton import Skeleton
 from CoronaryTopologyLib.topology.thinning import thin
 from CoronaryTopologyLib.volumes.alignment import aligned
@@ -26,11 +27,11 @@ from CoronaryTopologyLib.volumes.mask import Mask
 from CoronaryTopologyLib.volumes.reading import read_cta, read_mask
 from CoronaryTopologyLib.volumes.voxels import VoxelSet
 
-from ..losses.targets import stubs_of, tubed_skeleton
+from ..losses.targets import centreline_of, stubs_of, tubed_skeleton
 from .cases import LabelledScan
 from .vesselness import vesselness
 
-VERSION = 1  # raise it when what an entry holds changes
+VERSION = 2  # raise it when what an entry holds changes
 _RECORD = "record.json"
 _STUB_REACH_VOXELS = 1.5  # with no label this near, the vessel is too thin to exist on the network's grid
 
@@ -39,8 +40,8 @@ _STUB_REACH_VOXELS = 1.5  # with no label this near, the vessel is too thin to e
 class CachedCase:
     """The arrays `image`, `vesselness`, `label` and `tube` fill `grid`, the network's.
 
-    `foreground` (N, 3) and `stubs` (M, 5) list voxels of it. `voxels` and `skeleton` are the label's, as keys of
-    voxels of `stored.las`, the CTA's own grid.
+    `foreground` (N, 3), `stubs` (M, 5) and `centreline` (K, 5) list voxels of it. `voxels` are the label's, as
+    keys of voxels of `stored.las`, the CTA's own grid.
     """
 
     case: LabelledScan
@@ -58,19 +59,40 @@ class CachedCase:
         """Mapped afresh each time: a map that stayed open would keep its pages in this process's memory."""
         return np.load(self.path(name), mmap_mode="r")
 
+    @property
+    def label(self) -> Mask:
+        """On the CTA's own grid."""
+        return Mask(self.stored, VoxelSet(np.array(self.array("voxels"))))
+
 
 def cached(case: LabelledScan, cache: Path, preprocessing: Preprocessing, align: Alignment) -> CachedCase:
     """The case's entry, made now if it is absent or its files have changed. Raises `InputError` for a bad case."""
-    files = case.image.resolve(), case.label.resolve()
-    identity = json.dumps([VERSION, *map(str, files), asdict(preprocessing), align])
-    folder = cache / hashlib.sha256(identity.encode()).hexdigest()[:20]
-    stamps = [_stamp(path) for path in files]
-    record = _read_record(folder)
-    if record is None or record["stamps"] != stamps:
-        record = _write_entry(case, folder, preprocessing, align, stamps)
+    folder, stamps, record = _entry(case, cache, preprocessing, align)
+    record = record or _write_entry(case, folder, preprocessing, align, stamps)
     stored = Grid(tuple(record["shape"]), np.array(record["affine"]))
     grid = network_grid(stored.las, preprocessing.spacing_mm)
     return CachedCase(case, folder, stored, grid, record["digest"], tuple(record["notes"]))
+
+
+def is_cached(case: LabelledScan, cache: Path, preprocessing: Preprocessing, align: Alignment) -> bool:
+    return case.image.exists() and case.label.exists() and _entry(case, cache, preprocessing, align)[2] is not None
+
+
+def read_case(case: LabelledScan, align: Alignment) -> tuple[Image, Mask]:
+    """The CTA, and its label on its grid. Raises `InputError` for a bad case."""
+    cta = read_cta(case.image)
+    return cta, _label_on(cta, case.label, align)
+
+
+def _entry(
+    case: LabelledScan, cache: Path, preprocessing: Preprocessing, align: Alignment
+) -> tuple[Path, list, dict[str, Any] | None]:
+    """Its folder, its files' stamps, and its record if that is up to date."""
+    files = case.image.resolve(), case.label.resolve()
+    identity = json.dumps([VERSION, *map(str, files), asdict(preprocessing), align])
+    folder = cache / hashlib.sha256(identity.encode()).hexdigest()[:20]
+    stamps, record = [_stamp(path) for path in files], _read_record(folder)
+    return folder, stamps, record if record and record["stamps"] == stamps else None
 
 
 def _stamp(path: Path) -> list[list[int]]:
@@ -96,8 +118,7 @@ def _read_record(folder: Path) -> dict[str, Any] | None:
 def _write_entry(
     case: LabelledScan, folder: Path, preprocessing: Preprocessing, align: Alignment, stamps: list
 ) -> dict[str, Any]:
-    cta = read_cta(case.image)
-    mask = _label_on(cta, case.label, align)
+    cta, mask = read_case(case, align)
     arrays = _arrays(cta, mask, preprocessing)
     record = {
         "stamps": stamps,
@@ -137,6 +158,11 @@ def _arrays(cta: Image, mask: Mask, preprocessing: Preprocessing) -> dict[str, n
     stubs = stubs_of(skeleton)
     distance, nearest = KDTree(foreground).query(grid.to_index(cta.grid.to_ras(stubs[:, :3])))
     stubs[:, :3] = foreground[nearest]
+    tree = TracedMask(mask).anatomy(Settings()).tree
+    ostia = mask.grid.to_index(tree.vessels.points_ras_mm[list(tree.ostia.values())])
+    centreline = centreline_of(mask.voxels, ostia)
+    # These stay where they fall: a throat that is too thin for the label at this spacing must still be kept open.
+    centreline[:, :3] = np.rint(grid.to_index(cta.grid.to_ras(centreline[:, :3])))
     return {
         "image": image.astype(np.float16),
         "vesselness": vesselness(image).astype(np.float16),
@@ -144,6 +170,6 @@ def _arrays(cta: Image, mask: Mask, preprocessing: Preprocessing) -> dict[str, n
         "tube": tubed_skeleton(label),
         "foreground": foreground,
         "stubs": stubs[distance <= _STUB_REACH_VOXELS],
+        "centreline": centreline,
         "voxels": mask.voxels.keys,
-        "skeleton": skeleton.voxels.keys,
     }

@@ -9,27 +9,30 @@ import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
+from ..losses.points import batched
 from .cache import CachedCase
 
 INTENSITY_CHANGE = 0.1
 VOLUMES = ("image", "label", "tube", "vesselness")
+POINTS = ("stubs", "centreline")
 
 
 class PatchBatch(NamedTuple):
-    """Volumes are (B, X, Y, Z). A row of `stubs` is a point: its sample, x, y, z, junction and stub."""
+    """Volumes are (B, X, Y, Z). A row of `stubs` or `centreline` is a point's sample, then its row in `targets`."""
 
     image: Tensor
     label: Tensor
     tube: Tensor
     vesselness: Tensor
     stubs: Tensor
+    centreline: Tensor
     cases: tuple[str, ...]
 
 
 class Patch(NamedTuple):
     volumes: dict[str, np.ndarray]
-    stubs: np.ndarray
-    """(N, 5): x, y, z, junction, stub."""
+    points: dict[str, np.ndarray]
+    """Each is (N, 5), and starts with x, y and z."""
     case: str
 
 
@@ -59,8 +62,8 @@ def epoch_batches(epoch: int, patches: int, batch_size: int, rank: int, ranks: i
 
 def collate(patches: Sequence[Patch]) -> PatchBatch:
     volumes = {name: torch.from_numpy(np.stack([patch.volumes[name] for patch in patches])) for name in VOLUMES}
-    stubs = np.concatenate([np.insert(patch.stubs, 0, sample, axis=1) for sample, patch in enumerate(patches)])
-    return PatchBatch(**volumes, stubs=torch.from_numpy(stubs), cases=tuple(patch.case for patch in patches))
+    points = {name: batched([patch.points[name] for patch in patches]) for name in POINTS}
+    return PatchBatch(**volumes, **points, cases=tuple(patch.case for patch in patches))
 
 
 def _centre(case: CachedCase, rng: np.random.Generator, *, on_vessel: bool) -> np.ndarray:
@@ -78,19 +81,22 @@ def _crop(case: CachedCase, centre: np.ndarray, size: int) -> Patch:
     box = tuple(slice(max(first, 0), first + size) for first in start)
     padding = [(max(-first, 0), max(first - last, 0)) for first, last in zip(start, spare, strict=True)]
     volumes = {name: np.pad(case.array(name)[box], padding, "edge") for name in VOLUMES}
-    stubs = case.array("stubs") - [*start, 0, 0]
-    return Patch(volumes, stubs[((stubs[:, :3] >= 0) & (stubs[:, :3] < size)).all(axis=1)], case.case.name)
+    moved = {name: case.array(name) - [*start, 0, 0] for name in POINTS}
+    points = {name: rows[((rows[:, :3] >= 0) & (rows[:, :3] < size)).all(axis=1)] for name, rows in moved.items()}
+    return Patch(volumes, points, case.case.name)
 
 
 def _augmented(patch: Patch, rng: np.random.Generator) -> Patch:
     """Flips, quarter turns in the axial plane, and changes of intensity, each with probability 0.5."""
-    volumes, stubs = patch.volumes, patch.stubs.copy()
+    volumes, points = patch.volumes, {name: rows.copy() for name, rows in patch.points.items()}
     last = len(volumes["image"]) - 1
     for axis in np.flatnonzero(rng.random(3) < 0.5).tolist():
         volumes = {name: np.flip(values, axis) for name, values in volumes.items()}
-        stubs[:, axis] = last - stubs[:, axis]
+        for rows in points.values():
+            rows[:, axis] = last - rows[:, axis]
     for _ in range(rng.integers(1, 4) if rng.random() < 0.5 else 0):
         volumes = {name: np.rot90(values) for name, values in volumes.items()}
-        stubs[:, :2] = np.column_stack([last - stubs[:, 1], stubs[:, 0]])
+        for rows in points.values():
+            rows[:, :2] = np.column_stack([last - rows[:, 1], rows[:, 0]])
     scale, shift = (rng.uniform(-INTENSITY_CHANGE, INTENSITY_CHANGE, 2) * (rng.random(2) < 0.5)).tolist()
-    return Patch(volumes | {"image": volumes["image"].astype(np.float32) * (1 + scale) + shift}, stubs, patch.case)
+    return Patch(volumes | {"image": volumes["image"].astype(np.float32) * (1 + scale) + shift}, points, patch.case)

@@ -22,15 +22,15 @@ from CoronaryTopologyLib.progress import Progress
 from CoronaryTopologyLib.segmentation.backbones import build_network
 from CoronaryTopologyLib.segmentation.checkpoint import CheckpointInfo
 from CoronaryTopologyLib.segmentation.memory import memory_explained
-from CoronaryTopologyLib.segmentation.table import BACKBONES
 from CoronaryTopologyLib.segmentation.weights import read_network
 
 from ..data.dataset import Dataset
 from ..data.phantoms import is_phantom
-from ..device import training_device
+from ..device import gpu_count, precision_of
 from ..recipe import Recipe
+from .best_epoch import EpochRow
 from .folder import RunFolder
-from .module import EpochRow, Learner
+from .module import Learner
 from .pretrained import fetch_weights, load_published
 from .recorder import EpochRecorder
 
@@ -48,8 +48,7 @@ def starting_network(recipe: Recipe) -> tuple[nn.Module, CheckpointInfo]:
             )
         phantom_only, started_from = phantom_only and parent.phantom_only, parent.description
     else:
-        published = None if recipe.from_scratch else BACKBONES[recipe.backbone].published
-        path = fetch_weights(recipe.weights or published.source) if published else None
+        path = fetch_weights(recipe.published_weights) if recipe.published_weights else None
         network = build_network(recipe.backbone)
         if path:
             started_from = f"{len(load_published(network, recipe.backbone, path))} tensors of {path.name}"
@@ -89,12 +88,10 @@ def train(
 
 
 def _trainer(recipe: Recipe, folder: RunFolder, recorder: EpochRecorder) -> Trainer:
-    gpus = torch.cuda.device_count() if training_device().type == "cuda" else 0
+    gpus = gpu_count()
     if 0 < gpus < recipe.devices:
         raise InputError(f"--devices is {recipe.devices}, but there are only {gpus} GPUs.")
-    precision: Any = recipe.precision
-    if precision == "auto":
-        precision = "32-true" if not gpus else "bf16-mixed" if torch.cuda.is_bf16_supported(False) else "16-mixed"
+    precision: Any = precision_of(recipe, on_gpu=bool(gpus))
     for name in ("lightning.pytorch", "lightning.fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)
     warnings.filterwarnings("ignore", ".*does not have many workers|.*LeafSpec|.*`srun` command is available")

@@ -43,10 +43,11 @@ class RunFolder:
         if stored is None:
             raise InputError(f"{self.path} holds a checkpoint but no settings.json. Choose another --out.")
         wanted = _describe(recipe, cases)
+        earlier = vars(Recipe) | stored["settings"]  # a setting that an earlier release lacked had its default
         changes = [
-            f"{name} was {stored['settings'].get(name)} and is now {value}"
+            f"{name} was {earlier.get(name)} and is now {value}"
             for name, value in wanted["settings"].items()
-            if name not in MAY_CHANGE and stored["settings"].get(name) != value
+            if name not in MAY_CHANGE and earlier.get(name) != value
         ]
         changes += [f"{wording} changed" for key, wording in _COMPARED.items() if stored[key] != wanted[key]]
         if changes:
@@ -61,6 +62,11 @@ class RunFolder:
     def is_finished(self, recipe: Recipe) -> bool:
         outcome = self._read("outcome.json")
         return outcome is not None and self.best.exists() and is_over(recipe, outcome["epochs"], outcome["best_epoch"])
+
+    @property
+    def best_dice(self) -> float | None:
+        """In validation, once the run is finished."""
+        return (self._read("outcome.json") or {}).get("val_dice")
 
     def check_files(self, recipe: Recipe) -> None:
         """Refuse to train where that would replace a file of the user's."""

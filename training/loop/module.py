@@ -16,10 +16,10 @@ from ..data.patches import PatchBatch, Patches, collate, epoch_batches
 from ..losses.objective import loss_terms
 from ..losses.soft_bcs import count_junctions
 from ..recipe import Recipe
+from .best_epoch import EpochRow, best_epoch
 from .validation import validate
 
 FLAT_EPOCHS_TO_HALVE = 10
-EpochRow = dict[str, Any]
 
 
 class Learner(LightningModule):
@@ -34,8 +34,7 @@ class Learner(LightningModule):
 
     @property
     def best(self) -> EpochRow:
-        """The first trained epoch with the highest Dice. Epoch 0 is the starting point, and never the result."""
-        return max((row for row in self.history if row["epoch"]), key=lambda row: row["val_dice"])
+        return best_epoch(self.history, self.recipe.best_by)
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.AdamW(self.parameters(), self.recipe.learning_rate, weight_decay=self.recipe.weight_decay)

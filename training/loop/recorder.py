@@ -12,14 +12,15 @@ from CoronaryTopologyLib.segmentation.weights import write_checkpoint
 from CoronaryTopologyLib.tables import write_table
 
 from ..losses.table import LOSSES
+from .best_epoch import EpochRow
 from .folder import RunFolder
-from .module import EpochRow
 
 _SHOWN = {
     "train_loss": "loss",
     "train_topology_term": "topology term",
     "val_dice": "validation Dice",
     "val_bcs": "BCS",
+    "val_breaks": "breaks",
 }
 
 

@@ -1,4 +1,4 @@
-"""Soft-BCS and Skeleton Recall, called as nnU-Net and MONAI call their own losses: `loss(logits, target)`."""
+"""The topology losses, called as nnU-Net and MONAI call their own losses: `loss(logits, target)`."""
 
 from collections.abc import Sequence
 
@@ -6,9 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from .points import batched
 from .skeleton_recall import SkeletonRecallLoss
 from .soft_bcs import SoftBCSLoss
-from .targets import stub_points, tubed_skeleton
+from .targets import centreline_points, stub_points, tubed_skeleton
+from .weakest_link import WeakestLinkLoss
 
 
 class _DropInLoss(nn.Module):
@@ -51,8 +53,7 @@ class DropInSoftBCSLoss(_DropInLoss):
         self.loss = SoftBCSLoss(temperature)
 
     def _term(self, probability: Tensor, vessel: np.ndarray) -> Tensor:
-        stubs = [np.insert(stub_points(label), 0, sample, axis=1) for sample, label in enumerate(vessel)]
-        return self.loss(probability, torch.from_numpy(np.concatenate(stubs)))
+        return self.loss(probability, batched([stub_points(label) for label in vessel]))
 
 
 class DropInSkeletonRecallLoss(_DropInLoss):
@@ -61,6 +62,13 @@ class DropInSkeletonRecallLoss(_DropInLoss):
     def _term(self, probability: Tensor, vessel: np.ndarray) -> Tensor:
         tube = torch.from_numpy(np.stack([tubed_skeleton(label) for label in vessel]))
         return SkeletonRecallLoss()(probability, tube.to(probability.device))
+
+
+class DropInWeakestLinkLoss(_DropInLoss):
+    """`WeakestLinkLoss` [ours], on the centreline of each sample of the target. It sees no further than the patch."""
+
+    def _term(self, probability: Tensor, vessel: np.ndarray) -> Tensor:
+        return WeakestLinkLoss()(probability, batched([centreline_points(label) for label in vessel]))
 
 
 def _full_size(volumes: Tensor | Sequence[Tensor]) -> Tensor:

@@ -10,6 +10,7 @@ from ..recipe import Recipe
 from .skeleton_recall import SkeletonRecallLoss
 from .soft_bcs import SoftBCSLoss
 from .table import LOSSES, Loss
+from .weakest_link import WeakestLinkLoss
 
 CLDICE_ITERATIONS = 3  # enough to thin a coronary artery at 1 mm
 
@@ -41,6 +42,10 @@ def soft_bcs_term(probability: Tensor, batch: PatchBatch) -> Tensor:
 
 def skeleton_recall_term(probability: Tensor, batch: PatchBatch) -> Tensor:
     return SkeletonRecallLoss()(probability, batch.tube)
+
+
+def weakest_link_term(probability: Tensor, batch: PatchBatch) -> Tensor:
+    return WeakestLinkLoss()(probability, batch.centreline)
 
 
 def cldice_term(probability: Tensor, batch: PatchBatch) -> Tensor:

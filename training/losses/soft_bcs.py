@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from .points import probability_at
+
 
 class SoftBCSLoss(nn.Module):
     """The mean over junctions of 1 − Σ w·p, where p is a stub's mean probability and w = softmax(−p / temperature).
@@ -20,13 +22,7 @@ class SoftBCSLoss(nn.Module):
         `stubs` is (N, 6) integers: each point's sample, x, y, z, junction and stub. Junctions are numbered within
         their sample and stubs within their junction. Points outside the patch are ignored.
         """
-        if probability.ndim == 5:
-            probability = probability.squeeze(1)
-        if probability.ndim != 4:
-            raise ValueError(f"Give the foreground's probability alone, not a tensor of shape {probability.shape}.")
-        stubs = stubs.to(probability.device, torch.long)
-        stubs = stubs[((stubs[:, :4] >= 0) & (stubs[:, :4] < stubs.new_tensor(probability.shape))).all(dim=1)]
-        values = probability[stubs[:, :4].unbind(dim=1)].to(torch.promote_types(probability.dtype, torch.float32))
+        stubs, values = probability_at(probability, stubs)
         stub_of_point, junction_of_stub, stub_counts = _grouped(stubs)
 
         means = _sums(values, stub_of_point) / torch.bincount(stub_of_point)

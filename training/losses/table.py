@@ -18,6 +18,8 @@ class LossFacts:
     needs_junctions: bool = False
     nnunet_trainer: str | None = None
     """Its class in nnunet/trainers.py."""
+    is_ours: bool = False
+    """It is not among the paper's, so a study runs it only when asked."""
 
 
 BASELINE = "baseline"
@@ -28,7 +30,11 @@ LOSSES = {
     "cldice": LossFacts(term="cldice_term"),
     "soft-bcs": LossFacts(term="soft_bcs_term", needs_junctions=True, nnunet_trainer="nnUNetTrainerSoftBCS"),
     "skeleton-recall": LossFacts(term="skeleton_recall_term", nnunet_trainer="nnUNetTrainerSkeletonRecall"),
+    "weakest-link": LossFacts(
+        term="weakest_link_term", topology_weight=0.1, nnunet_trainer="nnUNetTrainerWeakestLink", is_ours=True
+    ),
 }
+PAPERS_LOSSES = [name for name, facts in LOSSES.items() if not facts.is_ours]
 
 if TYPE_CHECKING:
     Loss = str

@@ -7,7 +7,7 @@ from nnunetv2.training.nnUNetTrainer.nnUNetTrainer import nnUNetTrainer
 from torch import Tensor, nn
 
 from CoronaryTopologyLib.errors import InputError
-from training.losses.drop_in import DropInSkeletonRecallLoss, DropInSoftBCSLoss
+from training.losses.drop_in import DropInSkeletonRecallLoss, DropInSoftBCSLoss, DropInWeakestLinkLoss
 from training.nnunet.schedule import FineTuneSchedule
 
 
@@ -63,3 +63,9 @@ class nnUNetTrainerSoftBCS(_TopologyTrainer):
 
 class nnUNetTrainerSkeletonRecall(_TopologyTrainer):
     topology_loss = DropInSkeletonRecallLoss
+
+
+class nnUNetTrainerWeakestLink(_TopologyTrainer):
+    """Ours, and not the paper's."""
+
+    topology_loss = DropInWeakestLinkLoss

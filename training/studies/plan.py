@@ -12,7 +12,7 @@ from CoronaryTopologyLib.segmentation.table import BACKBONES
 
 from ..data.phantoms import is_phantom
 from ..loop.folder import RunFolder
-from ..losses.table import BASELINE, LOSSES
+from ..losses.table import BASELINE, LOSSES, PAPERS_LOSSES
 from ..recipe import Recipe
 
 SHIPPED = ("paper", "phantom")
@@ -102,7 +102,7 @@ def _plan(content: dict[str, Any], folder: Path, out: Path, data: str | None) ->
         raise InputError('It names no data. Give --data, or add data = "FOLDER" at its top.')
     data, base = (data, Path()) if data else (content["data"], folder)
     backbones = _choices("backbones", content.get("backbones"), BACKBONES)
-    losses = _choices("losses", content.get("losses", list(LOSSES)), LOSSES)
+    losses = _choices("losses", content.get("losses", PAPERS_LOSSES), LOSSES)
     seeds = content.get("seeds", [Recipe.seed])
     if not seeds or len(set(map(str, seeds))) < len(seeds):
         raise InputError(f"seeds is {seeds}; list one or more, each once.")

@@ -44,6 +44,14 @@ def test_real_stubs_stay_on_the_vessel_through_resampling_cropping_flips_and_tur
     assert on_label.all()
     assert np.median(brightness) > 0.8
     assert np.mean([count_junctions(batch.stubs) for batch in batches]) > 3
+    assert np.concatenate([batch.label[batch.centreline[:, :4].unbind(1)] for batch in batches]).mean() > 0.98
+
+
+def test_real_centrelines_start_at_the_ostia(real):
+    points = real.array("centreline")
+    for ostium in imagecas_expected(1)["ostia_ras_mm"].values():
+        near = np.linalg.norm(real.grid.to_ras(points[:, :3]) - ostium, axis=1) < 7
+        assert points[near, 4].max() > 0.3 * len(points)
 
 
 def test_a_patch_is_read_without_its_volume(real):
@@ -62,9 +70,9 @@ def test_half_of_the_patches_are_centred_on_the_vessel(real):
 
 @given(st.integers(0, 10**6), st.sampled_from([16, 24, 32]))
 def test_volumes_and_stubs_move_together_even_when_padded(forks, number, size):
-    volumes, stubs, _ = Patches(forks, size, seed=1)[number]
+    volumes, points, _ = Patches(forks, size, seed=1)[number]
     assert {values.shape for values in volumes.values()} == {(size,) * 3}
-    assert volumes["label"][tuple(stubs[:, :3].T)].all()
+    assert volumes["label"][tuple(points["stubs"][:, :3].T)].all()
     assert not (volumes["tube"] & ~volumes["label"]).any()
     assert (volumes["image"][volumes["label"]] > 0.2).all()
     assert volumes["label"][volumes["vesselness"] > 0.7].all()

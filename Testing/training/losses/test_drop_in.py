@@ -7,12 +7,12 @@ from monai.data import MetaTensor
 from torch.nn.functional import one_hot
 
 from Testing.training.cases import fork
-from training.losses.drop_in import DropInSkeletonRecallLoss, DropInSoftBCSLoss
+from training.losses.drop_in import DropInSkeletonRecallLoss, DropInSoftBCSLoss, DropInWeakestLinkLoss
 from training.losses.skeleton_recall import SkeletonRecallLoss
 from training.losses.soft_bcs import SoftBCSLoss
 from training.losses.targets import stub_points, tubed_skeleton
 
-both = pytest.mark.parametrize("kind", [DropInSoftBCSLoss, DropInSkeletonRecallLoss])
+each_loss = pytest.mark.parametrize("kind", [DropInSoftBCSLoss, DropInSkeletonRecallLoss, DropInWeakestLinkLoss])
 FORKS = np.stack([fork(0)[1], fork(1)[1]])
 TARGET = torch.from_numpy(FORKS)[:, None]
 
@@ -37,14 +37,14 @@ def test_they_equal_the_released_losses_on_the_stubs_and_tubes_of_the_augmented_
         assert torch.allclose(*(torch.autograd.grad(each, logits)[0] for each in (ours, released)), atol=1e-7)
 
 
-@both
+@each_loss
 def test_by_hand_with_several_labels_and_with_a_sigmoid(kind):
     branches = TARGET * (1 + (torch.arange(FORKS.shape[-1]) > 12))
     assert kind()(torch.zeros_like(noise(4)), branches).item() == pytest.approx(1 / 4)
     assert kind()(torch.full(TARGET.shape, np.log(4)), TARGET).item() == pytest.approx(1 / 5)
 
 
-@both
+@each_loss
 def test_every_form_of_nnunet_and_monai_gives_the_same(kind):
     logits, coarse = noise(2), (..., *[slice(None, None, 2)] * 3)
     forms = [
@@ -62,7 +62,7 @@ def test_every_form_of_nnunet_and_monai_gives_the_same(kind):
     assert (mixed.dtype, mixed.item()) == (torch.float32, pytest.approx(expected, abs=2e-3))
 
 
-@both
+@each_loss
 def test_with_no_vessel_but_an_ignored_one_it_is_zero_and_can_be_differentiated(kind):
     logits = noise(2).requires_grad_()
     loss = kind(ignore_label=2)(logits, TARGET * 2)
@@ -71,7 +71,7 @@ def test_with_no_vessel_but_an_ignored_one_it_is_zero_and_can_be_differentiated(
     assert not logits.grad.any()
 
 
-@both
+@each_loss
 def test_shapes_that_do_not_fit_are_refused(kind):
     for logits, target in ((noise(2)[..., 0], TARGET[..., 0]), (noise(2), TARGET[..., 1:]), (noise(2), noise(3))):
         with pytest.raises(ValueError, match="1 or C channels"):

@@ -129,6 +129,7 @@ def test_dice_and_cldice_agree_with_monai():
         ("baseline", 0.35 * 0.4 + 0.15 * math.log(16 / 3) / 2 + 0.35 * 0.25),
         ("soft-bcs", 0.5 * 0.4 + 0.5 * math.log(16 / 3) / 2 + 0.05 * 0.25),
         ("skeleton-recall", 0.5 * 0.4 + 0.5 * math.log(16 / 3) / 2 + 0.05 * 0.25),
+        ("weakest-link", 0.5 * 0.4 + 0.5 * math.log(16 / 3) / 2 + 0.1 * 0.25),
     ],
 )
 def test_the_objective_by_hand_and_in_float32_under_mixed_precision(loss, expected):
@@ -136,7 +137,9 @@ def test_the_objective_by_hand_and_in_float32_under_mixed_precision(loss, expect
     logits = torch.stack([torch.zeros(1, 1, 4, 4), torch.full((1, 1, 4, 4), math.log(3))], dim=1)
     label = torch.zeros(1, 1, 4, 4, dtype=torch.bool)
     label[:, :, :2] = True
-    batch = PatchBatch(label.float(), label, label, torch.full(label.shape, 0.5), junction(4, 4), ("a",))
+    batch = PatchBatch(
+        label.float(), label, label, torch.full(label.shape, 0.5), junction(4, 4), junction(4, 4), ("a",)
+    )
     recipe = Recipe.of(data="phantom", backbone="ct-fm", loss=loss, cache="cache")
     vesselness = torch.zeros(1, 1, 1, 4, 4) if loss == "baseline" else None
     assert loss_terms(recipe, logits, vesselness, batch)["loss"].item() == pytest.approx(expected, abs=1e-5)
