@@ -29,7 +29,9 @@ def study(
             "`slurm` queues them all and returns."
         ),
     ] = "direct",
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the plan, and write nothing.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show the plan and its cost, check all that it needs, and start nothing.")
+    ] = False,
 ) -> None:
     """Train each baseline, then its fine-tunes, and predict the test cases for `coronary-topology cohort`."""
     with friendly_errors():
@@ -42,9 +44,12 @@ def study(
 def _run(settings: str, out: Path, data: str | None, executor: str, dry_run: bool) -> list[str]:
     from .data.cases import ROLES
     from .data.dataset import prepare, split_cases
-    from .studies.executors import check_slurm, run_in_turn, submit_to_slurm
+    from .data.phantoms import is_phantom
+    from .studies.checks import reading_problems, refuse_any
+    from .studies.executors import run_in_turn, submit_to_slurm
     from .studies.job import StudyJob, write_references
     from .studies.plan import read_plan
+    from .studies.rehearsal import rehearse
 
     plan = read_plan(settings, out, data)
     shared = plan.runs[0].recipe
@@ -68,15 +73,18 @@ def _run(settings: str, out: Path, data: str | None, executor: str, dry_run: boo
             f"  {job.run.name:<34}{recipe.epochs:>4} epochs, learning rate {recipe.learning_rate:<8g}{job.state}",
             soft_wrap=True,
         )
-    if dry_run:
-        for message in (*listing.problems, *listing.notes):
-            warn(message)
-        return []
+    with progress_bar() as progress:
+        for sentence in rehearse(plan, listing, progress, on_slurm=executor == "slurm"):
+            console.print(sentence, soft_wrap=True)
+        if dry_run:
+            refuse_any([] if is_phantom(shared.data) else reading_problems(listing.cases, shared, progress))
+            for note in listing.notes:
+                warn(note)
+            console.print("The data, the weights, the devices and the disk are in order.")
+            return []
 
     for folder in (out / "references", *(each for run in plan.runs for each in (run.folder.path, run.predictions))):
         clear_abandoned(folder)
-    if executor == "slurm":
-        check_slurm(plan.slurm, out / "logs")
     # Once, here: all runs then share the cache, and bad data stops the study before anything is queued.
     with progress_bar() as progress:
         dataset = prepare(shared, progress)
@@ -89,8 +97,10 @@ def _run(settings: str, out: Path, data: str | None, executor: str, dry_run: boo
         submit_to_slurm(remaining, plan.slurm, out / "logs")
     else:
         failed = run_in_turn(remaining, out / "logs" if executor == "local" else None)
-    command = ["coronary-topology", "cohort", out, "--references", out / "references", "--out", out / "cohort"]
-    console.print(f"When every run is done, score them with:\n  {shlex.join(map(str, command))}", soft_wrap=True)
+    console.print("When every run is done, score them for training.stats, or write the paper's table:")
+    for name, folder in (("cohort", "cohort"), ("compare", "comparison")):
+        command = ["coronary-topology", name, out, "--references", out / "references", "--out", out / folder]
+        console.print(f"  {shlex.join(map(str, command))}", soft_wrap=True)
     return failed
 
 

@@ -135,3 +135,4 @@ def train_in_this_process(monkeypatch):
         return CliRunner().invoke(import_module("training.fit").app, command[3:], catch_exceptions=False).exit_code
 
     monkeypatch.setattr("training.studies.job.subprocess", SimpleNamespace(call=call))
+    monkeypatch.setattr("training.studies.trial.PATIENCE_S", 1e-9)

@@ -5,7 +5,6 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 from submitit.helpers import Checkpointable
 
 from CoronaryTopologyLib.errors import InputError
@@ -14,11 +13,12 @@ from CoronaryTopologyLib.report.console import progress_bar
 from CoronaryTopologyLib.volumes.formats import is_unreadable_mask
 from CoronaryTopologyLib.volumes.mask import Mask
 from CoronaryTopologyLib.volumes.reading import read_cta
-from CoronaryTopologyLib.volumes.voxels import VoxelSet
 from CoronaryTopologyLib.volumes.writing import write_mask
 
 from ..data.cache import CachedCase
 from ..data.cases import LabelledScan
+from ..loop.best_epoch import LEAST_LEARNT_DICE
+from ..loop.folder import RunFolder
 from .plan import PlannedRun
 
 
@@ -37,6 +37,8 @@ class StudyJob(Checkpointable):
 
     def __call__(self) -> None:
         if not self.run.folder.is_finished(self.run.recipe):
+            if init := self.run.recipe.init:
+                _refuse_unlearnt(RunFolder(init.parent))
             predictions = [_mask_files(self.run.prediction(case.name), case, self.run) for case in self.tests]
             for each in predictions:
                 each.check()
@@ -64,12 +66,21 @@ class StudyJob(Checkpointable):
         torch.cuda.empty_cache()  # for the next run's process
 
 
+def _refuse_unlearnt(baseline: RunFolder) -> None:
+    if (dice := baseline.best_dice) is not None and dice < LEAST_LEARNT_DICE:
+        raise InputError(
+            f"The baseline has learnt nothing, so it is not fine-tuned: its best validation Dice is {dice:.3f}, under "
+            f"{LEAST_LEARNT_DICE}. See {baseline.path / 'curves.csv'}. Raise its epochs, or delete that folder and "
+            "change its settings."
+        )
+
+
 def write_references(cases: list[CachedCase], folder: Path, run: PlannedRun) -> None:
     """Each test label as training read it: on its CTA's grid, and named as its predictions are."""
     for each in cases:
         path = folder / f"{each.case.name}.nii.gz"
         if not path.exists() or path.stat().st_mtime_ns < each.path("voxels").stat().st_mtime_ns:
-            _write(Mask(each.stored, VoxelSet(np.array(each.array("voxels")))), _mask_files(path, each.case, run))
+            _write(each.label, _mask_files(path, each.case, run))
 
 
 def _mask_files(path: Path, case: LabelledScan, run: PlannedRun) -> FileSet:
