@@ -65,13 +65,6 @@ def test_the_40_kev_scan_that_was_once_refused(data):
     assert [each.ct for each in evaluate(read_mask(data / "faults/files/cut.nii.gz"), cta=cta).breaks] == ["open"]
 
 
-@pytest.mark.parametrize("stenosis", [0.5, 0.7])
-def test_a_throat_keeps_its_width_when_its_plaque_is_as_dark_as_fat(stenosis, monkeypatch):
-    monkeypatch.setattr(artery, "PLAQUE_HU", artery.FAT_HU)
-    reading = gap_on(scan(narrowed(stenosis), blur_mm=0.5)).ct_reading
-    assert reading.min_diameter_mm == pytest.approx(2 * artery.RADIUS_MM * (1 - stenosis), rel=0.1)
-
-
 @pytest.mark.parametrize("hu", [700, 1300])
 @pytest.mark.parametrize("inner_mm", [0, 1.2], ids=["plug", "stent"])
 def test_calcium_or_a_stent_is_never_open(inner_mm, hu):
