@@ -51,7 +51,7 @@ class Logic:
 
     def load_phantom(self) -> None:
         def apply(snapshots: dict[str, Snapshot]) -> str:
-            self._add(snapshots)["cta"].node.SetAttribute(PHANTOM_ATTRIBUTE, "true")
+            self.add(snapshots)["cta"].node.SetAttribute(PHANTOM_ATTRIBUTE, "true")
             return "The phantom is loaded. Evaluate its cut tree, or segment its CTA first."
 
         self.work.start("Loading the phantom", tasks.phantom, apply)
@@ -60,7 +60,7 @@ class Logic:
         self.require(install.SCORING)
 
         def apply(snapshots: dict[str, Snapshot]) -> str:
-            self._add(snapshots)
+            self.add(snapshots)
             return " ".join(note for snapshot in snapshots.values() for note in snapshot.notes)
 
         self.work.start("Reading", partial(tasks.read_files, readers), apply)
@@ -195,7 +195,7 @@ class Logic:
         return packed
 
     @views.drawing_once()
-    def _add(self, snapshots: dict[str, Snapshot]) -> dict[str, Source]:
+    def add(self, snapshots: dict[str, Snapshot]) -> dict[str, Source]:
         added = {
             role: volumes.add_volume(snapshot) if role == "cta" else volumes.add_mask(snapshot, role)
             for role, snapshot in snapshots.items()

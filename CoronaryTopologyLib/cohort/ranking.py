@@ -29,6 +29,7 @@ CLEAR_DIFFERENCE = 0.1
 UNCHECKED = {"positive": 0.3, "negative": 0.05}
 """With no CTA: a mask invents a tight lesion more often than a healthy-looking one hides it."""
 NEAR_THE_THRESHOLD, UNLIKE_THE_CT = 0.3, 0.2
+NOTABLE = 0.02
 
 
 def priority(result: Result, flow: Flow) -> dict[str, Cell]:
@@ -46,7 +47,10 @@ def priority(result: Result, flow: Flow) -> dict[str, Cell]:
     if own.min_ffr is None:
         signs = [(PLAIN_FAULT, "no vessel has an FFR"), *signs]
     weight, reason = max(signs, key=lambda sign: sign[0], default=(0.0, ""))
-    return {"review_priority": round(_any(signs), 4), "review_reason": reason if weight else "nothing stands out"}
+    return {
+        "review_priority": round(_any(signs), 4),
+        "review_reason": reason if weight >= NOTABLE else "nothing stands out",
+    }
 
 
 def ranked(outcomes: Sequence[Outcome]) -> list[Outcome]:

@@ -21,6 +21,7 @@ FILES = (
     "settling",
     "tracing",
     "segmenting",
+    "reviewing",
     "memory",
 )
 """In workflows/. Each of their functions whose name starts with `check_` is a workflow."""

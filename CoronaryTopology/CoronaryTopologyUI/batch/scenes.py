@@ -8,14 +8,11 @@ import slicer
 
 from CoronaryTopologyLib import InputError
 from CoronaryTopologyLib.cohort.outcome import Outcome
-from CoronaryTopologyLib.cohort.pairing import Pair
 from CoronaryTopologyLib.cohort.scoring import Scoring
 from CoronaryTopologyLib.cohort.store import result_folder
 from CoronaryTopologyLib.outputs import FileSet, Signature, withdraw, writing
-from CoronaryTopologyLib.volumes.reading import read_cta, read_mask, read_myocardium
 
 from ..child import cohort_tasks
-from ..child.tasks import Reader
 from ..logic import Logic
 from ..scene import views
 from ..scene.case import SceneCase
@@ -27,12 +24,13 @@ def with_scene(outcome: Outcome, cta: Path | None, scoring: Scoring, out: Path, 
     files = _scene_files(outcome, out)
     if outcome.status != "ok" or _is_current(files.main):
         return outcome
+    cta = cta or outcome.pair.cta
     slicer.mrmlScene.Clear()
     views.add_missing_views()
     for name in OFFERED:
         SceneCase.now().set_setting(name, getattr(scoring.settings, name))
     try:
-        logic.open_files(_readers(outcome.pair, cta, scoring))
+        logic.open_files(cohort_tasks.readers_of(replace(outcome.pair, cta=cta), scoring))
         logic.work.wait()
         store = logic.storing(SceneCase.now(), read_on_cta=False)
         store(
@@ -60,17 +58,3 @@ def _scene_files(outcome: Outcome, out: Path) -> FileSet:
 def _is_current(scene: Path) -> bool:
     result = scene.with_name("result.json")
     return scene.is_file() and result.is_file() and scene.stat().st_mtime > result.stat().st_mtime
-
-
-def _readers(pair: Pair, cta: Path | None, scoring: Scoring) -> dict[str, Reader]:
-    files = {
-        "prediction": (pair.prediction, scoring.labels, scoring.segment),
-        "reference": (pair.reference, scoring.reference_labels, scoring.reference_segment),
-        "myocardium": (pair.myocardium, scoring.myocardium_labels, scoring.myocardium_segment),
-    }
-    readers: dict[str, Reader] = {"cta": partial(read_cta, cta)} if cta else {}
-    for role, (path, labels, segment) in files.items():
-        if path:
-            read = read_myocardium if role == "myocardium" else read_mask
-            readers[role] = partial(read, path, labels=labels, segment=segment)
-    return readers

@@ -1,7 +1,7 @@
 """What the batch script has the workers do."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,9 +9,11 @@ from CoronaryTopologyLib.cohort.cases_table import cohort_files
 from CoronaryTopologyLib.cohort.outcome import Outcome
 from CoronaryTopologyLib.cohort.pairing import Pair
 from CoronaryTopologyLib.cohort.parcel import Parcel
+from CoronaryTopologyLib.cohort.scoring import Scoring
 from CoronaryTopologyLib.progress import Progress
+from CoronaryTopologyLib.volumes.reading import read_cta, read_label_map, read_mask, read_myocardium
 
-from .tasks import Evaluated, packed_territories
+from .tasks import Evaluated, Reader, packed_territories
 
 if TYPE_CHECKING:
     from CoronaryTopologyLib.segmenting import MaskMaker
@@ -36,9 +38,22 @@ def segmenter(model: Path, out: Path, pairs: Sequence[Pair]) -> Callable[[Pair],
     return update
 
 
+def readers_of(pair: Pair, scoring: Scoring) -> dict[str, Reader]:
+    files = {
+        "prediction": (pair.prediction, scoring.labels, scoring.segment),
+        "reference": (pair.reference, scoring.reference_labels, scoring.reference_segment),
+        "myocardium": (pair.myocardium, scoring.myocardium_labels, scoring.myocardium_segment),
+    }
+    readers: dict[str, Reader] = {"cta": partial(read_cta, pair.cta, series=pair.series)} if pair.cta else {}
+    for role, (path, labels, segment) in files.items():
+        if path:
+            read = read_myocardium if role == "myocardium" else read_mask
+            readers[role] = partial(read, path, labels=labels, segment=segment)
+    return readers
+
+
 def kept_result(folder: Path, *, progress: Progress) -> Evaluated:
     from CoronaryTopologyLib.evaluation.result_json import from_json
-    from CoronaryTopologyLib.volumes.reading import read_label_map
 
     text = (folder / "result.json").read_text(encoding="utf-8")
     found = read_label_map(folder / "territories.nii.gz") if from_json(text, str(folder)).flow.regions else None

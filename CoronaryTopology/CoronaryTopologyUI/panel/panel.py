@@ -26,6 +26,7 @@ from .navigating import Navigating
 from .progress import ProgressSection
 from .results import CHOOSE, READ, ResultPages
 from .segmenting import SegmentSection
+from .worklist import WorklistSection
 
 WIDTH_IN_LETTERS, LEAST_HEIGHT = 62, 250
 
@@ -44,7 +45,9 @@ class Panel:
         self.phantom = self.inputs.phantom
         self.segmenting = SegmentSection(self.logic, self.act)
         self.advanced = AdvancedSection(self.act)
-        choosing = (self.inputs, self.segmenting, self.advanced)
+        self.worklist = WorklistSection(self.logic, self.act)
+        self.worklist.reviewing.on_shown = self._turn_to_reading
+        choosing = (self.worklist, self.inputs, self.segmenting, self.advanced)
         first_page = controls.column(*(each.widget for each in choosing), self.progress.log_box, margin=0)
         self.evaluating = EvaluateRow(self.logic, self.act, self._evaluate, self._live, self.tracing)
         self.results = ResultPages(self.logic, self.act, self.straightening, first_page)
@@ -52,7 +55,9 @@ class Panel:
         self.banner = Banner(self.logic.work, self._live, self.act)
         self._sections = (*choosing, self.evaluating, self.results)
         tabs = self.results.tabs
-        self._body = controls.stack(self.evaluating.widget, tabs, self.progress.widget, stretching=tabs)
+        self._body = controls.stack(
+            self.worklist.bar, self.evaluating.widget, tabs, self.progress.widget, stretching=tabs
+        )
         self.widget = controls.scrolling(controls.stack(self.refusal, self._body, stretching=self._body))
         self.widget.minimumWidth = WIDTH_IN_LETTERS * qt.QFontMetrics(self.widget.font).averageCharWidth()
         self.widget.minimumHeight = LEAST_HEIGHT
@@ -86,6 +91,7 @@ class Panel:
 
     def close(self) -> None:
         self.logic.work.cancel()
+        self.worklist.reviewing.close()
         self._watch.close()
         slicer.mrmlScene.RemoveObserver(self._closing)
         self.straightening.close()
@@ -145,10 +151,13 @@ class Panel:
     def _evaluate(self) -> None:
         def turn_to_the_result() -> None:
             if self.results.tabs.currentIndex == CHOOSE:
-                self.refresh()
-                self.results.show(READ)
+                self._turn_to_reading()
 
         self.logic.evaluate(turn_to_the_result)
+
+    def _turn_to_reading(self) -> None:
+        self.refresh()
+        self.results.show(READ)
 
     def _state_of_work(self) -> object:
         work = self.logic.work
