@@ -72,7 +72,9 @@ def read_worklist(folder: Path) -> Worklist:
             raise InputError(
                 f"No case in {folder} could be scored, so there is none to review. Its cases.csv says why."
             )
-        scoring = {key: tuple(each) if isinstance(each, list) else each for key, each in stored["scoring"].items()}
+        scoring: dict[str, Any] = {
+            key: tuple(each) if isinstance(each, list) else each for key, each in stored["scoring"].items()
+        }
         scoring["settings"] = Settings(**scoring["settings"])
         return Worklist(folder.absolute(), Scoring(**scoring), tuple(map(_entry, stored["cases"])))
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:

@@ -10,10 +10,12 @@ import pytest
 
 from CoronaryTopologyLib import InputError, read_result
 from CoronaryTopologyLib.cohort.reviews import Standing, read_reviews, save_review
+from CoronaryTopologyLib.cohort.worklist import read_worklist
 from CoronaryTopologyLib.outputs import checksum
 from CoronaryTopologyLib.volumes.writing import write_mask
 from Testing.cohorts import csv_rows, cut_rca, invoke_cohort, phantom
 from Testing.outputs.kills import kills_in, visible
+from Testing.shared_data import ROOT
 
 
 @pytest.fixture
@@ -127,6 +129,16 @@ def test_a_review_that_cannot_be_read_is_refused(cohort, change, cause):
     path.write_text(json.dumps(json.loads(path.read_text()) | change))
     with pytest.raises(InputError, match=cause):
         read_reviews(path.parent)
+
+
+def test_the_first_formats_open_whole(tmp_path):
+    shutil.copy(ROOT / "Testing/stored/worklist-format-1.json", tmp_path / "worklist.json")
+    (tmp_path / "reviews/heart-02").mkdir(parents=True)
+    shutil.copy(ROOT / "Testing/stored/review-format-1.json", tmp_path / "reviews/heart-02")
+    worklist = read_worklist(tmp_path)
+    first = worklist.entries[0]
+    assert (len(worklist.entries), first.pair.case, set(first.inputs)) == (10, "heart-02", {"prediction", "cta"})
+    assert (worklist.standing(first).verdict, worklist.standing(first).current[0].reader) == ("accepted", "X")
 
 
 def test_a_lost_correction_or_a_damaged_review_fails_its_case(cohort):

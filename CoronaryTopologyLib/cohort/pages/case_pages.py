@@ -17,7 +17,8 @@ from .scores import format_interval, format_measure
 from .templating import write_page
 
 FOLDER = "cases"
-COLOURS = {**ARTERY_COLOURS, None: PREDICTION_COLOUR, "reference": UNREAD_COLOUR}
+COLOURS: dict[str | None, str] = dict(ARTERY_COLOURS.items())
+COLOURS |= {None: PREDICTION_COLOUR, "reference": UNREAD_COLOUR}
 COLOURS |= {"break": KINDS["breaks"].colour, "narrowing": "#1c2430"}
 HELPERS = {
     **{"drawing": drawing, "colours": COLOURS, "measures": MEASURES, "format_measure": format_measure},
