@@ -128,7 +128,7 @@ def _lesion(
     if kind < kinds[1]:
         stenosis = rng.choice([0, rng.uniform(0, 0.45)], p=[0.45, 0.55])
     else:
-        thinnest_mm = 0.32 if kind < 0.95 else 0.12
+        thinnest_mm = 0.26 if kind < 0.95 else 0.12
         stenosis = 1 - (thinnest_mm + max(0.6 * radius_mm - thinnest_mm, 0) * rng.random() ** 1.5) / radius_mm
     length_mm = 3 * 6 ** rng.random()
     flatness = rng.choice([1, rng.uniform(1, 3), 30], p=[0.65, 0.28, 0.07])

@@ -10,6 +10,8 @@ from torch.nn import functional
 from CoronaryTopologyLib.lumen.network import INPUTS, LAYERS, OUTPUTS, Layer
 
 SEEN_MM = 0.3  # a lumen of a smaller radius may read as closed or not
+TOO_WIDE = 2.0
+"""What a throat costs besides if it is read too wide. Most sections are healthy, so an unsure one would be."""
 CLOSED_WEIGHT = 1.5  # of telling an occlusion from a thread of lumen
 
 
@@ -53,12 +55,13 @@ def losses(outputs: torch.Tensor, answers: torch.Tensor) -> dict[str, torch.Tens
     true_mm, healthy_mm, asked = answers[..., 2:].unbind(-1)
     stenosis, misses_mm = 1 - true_mm / healthy_mm, (radii_mm - true_mm).abs()
     weights = (0.3 + asked) * (1 + 2 * stenosis.clip(0, 0.6))
+    too_wide = (radii_mm > true_mm) * (true_mm > 0) * ((stenosis - 0.35) / 0.25).clip(0, 1)
     outside = 99 * (1 - asked)  # keeps a gap's stumps out of a least or a greatest
     thinnest_mm = (true_mm + outside).amin(1)
     worst = ((1 - radii_mm / log_healthy.exp() - outside).amax(1) - (stenosis - outside).amax(1)).abs()
     return {
         "centre": (weights * (outputs[..., :2] - answers[..., :2]).norm(dim=-1)).mean(),
-        "radius": 2 * (weights * misses_mm / healthy_mm.sqrt()).mean(),
+        "radius": 2 * (weights * (1 + TOO_WIDE * too_wide) * misses_mm / healthy_mm.sqrt()).mean(),
         "healthy": (weights * (log_healthy - healthy_mm.log()).abs()).mean(),
         "error": 0.05 * (weights * (misses_mm.detach() / log_errors.exp() + log_errors)).mean(),
         "closed": CLOSED_WEIGHT * (weights * _surprise(closed_odds, true_mm)).mean(),
