@@ -9,7 +9,7 @@ from .course import STEP_MM, Course
 from .measuring import Measurement
 from .sampling import sample
 
-SWERVE = 120.0  # degrees of turning, more than the expected course
+SWERVE = 100.0  # degrees of turning, more than the expected course
 AT_THE_WALL = 0.9  # healthy radii
 STUMP_SECTIONS = 8
 FAN = np.exp(1j * np.radians([-40, -20, 0, 20, 40]))  # a vein winds round its artery
