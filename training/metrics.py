@@ -30,7 +30,7 @@ class TopologyMetric(CumulativeIterationMetric):
         metric: str = "bcs",
         *,
         spacing_mm: float | Sequence[float] | None = None,
-        axes: str = "LAS",
+        axes: str | None = None,
         settings: Settings = Settings(),  # noqa: B008 (frozen)
         include_background: bool = False,
         reduction: str = "mean",

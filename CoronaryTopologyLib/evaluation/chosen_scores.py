@@ -11,9 +11,10 @@ from ..errors import InputError
 from ..findings.breaks import find_breaks
 from ..findings.coverage import Coverage, perfused_fraction
 from ..metrics.scores import FORMULAS, OF_BORDERS_AND_PIECES, OF_COUNTS, MaskPair
-from ..naming.anatomy import Anatomy, anatomy_following
+from ..naming.anatomy import Anatomy, anatomy_alone, anatomy_following
 from ..settings import Settings
 from ..topology.shape import Shape
+from ..tree.any_pose import in_likeliest_pose
 from ..volumes.mask import Mask
 from ..volumes.plain_arrays import plain_mask
 from .centreline_overlap import centreline_overlap
@@ -31,7 +32,7 @@ def score(
     spacing_mm: float | Sequence[float],
     metrics: str | Iterable[str] = ("bcs", "dice"),
     *,
-    axes: str = "LAS",
+    axes: str | None = None,
     settings: Settings = Settings(),  # noqa: B008 (frozen)
 ) -> dict[str, float]:
     """Score one 3D array or tensor against another of its shape, and compute nothing but `metrics`.
@@ -47,11 +48,13 @@ def score(
     if np.shape(prediction)[-3:] != np.shape(reference)[-3:]:
         shapes = " and ".join(str(tuple(np.shape(each))) for each in (prediction, reference))
         raise InputError(f"The prediction and the reference must have one shape, and have {shapes}.")
-    wanted = plain_mask(reference, spacing_mm, axes, "the reference")
+    wanted = plain_mask(reference, spacing_mm, axes or "LAS", "the reference")
     if wanted is None:
         raise InputError("The reference has NaN voxels. Replace them.")
-    found = plain_mask(prediction, spacing_mm, axes, "the prediction", graded="auc" in keys)
-    return dict.fromkeys(keys, math.nan) if found is None else score_masks(found, wanted, keys, settings)
+    found = plain_mask(prediction, spacing_mm, axes or "LAS", "the prediction", graded="auc" in keys)
+    if found is None:
+        return dict.fromkeys(keys, math.nan)
+    return score_masks(found, wanted, keys, settings, is_oriented=axes is not None)
 
 
 def chosen_keys(metrics: str | Iterable[str]) -> list[str]:
@@ -61,16 +64,19 @@ def chosen_keys(metrics: str | Iterable[str]) -> list[str]:
     return keys
 
 
-def score_masks(prediction: Mask, reference: Mask, keys: Sequence[str], settings: Settings) -> dict[str, float]:
+def score_masks(
+    prediction: Mask, reference: Mask, keys: Sequence[str], settings: Settings, *, is_oriented: bool = True
+) -> dict[str, float]:
     """Of two masks on one grid."""
-    case = _Case(prediction, reference, settings)
+    case = _Case(prediction, reference, settings, is_oriented)
     values = {key: case.value(key) if len(reference.voxels) else None for key in keys}
     return {key: math.nan if value is None else value for key, value in values.items()}
 
 
 class _Case:
-    def __init__(self, prediction: Mask, reference: Mask, settings: Settings) -> None:
+    def __init__(self, prediction: Mask, reference: Mask, settings: Settings, is_oriented: bool) -> None:
         self.prediction, self.reference, self.settings = TracedMask(prediction), TracedMask(reference), settings
+        self.is_oriented = is_oriented
 
     def value(self, key: str) -> float | None:
         if key not in OF_COUNTS and self._is_flooded:
@@ -82,7 +88,7 @@ class _Case:
         if key in FORMULAS:
             return FORMULAS[key](self._pair)
         if key in OVERLAPS:
-            return centreline_overlap(self._anatomy.tree, self.reference.anatomy(self.settings).tree)[key]
+            return centreline_overlap(self._anatomy.tree, self._wanted.tree)[key]
         if key == "breaks":
             return len(find_breaks(self._coverage, self._anatomy))
         return perfused_fraction(self._coverage, self._anatomy)
@@ -106,9 +112,14 @@ class _Case:
             return None
 
     @cached_property
+    def _wanted(self) -> Anatomy:
+        search = self.reference.search
+        return anatomy_alone(search if self.is_oriented else in_likeliest_pose(search), self.settings)
+
+    @cached_property
     def _anatomy(self) -> Anatomy:
-        return anatomy_following(self.prediction.search, self.reference.anatomy(self.settings), self.settings)
+        return anatomy_following(self.prediction.search, self._wanted, self.settings)
 
     @cached_property
     def _coverage(self) -> Coverage:
-        return Coverage.of(self._anatomy.tree.vessels.shape, self.reference.anatomy(self.settings))
+        return Coverage.of(self._anatomy.tree.vessels.shape, self._wanted)

@@ -31,10 +31,16 @@ class Starts:
     gaps: Gaps
     given: tuple[int, ...] = ()
     """These come first."""
+    order: tuple[int, ...] = (0, 1, 2)
+    """The axes of RAS, as the evidence takes them. Another order turns the heart."""
 
     @property
     def vessels(self) -> Vessels:
         return self.gaps.vessels
+
+    @cached_property
+    def _points_ras_mm(self) -> np.ndarray:
+        return self.vessels.points_ras_mm[:, self.order]
 
     @cached_property
     def nodes(self) -> np.ndarray:
@@ -102,7 +108,7 @@ class Starts:
     @cached_property
     def _courses(self) -> dict[str, np.ndarray]:
         """(K, K + 1, 3): the unit vector in RAS from a start to the bulk of each stretch of what it feeds."""
-        (samples, fed), points = self._samples, self.vessels.points_ras_mm
+        (samples, fed), points = self._samples, self._points_ras_mm
         offsets = (points[samples] - points[self.nodes, None]) * self.vessels.radius_mm[samples, None] ** 2
         along_mm, shares = self._along_mm[:-1, samples, None], fed.astype(np.float32)
         return {
@@ -113,7 +119,7 @@ class Starts:
     @cached_property
     def _heights_mm(self) -> np.ndarray:
         """(K, K + 1, 2): the root mean square of how far what a start feeds rises above it, and sinks below."""
-        (samples, fed), height_mm = self._samples, self.vessels.points_ras_mm[:, 2]
+        (samples, fed), height_mm = self._samples, self._points_ras_mm[:, 2]
         above_mm = ((height_mm[samples] - height_mm[self.nodes, None])[..., None] * [1, -1]).clip(0, 40)
         return np.sqrt(
             fed.astype(np.float32) @ (above_mm**2).astype(np.float32) / fed.sum(axis=2)[..., None].clip(min=1)
@@ -154,7 +160,7 @@ class Starts:
         }
 
     def _placing(self, mirror: tuple[int, ...]) -> Evidence:
-        points = self.vessels.points_ras_mm[self.nodes] * mirror
+        points = self._points_ras_mm[self.nodes] * mirror
         offsets = points[None] - points[:, None]
         off_usual = huber(2, np.linalg.norm(offsets - LEFT_TO_RIGHT_MM, axis=2) / SCATTER_MM)
         same_sinus = (np.linalg.norm(offsets, axis=2) <= SAME_SINUS_MM) & (off_usual > 3)

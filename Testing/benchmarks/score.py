@@ -31,10 +31,11 @@ def row(case, edit):
     arrays = [each[tuple(map(slice, filled.min(axis=0), filled.max(axis=0) + 1))] for each in arrays]
     bcs = [score(*reordered(arrays, spacing_mm, *way), "bcs")["bcs"] for way in product(permutations(range(3)), FLIPS)]
     ways = [((0, 1, 2), ()), *USUAL_ORDERS.values()]
-    breaks = [score(*reordered(arrays, spacing_mm, *way), "breaks")["breaks"] for way in ways]
+    trees = [score(*reordered(arrays, spacing_mm, *way), ["breaks", "perfused_fraction"]) for way in ways]
+    breaks = ", ".join(f"{each['breaks']} ({each['perfused_fraction']:.2f})" for each in trees)
     return f"{case}, {edit}", f"{ratio:.2f}", f"{bcs[0]:.2f}", f"{min(bcs):.2f} to {max(bcs):.2f}", breaks
 
 
 if __name__ == "__main__":
-    header = "Pair", "Time over evaluate's", "BCS as stored", "In all 48 orders", "Breaks in LAS, RAS, LPS and SPL"
+    header = "Pair", "Time over evaluate's", "BCS as stored", "In all 48 orders", "Breaks and perfused fraction in LAS, RAS, LPS and SPL"
     print(markdown(header, *(row(case, edit) for case in (1, 2) for edit in ("cut-junction", "rough"))))

@@ -14,7 +14,8 @@ from CoronaryTopologyLib import InputError, Settings, evaluate, score
 from CoronaryTopologyLib.evaluation import traced
 from CoronaryTopologyLib.evaluation.chosen_scores import KEYS
 from CoronaryTopologyLib.topology import shape
-from Testing.cases import SPACING_MM, damaged, phantom
+from Testing.cases import SPACING_MM, damaged, phantom, point_on
+from Testing.cuts import erase_ball
 from Testing.shared_data import imagecas_expected, imagecas_path
 
 
@@ -59,6 +60,13 @@ def test_named_axes_undo_any_order(order, flips):
     turned = (np.flip(each.transpose(order), tuple(flips)) for each in arrays())
     keys = ("bcs", "cldice", "hd95_mm")
     assert score(*turned, np.take(SPACING_MM, order), keys, axes=axes) == score(*arrays(), SPACING_MM, keys)
+
+
+@pytest.mark.parametrize(("order", "flips"), [((0, 1, 2), 0), ((2, 1, 0), 1), ((1, 2, 0), (0, 2))])
+def test_both_trees_are_searched_for_breaks_whichever_way_the_heart_lies(order, flips):
+    cut = erase_ball(damaged(), point_on(phantom(), "RCA", 0.6), 3).to_array()
+    turned = (np.flip(each.transpose(order), flips) for each in (cut, arrays()[1]))
+    assert score(*turned, np.take(SPACING_MM, order), "breaks") == {"breaks": 2}
 
 
 def test_only_what_is_asked_for_is_computed(monkeypatch):
