@@ -102,7 +102,7 @@ def first_page_figure(result: Result, numbered: Sequence[Finding]) -> Figure:
     for view, axes in zip(VIEWS, panels, strict=True):
         greys = draw_ffr(axes, view, tree)
         places = view.of([each.position_ras_mm for each in numbered])[:, :2]
-        axes.scatter(*places.T, 90, "none", edgecolors="black", linewidths=0.8)
+        axes.scatter(places[:, 0], places[:, 1], 90, "none", edgecolors="black", linewidths=0.8)
         labeller = Labeller(axes, em_mm, places, view.of(tree.points_ras_mm)[::2, :2])
         for number, place in enumerate(places, start=1):
             labeller.add(str(number), place[None], "bold")

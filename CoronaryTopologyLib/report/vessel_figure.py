@@ -76,8 +76,9 @@ def _draw_profiles(pressure: Axes, width: Axes, along_mm: np.ndarray, course: Co
     ):
         if profile:
             style: dict[str, Any] = {"color": colour, "linewidth": thickness, "zorder": 3 if profile is own else 2}
-            width.plot(along_mm, profile.diameter_mm, label=label if profile is course.ct else None, **style)
-            if profile is not course.ct:
+            is_ct = profile is course.ct
+            width.plot(along_mm, profile.diameter_mm, label=label if is_ct else None, **style)
+            if not is_ct:
                 pressure.plot(along_mm, profile.read_ffr, label=label, **style)
             elif model == "physiological":  # the CT's always is, and shares no axis with a calibrated one
                 pressure.plot(along_mm, profile.read_ffr, **style)

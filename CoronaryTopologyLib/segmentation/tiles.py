@@ -19,7 +19,8 @@ class Tile:
     """Along each axis. Over all tiles, their products add up to 1 at every voxel."""
 
     def of(self, volume: Tensor) -> Tensor:
-        return volume[..., *self.box]
+        x, y, z = self.box
+        return volume[..., x, y, z]
 
     def blend(self, values: Tensor, total: Tensor) -> None:
         self.of(total).addcmul_(values, torch.einsum("x,y,z->xyz", *self.shares))

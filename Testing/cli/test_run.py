@@ -19,6 +19,8 @@ from Testing.segmentation.server import serving
 from Testing.training.cases import AFFINE, fork, save
 from Testing.volumes.dicom_files import ct_slices, saved
 
+SLICES = slice(-55, -5)  # the base of the heart
+
 
 def run(study, out, *options):
     return CliRunner().invoke(app, ["run", str(study), "--out", str(out), *options], catch_exceptions=False)
@@ -33,6 +35,7 @@ def heart():
 def zipped(heart, tmp_path_factory):
     """A scout, a calcium scan and two phases. In systole the heart lies 7 mm away."""
     folder, affine, cta = tmp_path_factory.mktemp("Roe_Jane"), heart.mask.grid.affine, heart.cta.values.astype(np.int16)
+    cta = cta[:, :, SLICES]
     scans = {
         "scout": ct_slices(cta[:, :, :1], affine, 1, ImageType=["ORIGINAL", "PRIMARY", "LOCALIZER"]),
         "first": ct_slices(cta[:, :, ::3].clip(max=50), affine @ np.diag([1, 1, 3, 1]), 2, ScanOptions="TP75PC0750"),
@@ -62,8 +65,7 @@ def test_a_zipped_study_gives_a_report_from_its_diastolic_phase(finished, heart)
     out, said = finished
     assert all(each in said for each in ("Chose series 5 (70%) of 3 scans", "CC BY 4.0", "runs with --fast"))
     own, mended = (read_mask(out / name).voxels for name in ("network-mask.nii.gz", "mask.nii.gz"))
-    truth = read_mask(out / "mask.nii.gz").grid.to_index(heart.mask.grid.to_ras(heart.mask.voxels.indices))
-    assert read_mask(out / "mask.nii.gz").to_array()[tuple(truth.round().astype(int).T)].mean() > 0.7
+    assert read_mask(out / "mask.nii.gz").to_array()[heart.mask.to_array()[:, :, SLICES]].mean() > 0.7
     assert len(own - mended) == 0
     assert json.loads((out / "mask.repair.json").read_text())["added_voxels"] == len(mended - own)
     result, page = read_result(out / "result.json"), (out / "report.html").read_text()
