@@ -1,7 +1,7 @@
 """CAS-Net's speed beside release 0.2.0: python -m Testing.benchmarks.casnet cas_net.pt CHECKOUT_OF_0.2.0
 
 `casnet_fit` makes the weights. Each run is a fresh process on one thread, with the recipe's own windows, on
-120×80×80 mm of a phantom that the network has not seen. Allow six minutes.
+120×80×80 mm of a phantom that the network has not seen. Allow eight minutes.
 """
 
 import os

@@ -1,4 +1,4 @@
-"""A CAS-Net fitted to phantoms in five minutes of one core: python -m Testing.benchmarks.casnet_fit cas_net.pt"""
+"""A CAS-Net fitted to phantoms in six minutes of one core: python -m Testing.benchmarks.casnet_fit cas_net.pt"""
 
 import sys
 
