@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 from CoronaryTopologyLib import InputError, evaluate, read_mask, trace
 from CoronaryTopologyLib.cli.main import app
 from CoronaryTopologyLib.volumes.writing import write_image, write_mask
+from Testing.lumen import mesenteric
 from Testing.lumen.artery import (
     BLOOD_HU,
     FROM_AXIS_MM,
@@ -23,6 +24,7 @@ from Testing.lumen.artery import (
     rod,
     scan,
 )
+from Testing.validation.drawing_checks import longest_arteries, traced_along
 
 ENDS = axis([25, -25]) + np.array([[1.2, 1, 0], [0, -1.6, 0.5]])  # as a hand places them
 WHOLE = mask_of(gaps=())
@@ -44,6 +46,13 @@ def test_two_points_draw_the_artery_at_any_level_of_blood(blood_hu):
     assert dice(done.mask, mask_of(gaps=((25, 30), (-30, -25)))) > 0.9
     assert not done.guesses
     assert not done.mask.provenance
+
+
+@pytest.mark.usefixtures("data")
+def test_two_points_trace_the_longest_artery_of_a_real_scan():
+    (artery,) = longest_arteries(1)
+    outcomes = traced_along(mesenteric.scan()[0], *artery, np.random.default_rng(0), "")
+    assert [holds for _, holds, _ in outcomes] == [True, True]
 
 
 def test_a_stenosis_is_drawn_as_it_is():

@@ -15,7 +15,7 @@ from CoronaryTopologyLib.settings import Settings
 from Testing.lumen import mesenteric, wrong_masks
 from Testing.lumen.renderer import Scene
 from Testing.validation.floors import REFINED_DICE
-from Testing.validation.hearts import MAIN_ARTERIES, Outcome, intact
+from Testing.validation.hearts import MAIN_ARTERIES, Outcome, intact, not_negative
 
 PHANTOMS = 30
 OWN_MM = 25.0  # of an artery, that no longer one shares
@@ -82,8 +82,10 @@ def _stopped_at_occlusion(heart, right, artery, case):
     tree = right.anatomy(Settings()).tree
     lost = right.vessels.shape.mask.voxels[~tree.perfused[right.vessels.node_of_voxel]]
     result = evaluate(replace(heart.mask, voxels=heart.mask.voxels - lost), cta=heart.cta)
-    found = any(each.kind == "runs on" and each.territory == artery for each in result.mismatches)
+    ends = [each.position_ras_mm for each in result.mismatches if each.kind == "runs on"]
+    found = any(math.dist(each, heart.stenoses_ras_mm[0]) < 15 for each in ends)  # a short stump may lack its name
     yield "the vessel is found again beyond an occlusion", found, case
+    yield not_negative("a mask that stops at an occlusion: not negative", result, artery, case)
 
 
 def _ostium_of_a_stump(heart, random, case):

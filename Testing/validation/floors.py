@@ -62,6 +62,7 @@ FLOORS = {
     "a healthy artery is traced with no guess": both(0.75),
     "a traced occlusion is marked as a guess": both(1),
     "the vessel is found again beyond an occlusion": both(0.75),
+    "a mask that stops at an occlusion: not negative": both(0.85),
     "refining keeps a right mask's decision": both(0.95),
     "refining makes no new break": both(1),
     "a stump's ostium is at the aorta": both(0.95),
