@@ -57,7 +57,7 @@ class Mending:
             self._logic.with_editable_prediction(partial(carry_out, proposed, self._logic))
 
 
-def carry_out(proposed: Proposed, logic: Logic, status: str | None = None) -> None:
+def carry_out(proposed: Proposed, logic: Logic, then: Callable[[], str | None] = lambda: None) -> None:
     """The prediction must be a segmentation."""
     case = SceneCase.now()
     prediction, frame = case.inputs["prediction"], case.frame
@@ -67,7 +67,7 @@ def carry_out(proposed: Proposed, logic: Logic, status: str | None = None) -> No
         for segment, points_mm in voxels.items():
             painting.paint(prediction.node, segment, points_mm, inside=inside)
     history.record_edit(case, proposed.title, added, removed, proposed.guessed_ras_mm)
-    logic.evaluate(lambda: status)
+    logic.evaluate(then)
 
 
 def by_segment(voxels: Voxels, prediction: Source, frame: Source) -> history.Voxels:

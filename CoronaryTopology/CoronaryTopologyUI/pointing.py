@@ -103,7 +103,7 @@ def _label_under(node: Any, offsets: Callable[[Any], np.ndarray]) -> tuple[Posit
     if not (node and node.GetDisplayVisibility()):
         return None
     points = slicer.util.arrayFromMarkupsControlPoints(node)
-    for number, (left, up, _) in enumerate(offsets(points)):
+    for number, (left, up, _) in sorted(enumerate(offsets(points)), key=lambda each: abs(each[1][1] + LETTER_PIXELS)):
         label = node.GetNthControlPointLabel(number)
         if -NEAR_PIXELS <= -left <= LETTER_PIXELS * len(label) and -NEAR_PIXELS <= -up <= 2 * LETTER_PIXELS:
             return tuple(points[number].tolist()), label.strip()

@@ -24,7 +24,7 @@ class Straightening:
     def __init__(self) -> None:
         self.vessel: StraightVessel | None = None
         self.on_moved: Callable[[float], None] = lambda along_mm: None
-        self._drawn: object = None
+        self._drawn: tuple[object, list] | None = None
         self._opening = False
         self._cursor_mm: float | None = None
         self._observed: tuple[Any, int] | None = None
@@ -75,12 +75,13 @@ class Straightening:
         choice = case.choices.value(CHOICE)
         if choice and case.stored and case.stored.result.centrelines:
             cta = case.cta and case.cta.node.GetID()
-            wanted = hash(case.stored.json), choice, cta, preview.version()
+            basis = hash(case.stored.json), cta, preview.version()
             is_whole = len(nodes.find_all(straightened.CT, straightened.MASK)) == 2
             # Inputs that cannot be evaluated cannot be drawn either.
-            if (wanted != self._drawn or not is_whole) and "inputs" not in case.changes:
-                self._drawn = wanted
-                self._draw(case, choice)
+            if ((basis, choice) != self._drawn or not is_whole) and "inputs" not in case.changes:
+                same_basis = is_whole and self._drawn is not None and self._drawn[0] == basis
+                self._drawn = basis, choice
+                self._draw(case, choice, self.vessel if same_basis else None)
         else:
             self.close()
         if self.vessel and nodes.find(straightened.MASK):
@@ -113,11 +114,12 @@ class Straightening:
             self._mark()
 
     @views.drawing_once()
-    def _draw(self, case: SceneCase, choice: list) -> None:
+    def _draw(self, case: SceneCase, choice: list, shown: StraightVessel | None) -> None:
+        """If the choice leads to the vessel that is `shown` already, nothing changes."""
         assert case.result is not None
         assert case.frame is not None
         self.vessel = StraightVessel.through(case.result, *choice)
-        if not self.vessel:
+        if not self.vessel or (shown and np.array_equal(shown.course.points_ras_mm, self.vessel.course.points_ras_mm)):
             return
         straightened.draw(self.vessel, case.cta, case.inputs["prediction"], case.frame)
         straightened.spin(self.vessel, case.choices.value(SPIN, 0))

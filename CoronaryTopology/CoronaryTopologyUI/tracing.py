@@ -33,8 +33,9 @@ class Tracing:
     def __init__(self, logic: Logic, in_patient: Callable[[np.ndarray], Position | None]) -> None:
         self._logic, self._in_patient = logic, in_patient
         self.on_click: Callable[[], None] = lambda: None
-        self._waiting: list[list[Position]] = []
+        self._waiting: list[tasks.Ends] = []
         self._taken = 0
+        self._traced_from: Position | None = None
 
     @property
     def prompt(self) -> str:
@@ -78,32 +79,38 @@ class Tracing:
                 waiting, self._waiting = self._waiting, []
                 self._logic.evaluate(partial(self._put_back, waiting))
 
-    def _put_back(self, waiting: list[list[Position]]) -> None:
+    def _put_back(self, waiting: list[tasks.Ends]) -> None:
         self._waiting[:0] = waiting
 
     def _take_clicks(self) -> None:
         clicks = two_points.placed(node, self._in_patient) if (node := nodes.find(KEY)) else []
-        self._waiting += [
-            clicks[:2] if last == 1 else [clicks[last]] for last in range(max(self._taken, 1), len(clicks))
-        ]
+        self._waiting += [(clicks[0], tip) for tip in clicks[max(self._taken, 1) :]]
         self._taken = len(clicks)
 
-    def _trace(self, points: list[Position], then: Callable[[Source, tasks.Proposed], None]) -> None:
+    def _trace(self, ends: tasks.Ends, then: Callable[[Source, tasks.Proposed], None]) -> None:
         case = SceneCase.now()
         cta, frame, prediction = case.cta, case.frame or case.cta, case.inputs.get("prediction")
         assert cta is not None
         assert frame is not None
 
+        # Once its artery is there, a branch runs from its tip to wherever it meets the mask.
+        points = list(ends[1:] if prediction and ends[0] == self._traced_from else ends)
+
         def apply(proposed: tasks.Proposed) -> None:
             check_still_there([cta, frame, *filter(None, [prediction])])
+            self._traced_from = ends[0]
             then(frame, proposed)
 
         self._logic.send_cta(cta, frame)
         self._logic.work.start("Tracing", partial(tasks.trace, points, prediction and prediction.packed(frame)), apply)
 
     def _add(self, frame: Source, proposed: tasks.Proposed) -> None:
-        said = " ".join(proposed.sentences)
-        self._logic.with_editable_prediction(partial(mending.carry_out, proposed, self._logic, said))
+        def show() -> str:
+            if stored := SceneCase.now().stored:
+                self._logic.display.show_whole_tree(stored, in_slices=False)
+            return " ".join(proposed.sentences)
+
+        self._logic.with_editable_prediction(partial(mending.carry_out, proposed, self._logic, show))
 
     def _begin_a_mask(self, frame: Source, proposed: tasks.Proposed) -> None:
         mask = volumes.add_mask(proposed.added.shown, "prediction")

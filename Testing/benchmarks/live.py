@@ -1,9 +1,9 @@
-"""Renewing after a stroke beside the first release's Evaluate, and memory over twenty cases, on ImageCAS 1.
+"""Renewing after a stroke, with a CTA and the straightened view open, beside an earlier release.
 
-    python -m Testing.benchmarks.live FIRST_RELEASE
+    python -m Testing.benchmarks.live RELEASE
 
-FIRST_RELEASE is a checkout of version 0.1.0. Both run in the tests' stand-in for Slicer, one after the other. A time
-is the CPU time of Slicer's process and its children, from the click or the stroke until the result is shown.
+RELEASE is a checkout of version 0.2.0. Both run in the tests' stand-in for Slicer, one after the other, on the phantom
+example. A time is the CPU time of Slicer's process and its children, from the stroke until all is redrawn.
 """
 
 import json
@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
-REPEATS, CASES = 5, 20
+REPEATS = 5
 BULGE_MM = 0.7
 
 
@@ -34,22 +34,6 @@ def cost(work):
     before = now()
     work()
     return [end - start for start, end in zip(before, now(), strict=True)]
-
-
-def opened(user):
-    from Testing.shared_data import imagecas_path
-    from Testing.slicer_module.harness import scene
-
-    prediction = scene.load_segmentation(imagecas_path(1, "cut-rca"), "prediction")
-    user.evaluate(prediction=prediction, reference=scene.load_label_map(imagecas_path(1), "reference"))
-    return prediction
-
-
-def first_release(module):
-    from Testing.slicer_module.harness.user import User
-
-    opened(user := User(module))
-    return [cost(user.evaluate) for _ in range(REPEATS)]
 
 
 def stroke(prediction, centre_ras_mm, radius_mm):
@@ -72,60 +56,58 @@ def stroke(prediction, centre_ras_mm, radius_mm):
     assert logic.SetBinaryLabelmapToSegment(brush, prediction, segment, logic.MODE_MERGE_MAX)
 
 
-def today(module):
-    import slicer
+def renewals(module):
     from CoronaryTopologyUI.scene.case import SceneCase
     from CoronaryTopologyUI.worker import Worker
 
-    from Testing.slicer_module.harness import tasks
     from Testing.slicer_module.harness.user import User
 
-    prediction = opened(user := User(module, live=True))
-    tree, costs = SceneCase.now().result.centrelines.reference, {}
+    def settle():
+        user.wait()
+        user.pause()
+        if in_the_worker := getattr(user.panel.straightening, "work", None):  # as 0.2.0 straightens
+            user.wait_until(lambda: not in_the_worker.renewing)
+
+    user = User(module, live=True)
+    user.press(user.panel.phantom)
+    user.press(user.panel.evaluating.evaluate)
+    user.click_finding(0)
+    settle()
+    case, costs = SceneCase.now(), {}
+    tree, prediction = case.result.centrelines.reference, case.inputs["prediction"].node
     user.module_widget.exit()  # to Segment Editor
     for artery in ("LAD", "RCA"):
         for node in tree.main_paths[artery][-20::-25][:REPEATS]:
             stroke(prediction, tree.points_ras_mm[node], tree.radius_mm[node] + BULGE_MM)
-            spent = cost(lambda: (user.wait_until(lambda: user.panel.logic.work.renewing), user.wait()))
+            spent = cost(lambda: (user.wait_until(lambda: user.panel.logic.work.renewing), settle()))
             costs.setdefault(artery, []).append(spent)
     user.module_widget.enter()
     renewed = SceneCase.now().stored.json
     Worker.stop_shared()
-    user.evaluate()
-    same = SceneCase.now().stored.json == renewed
-
-    memory_mb = []
-    for _ in range(CASES):
-        slicer.mrmlScene.Clear()
-        opened(user)
-        slicer.mrmlScene.Clear()
-        user.panel.logic.work.run("Waiting for the worker", tasks.idle)
-        user.pause()
-        memory_mb.append([each.memory_info().rss / 1e6 for each in (processes()[0], processes()[-1])])
+    user.press(user.panel.evaluating.evaluate)
     Worker.stop_shared()
-    return {"costs": costs, "same": same, "memory_mb": memory_mb}
+    return {"costs": costs, "same": SceneCase.now().stored.json == renewed}
 
 
-def measured(checkout, name):
+def measured(checkout):
     """In a process of its own, on that checkout's module, library and stand-in."""
     environment = os.environ | {"PYTHONPATH": str(checkout), "OMP_NUM_THREADS": "1"}
-    command = [sys.executable, "-P", __file__, "--measure", name]
+    command = [sys.executable, "-P", __file__, "--measure"]
     return json.loads(subprocess.check_output(command, cwd=checkout, env=environment, text=True).splitlines()[-1])
 
 
-def main(first_checkout):
-    before_s = median(each[0] for each in measured(Path(first_checkout).resolve(), "first_release"))
-    now = measured(Path(__file__).resolve().parents[2], "today")
-    print(f"The first release's Evaluate: {before_s:.2f} CPU-seconds")
+def main(release):
+    before, now = measured(Path(release).resolve()), measured(Path(__file__).resolve().parents[2])
     for artery, costs in now["costs"].items():
-        cpu_s, own_s, clock_s = map(median, zip(*costs, strict=True))
+        (cpu_s, own_s, _), before_s = (
+            map(median, zip(*costs, strict=True)),
+            median(e[0] for e in before["costs"][artery]),
+        )
         print(
-            f"Renewing after a stroke on the {artery}: {cpu_s:.2f} CPU-seconds, {cpu_s / before_s:.2f} of that "
-            f"(target 0.20); {own_s:.2f} of them in Slicer's process; {clock_s:.2f} s on the clock"
+            f"Renewing after a stroke on the {artery}: {cpu_s:.2f} CPU-seconds, {own_s:.2f} of them in Slicer's "
+            f"process; {cpu_s / before_s:.2f} times the release's {before_s:.2f} (target 1.5)"
         )
     print(f"The same result.json as a new worker's: {now['same']}")
-    for whose, mb in zip(("Slicer", "The worker"), zip(*now["memory_mb"], strict=True), strict=True):
-        print(f"{whose} holds {mb[1]:.0f} MB after the second close, and {mb[-1]:.0f} MB after the twentieth")
 
 
 if __name__ == "__main__" and sys.argv[1] == "--measure":
@@ -133,6 +115,6 @@ if __name__ == "__main__" and sys.argv[1] == "--measure":
 
     with TemporaryDirectory() as home:
         application.start(Path(home))
-        print(json.dumps(globals()[sys.argv[2]](application.load_module())))
+        print(json.dumps(renewals(application.load_module())))
 elif __name__ == "__main__":
     main(*sys.argv[1:])

@@ -147,6 +147,7 @@ class User:
         to_pixels = np.linalg.inv(slicer.util.arrayFromVTKMatrix(widget.mrmlSliceNode().GetXYToRAS()))
         start, end = (np.rint(to_pixels @ [*each, 1]).astype(int)[:2].tolist() for each in (start_ras_mm, end_ras_mm))
         self.clicks += 1
+        slicer.util.clickAndDrag(widget, "None", start=start, end=start, steps=1)  # a handle is hovered over first
         slicer.util.clickAndDrag(widget, start=start, end=end, steps=steps)
         widget.sliceView().interactor().LeaveEvent()
 

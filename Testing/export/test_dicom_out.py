@@ -13,7 +13,7 @@ import pydicom
 import pytest
 import SimpleITK as sitk
 
-from CoronaryTopologyLib import InputError, Mask, Settings, evaluate, read_mask
+from CoronaryTopologyLib import Dismissal, InputError, Mask, Settings, Stretch, evaluate, read_mask
 from CoronaryTopologyLib.export.seg import write_seg
 from CoronaryTopologyLib.export.source import read_source
 from CoronaryTopologyLib.export.sr import write_sr
@@ -231,3 +231,14 @@ def test_a_mismatch_with_the_ct_is_in_the_report_and_its_lesion_says_so(heart_se
         [1.1, 3.2, 5],
     )
     assert "The CT does not show this." in tool("dcsrdump", tmp_path / "sr.dcm")
+
+
+def test_what_the_reader_settled_is_marked_in_the_report(heart_series, tmp_path):
+    settled = Settings(
+        dismissals=[Dismissal("break", result().breaks[0].position_ras_mm, "A vein")],
+        lesions=[Stretch(result().flow.prediction.lesions[0].ends_ras_mm[1], 10, 1.2)],
+    )
+    write_sr(evaluate(damaged(), settings=settled), heart_series, tmp_path / "sr.dcm")
+    assert validator_errors(tmp_path / "sr.dcm") == []
+    dump = tool("dcsrdump", tmp_path / "sr.dcm")
+    assert all(words in dump for words in ("The reader dismissed this break", "A vein", "The reader measured this."))

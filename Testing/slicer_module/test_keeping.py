@@ -76,6 +76,8 @@ def test_a_scene_of_format_1_opens_even_on_top_of_another_case(user, heart):
     assert user.panel.advanced.numbers["delta"].value == 2
     assert np.linalg.norm(scene.world_points(scene.named("Coronary breaks")) - heart.site) < 6
     assert scene.named("Coronary lesions") is None
+    user.click_finding(0)
+    assert scene.named("Straightened RCA")
 
 
 def test_a_scene_of_format_2_opens_with_its_own_settings(user, heart):
@@ -88,6 +90,19 @@ def test_a_scene_of_format_2_opens_with_its_own_settings(user, heart):
     assert np.linalg.norm(SceneCase.now().settings.guessed_ras_mm[0] - heart.site) < 6
     scene.load_volume(heart.cta, "CTA")
     assert user.out_of_date
+
+
+def test_a_scene_of_format_3_opens_with_all_that_was_settled(user, heart):
+    """The file holds the `heart` fixture's narrowed tree, measured, stented and pinned. Never save it again."""
+    from CoronaryTopologyUI.scene.case import SceneCase
+
+    assert slicer.mrmlScene.ReadFromMRB(str(ROOT / "Testing" / "stored" / "scene-format-3.mrb"))
+    assert not user.out_of_date
+    assert any("by the reader" in each for each in user.findings)
+    assert np.linalg.norm(scene.world_points(scene.named("Pinned FFR")) - heart.site) < 3
+    assert [each.diameter_mm for each in SceneCase.now().settings.lesions] == [1.2]
+    user.press(user.panel.evaluating.undo)
+    assert SceneCase.now().result.flow.stents == ()
 
 
 def test_a_scene_of_a_newer_format_is_refused_and_left_alone(user, heart):

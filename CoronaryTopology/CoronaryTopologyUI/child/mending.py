@@ -74,7 +74,7 @@ def fit(around: Position | None, prediction: Packed, settings: Settings, *, prog
     assert cta is not None
     refined = refine(traced, cta, settings, around=[around] if around else None)
     added, removed = _difference(traced.mask, refined.mask.voxels, prediction)
-    counts = f"Adds {len(added.values):,} voxels, shown in magenta, and removes {len(removed.values):,}, in orange."
+    counts = f"Adds {len(added.values):,} voxels (magenta) and removes {len(removed.values):,} (orange)."
     said = counts if len(added.values) + len(removed.values) else "The mask already fits all that the CT shows here."
     guessed = [each.position_ras_mm for each in refined.guesses]
     return Proposed("fit", [said, *refined.warnings], added, removed, guessed)

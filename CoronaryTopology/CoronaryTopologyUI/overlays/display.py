@@ -37,7 +37,7 @@ class Display:
                 _unhide_inputs(stored)
             self._drawn = version
             self.redraw(case)
-        for node in (node for key in SWITCHES for node in overlay(key, case)):
+        for node in (*nodes.find_all(*SWITCHES, *map(markers.halo_key, KINDS)), *overlay(territories.KEY, case)):
             node.SetAndObserveTransformNodeID(frame and frame.node.GetTransformNodeID())
 
     def forget(self) -> None:

@@ -1,5 +1,6 @@
 """Findings as points. Markups have no colour per point, so each kind is a node."""
 
+import math
 from functools import partial
 from typing import Any
 
@@ -18,6 +19,7 @@ from . import shapes
 HALO_RADIUS_MM, LESSER_HALO_MM = 5.5, 1.5
 MOST_LABELS = 6
 """The worst findings get a label and a whole halo. Hundreds would hide the tree."""
+LABELS_APART_MM = 20.0
 CHOSEN = "chosen finding"
 INDENT = " " * 7  # a label starts at its point, and would cover the spot that it names
 Points = list[tuple[Position, str]]
@@ -29,8 +31,7 @@ def halo_key(key: str) -> str:
 
 def draw(result: Result) -> None:
     found = marked(result)
-    haloed = (each for key, findings in found.items() for each in findings if not KINDS[key].dot_mm)
-    worst = sorted(haloed, key=lambda each: each.rank)[:MOST_LABELS]
+    worst = _worst([each for key, findings in found.items() for each in findings if not KINDS[key].dot_mm])
     for key, findings in found.items():
         if findings:
             _draw_kind(key, [(each.position_ras_mm, each.label * (each in worst)) for each in findings])
@@ -69,6 +70,17 @@ def style_points(node: Any, colour: str, size_mm: float, *, labelled: bool) -> N
     display.SetPointLabelsVisibility(labelled)
     display.SetTextScale(2.6)
     display.GetTextProperty().SetShadow(False)
+
+
+def _worst(findings: list[Finding]) -> list[Finding]:
+    """Of many, only those whose labels lie apart."""
+    if len(findings) <= MOST_LABELS:
+        return findings
+    worst: list[Finding] = []
+    for each in sorted(findings, key=lambda each: each.rank):
+        if all(math.dist(each.position_ras_mm, other.position_ras_mm) > LABELS_APART_MM for other in worst):
+            worst.append(each)
+    return worst[:MOST_LABELS]
 
 
 def _draw_kind(key: str, points: Points) -> None:

@@ -42,7 +42,7 @@ class DetailsPage:
         )
 
     def refresh(self, case: SceneCase, result: Result) -> None:
-        controls.say(self.warnings, words.plain("\n\n".join(wording.cautions(result)), result))
+        controls.say(self.warnings, "\n\n".join(words.cautions(result)))
         controls.say(self.names, wording.names_note(result))
         (self.flow_title.text, *columns), *rows = wording.ffr_table(result)
         self.flow.show(columns, {title: cells for title, *cells in rows})

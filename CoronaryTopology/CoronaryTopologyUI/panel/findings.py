@@ -15,7 +15,7 @@ from ..overlays import markers
 from . import controls, words
 from .controls import Act, Choice, Paragraph
 
-DETAIL_LINES, LEAST_ROWS = 4, 3
+DETAIL_LINES, LEAST_ROWS = 5, 3
 FILTER_FROM = 12
 SAME_FINDING_MM = 6.0
 HOW = (
@@ -36,16 +36,16 @@ class FindingsList:
         self.list.horizontalScrollBarPolicy = qt.Qt.ScrollBarAlwaysOff
         self.list.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Ignored)
         self.list.minimumHeight = LEAST_ROWS * qt.QFontMetrics(self.list.font).lineSpacing() + 8
-        # The arrow keys move the current row; a second click on that row does not.
-        for signal in ("currentRowChanged(int)", "itemClicked(QListWidgetItem*)"):
-            self.list.connect(signal, act(lambda _: self._open()))
+        # A second click on a row changes no selection. The current row is no guide, as Qt sets one on any focus.
+        for signal in ("itemSelectionChanged()", "itemClicked(QListWidgetItem*)"):
+            self.list.connect(signal, act(lambda *_: self._open()))
         self.filter = Choice(act(self._keep_only), "The kind of finding to list.")
         self.detail = Paragraph(DETAIL_LINES)
         self.widget = controls.stack(self.filter.box, self.list, self.detail.widget, stretching=self.list)
 
     @property
     def chosen(self) -> Finding | None:
-        return self._findings[self.list.currentRow] if self.list.currentRow in range(len(self._findings)) else None
+        return next((self._findings[self.list.row(item)] for item in self.list.selectedItems()), None)
 
     def refresh(self, result: Result | None, instead: str = "") -> None:
         """Something may be said `instead` of the chosen finding's sentences."""

@@ -56,7 +56,7 @@ class Navigating:
     def refresh(self, case: SceneCase, *, entered: bool) -> None:
         """The bar stays at hand in any module, but there the clicks are that module's."""
         vessel = self._straightening.vessel
-        (self.pointing.listen if entered else self.pointing.close)()
+        (self.pointing.listen if entered and case.stored else self.pointing.close)()
         self.legend.text = straightened.legend(vessel) if vessel else ""
         self.spin.blockSignals(True)
         self.spin.value = case.choices.value(SPIN, 0)

@@ -41,10 +41,10 @@ class Summary:
         self.headline.label.toolTip = words.plain("\n".join(sentences(result)), result)
         self._show_table(result)
         self.junctions.text = _junctions(result)
-        count = len(wording.cautions(result))
+        count = len(words.cautions(result))
         self.see_warnings.button.enabled = bool(count)
         self.see_warnings.button.text = f"{count or 'No'} warning{'s' * (count != 1)}"
-        self.see_warnings.button.icon = controls.swatch("#E69F00") if count else qt.QIcon()
+        self.see_warnings.button.styleSheet = "font-weight: bold; color: rgb(200, 110, 0);" * bool(count)
 
     def _show_table(self, result: Result) -> None:
         flow, decides = result.flow, result.flow.model == "physiological"

@@ -62,7 +62,7 @@ class TreatingRows:
     def proposal(self) -> str:
         if two_points.is_placing():
             return HOW_TO_PLACE
-        return "\n".join(self.mending.proposed.sentences) if self.mending.proposed else ""
+        return " ".join(self.mending.proposed.sentences) if self.mending.proposed else ""
 
     def refresh(self, case: SceneCase) -> None:
         chosen, vessel = self._findings.chosen, self._straightening.vessel

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from CoronaryTopologyLib import Result
 from CoronaryTopologyLib.evaluation.walks import Walks
+from CoronaryTopologyLib.report.headline import cautions as all_cautions
 from CoronaryTopologyLib.report.headline import sentences
 
 IN_PANEL_WORDS = {
@@ -16,6 +17,7 @@ IN_PANEL_WORDS = {
     ", in RAS mm": "",
     " RAS mm": " mm",
 }
+LISTED = ("runs_on", "no_vessel", "unseen", "fusion")
 BASIS = ("The mask was not checked", "The reader")
 COORDINATES = re.compile(r"R,A,S (-?\d+),(-?\d+),(-?\d+)|\((-?\d+), (-?\d+), (-?\d+)\)(?=, because)")
 
@@ -33,6 +35,17 @@ def lead(result: Result) -> str:
     said = sentences(result)
     count = len(said) if result.flow.model == "calibrated" else 1 + said[0].startswith("Check this")
     return plain(" ".join([*said[:count], *(each for each in said[count:] if each.startswith(BASIS))]), result)
+
+
+def cautions(result: Result) -> list[str]:
+    """But for the doubts that the list of findings gives already."""
+    flow, broken = result.flow.prediction, {each.territory for each in result.breaks}
+    listed = [
+        f"In doubt: {doubt}."
+        for doubt, code in zip(flow.doubts, flow.doubt_codes, strict=False)
+        if code in LISTED or (code in ("gap", "truncated") and any(f"the {artery} " in doubt for artery in broken))
+    ]
+    return [plain(each, result) for each in all_cautions(result) if each not in listed]
 
 
 def _place(result: Result, position: list[int]) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import vtk
 from numpy.typing import ArrayLike
-from vtk.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+from vtk.util.numpy_support import numpy_to_vtk
 
 from CoronaryTopologyLib import Result
 from CoronaryTopologyLib.settings import Position
@@ -117,25 +117,24 @@ class StraightVessel:
         return np.array([*values, None], float)[self._nodes]
 
     def _resampled(self, image: Any, to_ras: np.ndarray, half_width_mm: float, outside: float) -> np.ndarray:
-        """A section is flat, so its four corners place all of it."""
-        count, side = len(self.frames.normals), len(self.frames.offsets_mm(half_width_mm))
-        along, y, x = np.meshgrid(np.arange(count), (0, side - 1), (0, side - 1), indexing="ij")
-        step_mm, to_ijk = self.frames.step_mm, np.linalg.inv(to_ras)
-        corners = self.frames.to_ras(along * step_mm, x * step_mm - half_width_mm, y * step_mm - half_width_mm)
-        shifts = corners @ to_ijk[:3, :3].T + to_ijk[:3, 3] - np.stack([x, y, along], axis=-1)
-        grid, warp, reslice = vtk.vtkImageData(), vtk.vtkGridTransform(), vtk.vtkImageReslice()
-        grid.SetDimensions(2, 2, count)
-        grid.SetSpacing(side - 1, side - 1, 1)
-        grid.GetPointData().SetScalars(numpy_to_vtk(shifts.reshape(-1, 3), True))
-        warp.SetDisplacementGridData(grid)
+        """Section by section: each is flat, which VTK resamples several times as fast as it does a warp."""
+        frames, side = self.frames, len(self.frames.offsets_mm(half_width_mm))
+        to_ijk = np.tile(np.eye(4), (len(frames.normals), 1, 1))
+        to_ijk[:, :3] = np.stack([frames.normals, frames.binormals, frames.tangents, frames.centres_ras_mm], axis=2)
+        axes, reslice = vtk.vtkMatrix4x4(), vtk.vtkImageReslice()
         reslice.SetInputData(image)
-        reslice.SetResliceTransform(warp)
-        reslice.SetOutputOrigin(0, 0, 0)
-        reslice.SetOutputSpacing(1, 1, 1)
-        reslice.SetOutputExtent(0, side - 1, 0, side - 1, 0, count - 1)
+        reslice.SetResliceAxes(axes)
+        reslice.SetOutputOrigin(-half_width_mm, -half_width_mm, 0)
+        reslice.SetOutputSpacing([frames.step_mm] * 3)
+        reslice.SetOutputExtent(0, side - 1, 0, side - 1, 0, 0)
         reslice.SetOutputScalarType(vtk.VTK_FLOAT)
         reslice.SetInterpolationModeToLinear()
         reslice.SetBackgroundLevel(outside)
-        reslice.Update()
-        values = vtk_to_numpy(reslice.GetOutput().GetPointData().GetScalars())
-        return np.nan_to_num(values, nan=outside).reshape(count, side, side)
+        reslice.SetEnableSMP(False)
+        reslice.SetNumberOfThreads(1)
+        values = np.empty((len(to_ijk), side * side), np.float32)
+        for section, matrix in zip(values, (np.linalg.inv(to_ras) @ to_ijk).reshape(-1, 16).tolist(), strict=True):
+            axes.DeepCopy(matrix)
+            reslice.Update()
+            section[:] = memoryview(reslice.GetOutput().GetPointData().GetScalars())
+        return np.nan_to_num(values, nan=outside).reshape(-1, side, side)

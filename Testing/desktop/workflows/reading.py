@@ -44,8 +44,8 @@ def check_any_vessel_by_clicks_and_keys(user):
     user.click_in_3d(place)
     assert len(_labels(pins.KEY)) == 1
 
-    user.click_in_3d(views.markers(names.KEY)[_labels(names.KEY).index("D1")], beside_pixels=(14, 6))
-    assert _open_vessel() == "D1"
+    user.click_in_3d(views.markers(names.KEY)[_labels(names.KEY).index("OM2")], beside_pixels=(14, 6))
+    assert _open_vessel() == "OM2"
     user.panel.logic.evaluate()
     table = user.results.summary.table.widget
     user.click(table.viewport(), table.visualItemRect(table.item(2, 0)).center())

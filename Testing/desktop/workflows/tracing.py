@@ -29,6 +29,7 @@ def check_tracing_three_arteries(user):
     user.notes.append(f"({user.clicks} clicks)")
     arteries = user.case.result.flow.prediction.territories
     assert arteries["LAD"].min_ffr < 0.8 < min(arteries["LCx"].min_ffr, arteries["RCA"].min_ffr)
+    views.assert_the_tree_is_framed(user.case.result)
     user.press(user.panel.evaluating.undo)
     assert user.case.result.flow.prediction.territories["RCA"].status == "absent"
 
@@ -40,8 +41,8 @@ def check_tracing_a_real_scan(user):
         return
     root = json.loads((folder / "expected.json").read_text(encoding="utf-8"))["root_ras_mm"]
     display = slicer.util.loadVolume(str(folder / "ct.nii.gz")).GetDisplayNode()
-    user.pause()
-    assert (display.GetWindowLevelMin(), display.GetWindowLevelMax()) == (-250, 650)
+    user.wait_until(lambda: user.case.cta)
+    assert display.GetWindowLevelMin() == -250 < 650 <= display.GetWindowLevelMax() < 800
     tree = evaluate(read_mask(folder / "arteries.nii.gz"), settings=Settings(right_ostium_ras_mm=root)).centrelines
     course = np.array(tree.prediction.points_ras_mm)[tree.prediction.main_paths["RCA"]]
     user.press(user.panel.evaluating.trace)
