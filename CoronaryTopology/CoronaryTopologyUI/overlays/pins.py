@@ -61,6 +61,7 @@ def _reading(line: Centreline, position: Position) -> str:
 def _style(node: Any) -> None:
     style_points(node, "#FFFFFF", 1.8, labelled=True)
     node.SetLocked(True)
+    node.GetDisplayNode().SetVisibility2D(False)  # it would cover the lumen
     text = node.GetDisplayNode().GetTextProperty()
     text.SetBackgroundColor(0, 0, 0)
     text.SetBackgroundOpacity(0.7)

@@ -101,7 +101,7 @@ class Table:
         self._resized.setSingleShot(True)
         self._resized.connect("timeout()", self._fit)
         self.widget.horizontalHeader().connect("sectionResized(int,int,int)", lambda: self._resized.start(0))
-        self.widget.horizontalHeader().stretchLastSection = True
+        self.widget.horizontalHeader().stretchLastSection = not wraps
 
     def show(
         self,

@@ -50,6 +50,8 @@ def check_a_finding_and_the_plot(user):
     assert plot.plotView().chart().GetNumberOfPlots() == 4  # predicted, CT, reference and the threshold
     assert user.layouts.threeDWidget(0).visible
     views.assert_the_legend_hides_no_curve()
+    table = user.results.details.flow.widget
+    assert table.horizontalHeader().length() <= table.viewport().width, "a column is cut off"
 
 
 def check_the_calibrated_model(user):
