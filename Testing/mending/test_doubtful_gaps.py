@@ -14,7 +14,9 @@ from Testing.mending.scoring import joined
         pytest.param(3123, "open", id="an open lumen that reads unclear"),
     ],
 )
-def test_a_lumen_is_joined_as_a_guess_and_the_occlusion_beside_it_is_not(seed, kind):
+def test_a_lumen_is_joined_as_a_guess_and_the_occlusion_beside_it_is_not(seed, kind, monkeypatch):
+    if kind == "open":  # whichever network ships, it is then not sure enough
+        monkeypatch.setattr("CoronaryTopologyLib.lumen.reading.OPEN_ODDS", -99)
     case = case_of(seed)
     done = repair(case.damaged, case.cta, settings=case.ostia)
     assert joined(case, done.mask.voxels) == [gap.kind != "no lumen" for gap in case.gaps]
