@@ -17,8 +17,7 @@ from CoronaryTopologyLib.settings import FLOW, SETTINGS
 
 from . import install
 from .case_loader import CaseLoader
-from .child import worklist_tasks
-from .child.packed import Packed
+from .child import export_tasks, worklist_tasks
 from .logic import Logic
 from .scene import corrections, nodes
 from .scene.case import SceneCase
@@ -26,6 +25,7 @@ from .scene.sources import Source
 
 DATA = ("vtkMRMLVolumeNode", "vtkMRMLSegmentationNode")
 DAMAGED = "damaged review"
+MASK_FILE = "corrected.nii.gz"
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ class Reviewing:
         self.verdicts: list[str] = []
         """Of each entry, as last read."""
         self.index = 0
+        self.last_saved: Review | None = None
         self.hints: list[Path] = []
         """Folders under which moved inputs are looked for."""
         self._awaited: Standing | None = None
@@ -94,38 +95,48 @@ class Reviewing:
 
     def decide(self, verdict: Verdict, note: str, reader: str) -> None:
         """Saves it, and goes on to the next case that nobody has settled."""
-        case, worklist, entry = SceneCase.now(), self.worklist, self.entry
+        case = SceneCase.now()
         opened = self.opened(case)
         assert opened is not None
-        assert worklist is not None
+        assert self.worklist is not None
         if not reader:
             raise InputError("Give your name as Reader, under Choose. It goes with each verdict.")
-        mask: Callable[[Path], None] | Path | None = None
-        settings = None
-        if verdict == "corrected":
-            mask, settings = partial(_write, case.inputs["prediction"].packed(case.frame)), _corrections(case)
-        elif verdict == "accepted" and (earlier := opened.standing.correction):  # what is accepted is what is shown
-            verdict, mask, settings = "corrected", earlier.corrected_mask, earlier.settings
-        save_review(
-            review_folder(worklist.folder, entry.pair),
-            verdict,
-            mask_digest=entry.inputs["prediction"].digest,
+        save = partial(
+            save_review,
+            review_folder(self.worklist.folder, self.entry.pair),
+            mask_digest=self.entry.inputs["prediction"].digest,
             reader=reader,
             note=note,
             follows=opened.standing.current,
-            mask=mask,
-            settings=settings,
         )
-        standing = worklist.standing(entry)
-        self.verdicts[self.index] = standing.verdict
-        said = f"Case {entry.pair} is saved as {verdict}."
-        if standing.verdict == "disputed":
+        content, settings, earlier = _content(case), _corrections(case), opened.standing.correction
+        if verdict == "corrected":
+
+            def apply(made: export_tasks.Exported) -> str:
+                return self._go_on(save(verdict, mask=made.files[MASK_FILE], settings=settings), content)
+
+            task = partial(export_tasks.mask, MASK_FILE, case.inputs["prediction"].packed(case.frame))
+            self._logic.work.start("Saving the correction", task, apply)
+        elif verdict == "accepted" and earlier:  # what is accepted is what is shown
+            saved = save("corrected", mask=earlier.corrected_mask, settings=earlier.settings)
+            self._logic.work.report(self._go_on(saved, content))
+        else:
+            self._logic.work.report(self._go_on(save(verdict), content))
+
+    def _go_on(self, saved: Review, content: object) -> str:
+        """Returns what to tell the reader. `content` is what the verdict was on."""
+        assert self.worklist is not None
+        case, self.last_saved = SceneCase.now(), saved
+        self.verdicts[self.index] = _verdict(self.worklist, self.entry)
+        said = f"Case {self.entry.pair} is saved as {saved.verdict}."
+        if self.verdicts[self.index] == "disputed":
             said += " Another reader judged it otherwise meanwhile. Both are kept, and it stays on the list."
-        self._opened, self._in_scene = None, [*self._in_scene, case.inputs["prediction"]]
+        if self.opened(case) and _content(case) == content:
+            self._opened, self._in_scene = None, [*self._in_scene, case.inputs["prediction"]]
         if (following := self._next_to_review(self.index)) is None:
             said += " That was the last. Run the cohort again to take the reviews into its tables."
         self.go_to(self.index if following is None else following)
-        self._logic.work.report(said)
+        return said
 
     def _next_to_review(self, after: int) -> int | None:
         """Round the list, by what is on disk now: another reader may have been there."""
@@ -215,10 +226,3 @@ def _corrections(case: SceneCase) -> dict[str, Any]:
 def _content(case: SceneCase) -> object:
     assert case.frame is not None
     return case.inputs["prediction"].fingerprint(case.frame), _corrections(case)
-
-
-def _write(mask: Packed, path: Path) -> None:
-    """In Slicer's own process, so that no worker stands between a verdict and the disk."""
-    from CoronaryTopologyLib.volumes.writing import write_mask
-
-    write_mask(mask.unpacked().to_mask(), path)

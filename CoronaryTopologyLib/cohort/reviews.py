@@ -4,7 +4,7 @@ Each review is a file of its own, which nothing rewrites. So readers need no loc
 """
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -85,10 +85,10 @@ def save_review(
     reader: str,
     note: str = "",
     follows: Iterable[Review] = (),
-    mask: Callable[[Path], None] | Path | None = None,
+    mask: bytes | Path | None = None,
     settings: dict[str, Any] | None = None,
 ) -> Review:
-    """For a correction, `mask` writes the mask to the path that it is given, or is an earlier review's."""
+    """For a correction, `mask` is the content of a .nii.gz, or an earlier review's mask."""
     assert (verdict == "corrected") == (mask is not None)
     now = datetime.now(UTC)
     name = f"{now:%Y%m%dT%H%M%SZ}-{uuid4().hex[:8]}"
@@ -100,8 +100,8 @@ def save_review(
     }
     files = FileSet(folder / f"{name}.json")
     with writing(files) as (scratch,):
-        if callable(mask):
-            mask(scratch / str(mask_name))
+        if isinstance(mask, bytes):
+            (scratch / str(mask_name)).write_bytes(mask)
         (scratch / files.main.name).write_text(json.dumps(stored, indent=1) + "\n", encoding="utf-8")
     return _read(files.main)
 

@@ -3,7 +3,6 @@
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from itertools import permutations
 
 import pytest
@@ -29,7 +28,7 @@ def cohort(tmp_path):
 
 def review(cohort, case, verdict, reader="A", **more):
     digest = checksum(cohort / f"masks/{case}.nii.gz")
-    mask = partial(write_mask, phantom(0).mask) if verdict == "corrected" else None
+    mask = (cohort / f"references/{case}.nii.gz").read_bytes() if verdict == "corrected" else None
     return save_review(cohort / "out/reviews" / case, verdict, mask_digest=digest, reader=reader, mask=mask, **more)
 
 

@@ -76,8 +76,8 @@ def test_verdicts_edits_and_dismissals_reach_the_next_run_and_open_again(user, f
     erase_a_tip(heart)
     assert offered(user) == ["corrected", "rejected"]
     user.wait_until(lambda: not worklist.reviewing.loader.busy)
-    user.press(worklist.verdicts["corrected"], wait=False)
-    assert case().inputs["prediction"].name == "narrowed mask"  # at once, since it was loaded meanwhile
+    user.press(worklist.verdicts["corrected"])
+    assert case().inputs["prediction"].name == "narrowed mask"  # with no wait, since it was loaded meanwhile
     (saved,) = read_reviews(folder / "out/reviews/cut")
     assert len(heart.masks["cut"].voxels - read_mask(saved.corrected_mask).voxels) == 5
 

@@ -63,13 +63,13 @@ class WorklistSection:
         reviewing, worklist = self.reviewing, self.reviewing.worklist
         self.open.needs(running)
         self.locate.needs(running or (None if worklist else "a cohort"))
-        self.leave.needs(None if worklist else "a cohort")
+        self.leave.needs(running or (None if worklist else "a cohort"))
         self.bar.visible = worklist is not None
         if worklist is None:
             return
         index, count, opened = reviewing.index, len(worklist.entries), reviewing.opened(case)
-        if reviewing.entry is not self._noted:  # a note belongs to one case
-            self._noted, self.note.text = reviewing.entry, ""
+        if (noted := (reviewing.entry, reviewing.last_saved)) != self._noted:  # a note belongs to one verdict
+            self._noted, self.note.text = noted, ""
         titles = (
             f"{at} of {count}: {entry.pair}" + f" – {verdict}" * bool(verdict)
             for at, (entry, verdict) in enumerate(zip(worklist.entries, reviewing.verdicts, strict=True), 1)
@@ -100,7 +100,6 @@ class WorklistSection:
 
     def _decide(self, verdict: Verdict) -> None:
         self.reviewing.decide(verdict, self.note.text.strip(), self.reader.text.strip())
-        self.note.text = ""
 
     def _open(self) -> None:
         if folder := qt.QFileDialog.getExistingDirectory(self.widget, "Open a cohort", _setting(LAST_FOLDER)):

@@ -1,27 +1,22 @@
 """Ten cases of a registry are reviewed. A second Slicer does the first five and is killed, and this one carries on."""
 
-import csv
 import json
 import os
 import signal
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import slicer
 
-from CoronaryTopologyLib.cohort.cases_table import cohort_files
-from CoronaryTopologyLib.cohort.pages.summary import write_cohort
-from CoronaryTopologyLib.cohort.pairing import pair_cases, with_ctas
-from CoronaryTopologyLib.cohort.runner import run_cohort
-from CoronaryTopologyLib.phantom.heart import make_phantom
-from CoronaryTopologyLib.volumes.writing import write_image, write_mask
-from Testing.cuts import erase_ball
+from .. import registry
+from ..registry import CASES, CUT
 
 ROOT = Path(__file__).resolve().parents[3]
 TO_BE_KILLED_IN = "CORONARY_DESKTOP_COHORT"
-CASES, CUT, BEFORE_THE_KILL = 10, ("case-3", "case-8"), 5
+BEFORE_THE_KILL = 5
 
 
 def check_reviewing_ten_cases_across_a_kill(user):
@@ -29,8 +24,9 @@ def check_reviewing_ten_cases_across_a_kill(user):
         _review_and_die(user, folder)
     with TemporaryDirectory() as scratch:
         folder, worklist = Path(scratch), user.panel.worklist
-        _draw(folder)
-        before, originals = _run(folder), [each.read_bytes() for each in sorted(folder.glob("masks/*"))]
+        _in_worker(user, registry.draw, folder)
+        before = _in_worker(user, registry.run, folder)
+        originals = [each.read_bytes() for each in sorted(folder.glob("masks/*"))]
         assert {row["case"] for row in before[:2]} == set(CUT)
         _run_another_slicer(user, folder / "out")
 
@@ -53,7 +49,7 @@ def check_reviewing_ten_cases_across_a_kill(user):
         user.screenshot("worklist-section")
         user.press(worklist.leave)
 
-        after = {row["case"]: row for row in _run(folder)}
+        after = {row["case"]: row for row in _in_worker(user, registry.run, folder)}
         found = [[after[row["case"]][key] for key in ("review", "reviewer", "review_note")] for row in before]
         assert found == [
             *[["corrected", "First reader", "mended the RCA"]] * 2,
@@ -93,22 +89,8 @@ def _run_another_slicer(user, out):
     assert verdict["problems"] == ["Slicer did not get to the end of this."], verdict["problems"][0]
 
 
-def _draw(folder):
-    hearts = [make_phantom(seed, spacing_mm=0.6) for seed in (7, 2)]
-    for number in range(CASES):
-        heart, case = hearts[number % 2], f"case-{number}"
-        rca = heart.vessels[3]
-        mask = erase_ball(heart.mask, rca.points_ras_mm[rca.sample_at(0.33)], 2.5) if case in CUT else heart.mask
-        write_mask(mask, folder / f"masks/{case}.nii.gz")
-        write_image(heart.cta, folder / f"ctas/{case}.nii")
-
-
-def _run(folder):
-    """The rows, in the order for review."""
-    pairs = with_ctas(pair_cases(folder / "masks", None), folder / "ctas").pairs
-    write_cohort(run_cohort(pairs, folder / "out"), cohort_files(folder / "out"))
-    rows = csv.DictReader((folder / "out/cases.csv").read_text(encoding="utf-8").splitlines())
-    return sorted(rows, key=lambda row: int(row["review_rank"]))
+def _in_worker(user, task, folder):
+    return user.panel.logic.work.run("Making the registry", partial(task, folder))
 
 
 def _open(user, out, reader):
