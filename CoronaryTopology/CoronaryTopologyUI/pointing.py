@@ -29,10 +29,11 @@ class Pointing:
 
     def listen(self) -> None:
         """To the views that there are by now."""
-        layouts = slicer.app.layoutManager() if slicer.util.mainWindow() else None
-        for view in (layouts.threeDWidget(n).threeDView() for n in range(layouts.threeDViewCount if layouts else 0)):
+        if not (layouts := slicer.app.layoutManager()):
+            return
+        for view in (layouts.threeDWidget(n).threeDView() for n in range(layouts.threeDViewCount)):
             self.listen_to(view.interactor(), self.click_in_3d)
-        if layouts and (lengthwise := layouts.sliceWidget(straight_views.LENGTHWISE)):
+        if lengthwise := layouts.sliceWidget(straight_views.LENGTHWISE):
             self.listen_to(lengthwise.sliceView().interactor(), self.click_along)
 
     def listen_to(self, interactor: Any, on_click: Callable[[Any], None]) -> None:

@@ -102,7 +102,9 @@ class Tracing:
             then(frame, proposed)
 
         self._logic.send_cta(cta, frame)
-        self._logic.work.start("Tracing", partial(tasks.trace, points, prediction and prediction.packed(frame)), apply)
+        self._logic.work.start(
+            "Tracing", partial(tasks.trace, points, prediction.packed(frame) if prediction else None), apply
+        )
 
     def _add(self, frame: Source, proposed: tasks.Proposed) -> None:
         def show() -> str:

@@ -148,8 +148,8 @@ def _on_ct(check: CtCheck, standing: tuple[Mismatch, ...], drawn: Redrawn) -> np
             overruled[_nodes_of(each, mask)] = each not in standing
     # A mask may be too thick all along, so it gives only how narrowed the vessel is. A measured diameter stands.
     radius_mm = healthy_mm * np.minimum(drawn.radius_mm / mask.taper.healthy_radius_mm, 1)
-    for each in drawn.measured.values():
-        nodes = mask.tree.forest.path_between(each.start, each.end)
+    for lesion in drawn.measured.values():
+        nodes = mask.tree.forest.path_between(lesion.start, lesion.end)
         radius_mm[nodes] = np.minimum(drawn.radius_mm, healthy_mm)[nodes]
     return np.where(overruled, radius_mm, np.nan)
 

@@ -84,7 +84,7 @@ def trace(points_ras_mm: list[Position], prediction: Packed | None, *, progress:
     """With no prediction, on the CTA's grid."""
     from CoronaryTopologyLib.mending.tracing import trace as trace_artery
 
-    cta, traced = tasks.held_cta(), prediction and tasks.traced("prediction", prediction)
+    cta, traced = tasks.held_cta(), tasks.traced("prediction", prediction) if prediction else None
     assert cta is not None
     drawn = trace_artery(cta, points_ras_mm, traced, progress=progress)
     before = traced.mask if traced else replace(drawn.mask, voxels=VoxelSet.of([]))

@@ -87,7 +87,7 @@ def _draw_kind(key: str, points: Points) -> None:
     """A halo is a ring in the slice views, which leaves the vessel visible."""
     kind = KINDS[key]
     name = f"Coronary {kind.title.lower()}"
-    dots = partial(style_points, colour=kind.colour, size_mm=kind.dot_mm, labelled=False)
+    dots = partial(style_points, colour=kind.colour, size_mm=kind.dot_mm or 0, labelled=False)
     node = nodes.obtain(key, "vtkMRMLMarkupsFiducialNode", name, dots if kind.dot_mm else _style_label)
     with slicer.util.NodeModify(node):
         node.SetLocked(True)

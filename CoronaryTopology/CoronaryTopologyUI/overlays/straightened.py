@@ -145,7 +145,7 @@ def _draw_stents(vessel: StraightVessel) -> list[str]:
     wall = shapes.sleeve(np.array(walls)[:, :3], np.array(walls)[:, 3])
     return [
         _model(f"{PREFIX}stent", stents.COLOUR, wall, cut=True),
-        line(f"{PREFIX}struts", stents.COLOUR, *np.array(struts).T, 1),
+        line(f"{PREFIX}struts", stents.COLOUR, np.array(struts)[:, 0], np.array(struts)[:, 1], 1),
     ]
 
 

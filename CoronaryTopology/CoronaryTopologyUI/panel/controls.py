@@ -108,7 +108,7 @@ class Table:
         columns: Sequence[str],
         rows: dict[str, list[str]],
         tips: dict[str, str] | None = None,
-        tints: dict[tuple[int, int], tuple[int, ...]] | None = None,
+        tints: dict[tuple[int, int], tuple[int, int, int, int]] | None = None,
     ) -> None:
         """`tints` are RGBA, by row and column."""
         if (columns, rows, tips) == self._shown:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import vtk
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from vtk.util.numpy_support import numpy_to_vtk
 
 from CoronaryTopologyLib import Result
-from CoronaryTopologyLib.settings import Position
+from CoronaryTopologyLib.settings import Artery, Position
 from CoronaryTopologyLib.volumes.grid import as_position
 
 from ..child.packed import Packed
@@ -41,8 +41,8 @@ class StraightVessel:
         from CoronaryTopologyLib.report.courses import Courses
 
         courses = Courses(result)
-        course = courses.through(position, name) if position else courses.main.get(name)  # type: ignore[arg-type]
-        return course and cls(result, course, Frames.along(course.points_ras_mm))
+        course = courses.through(position, name) if position else courses.main.get(cast(Artery, name))
+        return cls(result, course, Frames.along(course.points_ras_mm)) if course else None
 
     @property
     def length_mm(self) -> float:

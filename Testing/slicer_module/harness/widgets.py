@@ -107,6 +107,9 @@ class qSlicerApplication(QObject):
     def applicationLogic(self):
         return self._logic
 
+    def layoutManager(self):
+        return None
+
     def userSettings(self):
         return self._settings
 
