@@ -8,6 +8,7 @@ import typer
 from ..report.console import friendly_errors, progress_bar
 from ..settings import Settings
 from . import options
+from .startup import load_evaluation
 
 
 @options.with_settings()
@@ -29,6 +30,7 @@ def evaluate(
     settings: Settings,
 ) -> None:
     """Find a segmentation's breaks, lesions and FFR, and score it against a reference if there is one."""
+    load_evaluation()
     from ..evaluation import case
     from ..report.export import write_result
     from ..report.terminal import print_summary

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
-from scipy.interpolate import CubicHermiteSpline
 
 from ..geometry.lines import arc_mm, at_arc, evenly, unit
 
@@ -61,6 +60,8 @@ class Course:
 
 def curve_between(before: Stump, after: Stump) -> np.ndarray:
     """The smooth curve that leaves one stump and enters the other as they point."""
+    from scipy.interpolate import CubicHermiteSpline  # slow to load, and only a gap on a CT needs it
+
     start, end = before.steady[0], after.steady[0]
     chord, length_mm = end - start, np.linalg.norm(end - start)
     leaving = chord if before.heading is None else before.heading * length_mm

@@ -68,7 +68,9 @@ def _nonzero(volume: StoredVolume) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Positions and values, in batches that are worth a call each."""
     batch, start, count = [], 0, 0
     for slab in volume.slabs():
-        at = np.flatnonzero(~(np.abs(slab) <= ROUNDING) if slab.dtype.kind == "f" else slab != 0)
+        at = np.flatnonzero(slab != 0)
+        if slab.dtype.kind == "f":
+            at = at[~(np.abs(slab[at]) <= ROUNDING)]
         batch.append((start + at, slab[at]))
         start, count = start + slab.size, count + at.size
         if count >= BATCH_VOXELS or (count and start == math.prod(volume.grid.shape)):
