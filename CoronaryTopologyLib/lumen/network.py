@@ -76,13 +76,25 @@ def outputs(values: np.ndarray) -> np.ndarray:
     """(N, OUTPUTS), from `inputs`."""
     *kernels, last = _weights()
     for layer, kernel in zip(LAYERS, kernels, strict=True):
-        padded = np.pad(values, [(each, each) for each in (*layer.padding, 0)])
-        windows = sliding_window_view(padded, (2 * layer.padding[0] + 1, layer.across, layer.across), (0, 1, 2))
-        windows = np.moveaxis(windows[:, :: layer.stride, :: layer.stride, :, :: layer.dilation], 3, -1)
-        seen = windows.reshape(-1, kernel.shape[1] - 1) @ kernel[:, :-1].T + kernel[:, -1]
-        seen = seen.clip(min=0).reshape(*windows.shape[:3], -1)
+        seen = _convolved(values, layer, kernel)
         values = values + seen if seen.shape == values.shape else seen
     return values[:, 0, 0] @ last[:, :-1].T + last[:, -1]
+
+
+def _convolved(values: np.ndarray, layer: Layer, kernel: np.ndarray) -> np.ndarray:
+    """Each section's windows are laid out once, and serve every step of the kernel along the vessel."""
+    (count, side, _, channels), (along, across, _) = values.shape, layer.padding
+    padded = np.zeros((count + 2 * along, side + 2 * across, side + 2 * across, channels), np.float32)
+    padded[along : along + count, across : across + side, across : across + side] = values
+    if side > 1:
+        windows = sliding_window_view(padded, (layer.across, layer.across), (1, 2))
+        padded = np.moveaxis(windows[:, :: layer.stride, :: layer.stride], 3, -1)
+    side, steps = padded.shape[1], kernel[:, :-1].reshape(layer.channels, layer.along, -1)
+    rows = padded.reshape(len(padded), side**2, -1)
+    seen = np.tile(kernel[:, -1], (count * side**2, 1))
+    for step in range(layer.along):
+        seen += rows[step * layer.dilation :][:count].reshape(len(seen), -1) @ steps[:, step].T
+    return np.maximum(seen, 0, out=seen).reshape(count, side, side, -1)
 
 
 def see_lumen(sections_hu: np.ndarray, gap: slice, calibration: Calibration, *, turns: int = 1) -> Lumen:

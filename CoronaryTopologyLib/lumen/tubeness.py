@@ -3,8 +3,8 @@
 from itertools import combinations
 
 import numpy as np
-from scipy import ndimage
 
+from ..geometry.boxes import blurred
 from .wayfinding import Likelihood
 
 SCALES = ((0.5, -0.3, 0.3), (1.1, 0.1, 0.6), (2.2, 0.45, 0.8))
@@ -23,14 +23,14 @@ def like_artery(blood_hu: float) -> Likelihood:
     """A chamber, the aorta, bone and bowel are flat inside, and curve in one direction at most at their edges."""
 
     def likelihood(values: np.ndarray, step_mm: float) -> np.ndarray:
-        smooth, done_mm, blurred = values.clip(FAT_HU, 2 * blood_hu), 0.0, []
+        smooth, done_mm, scales = values.clip(FAT_HU, 2 * blood_hu), 0.0, []
         for sigma_mm, *_ in SCALES:
-            smooth = ndimage.gaussian_filter(smooth, np.sqrt(sigma_mm**2 - done_mm**2) / step_mm, truncate=2.5)
-            blurred, done_mm = [*blurred, smooth], sigma_mm
+            smooth = blurred(smooth, np.sqrt(sigma_mm**2 - done_mm**2) / step_mm)
+            scales, done_mm = [*scales, smooth], sigma_mm
         contrast_hu = blood_hu - FAT_HU
-        cells = np.nonzero(blurred[0] - blurred[-1] > STANDS_OUT * contrast_hu)
-        share, like = blurred[0][cells] / blood_hu, np.zeros(len(cells[0]), np.float32)
-        for smooth, (sigma_mm, dim, bright) in zip(blurred, SCALES, strict=True):
+        cells = np.nonzero(scales[0] - scales[-1] > STANDS_OUT * contrast_hu)
+        share, like = scales[0][cells] / blood_hu, np.zeros(len(cells[0]), np.float32)
+        for smooth, (sigma_mm, dim, bright) in zip(scales, SCALES, strict=True):
             among = np.flatnonzero(share > dim)
             tube = _tube(smooth, tuple(each[among] for each in cells), np.hypot(sigma_mm, SCAN_BLUR_MM) / step_mm)
             tube = np.tanh(tube.clip(min=0) / (PLAIN_TUBE * contrast_hu))

@@ -6,9 +6,10 @@ from itertools import product
 
 import numpy as np
 from scipy import ndimage
-from scipy.sparse import coo_array, csr_array
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
+from ..geometry.boxes import resampled
 from ..volumes.grid import Grid
 from ..volumes.image import Image
 
@@ -46,8 +47,8 @@ class Ways:
         zoom, affine = self.step_mm / spacing_mm, image.grid.affine.astype(float)
         affine[:3, 3], affine[:3, :3] = image.grid.to_ras(low), affine[:3, :3] * zoom
         self.grid = Grid(tuple((size_mm // self.step_mm + 1).astype(int).tolist()), affine)
-        values = ndimage.affine_transform(image.values, zoom, low, self.grid.shape, np.float32, order=1, mode="nearest")
-        like = likelihood(np.nan_to_num(values, copy=False), self.step_mm)
+        along = [first + step * np.arange(side) for first, step, side in zip(low, zoom, self.grid.shape, strict=True)]
+        like = likelihood(resampled(image.values, along), self.step_mm)
         cells = np.rint(self.grid.to_index(known)).astype(int)
         like[tuple(cells[self.grid.holds(cells)].T)] = KNOWN
         is_node = like > floor
@@ -80,17 +81,23 @@ class Ways:
         numbers = np.full(np.add(self.grid.shape, 2 * DARK_STRIDE), -1, np.int32)
         strides, numbers = np.array(numbers.strides) // numbers.itemsize, numbers.ravel()
         places = (self.cells + DARK_STRIDE) @ strides
-        numbers[places] = own = np.arange(len(places), dtype=np.int32)
-        cost, is_coarse = self.step_mm / (self.floor + self.like), (self.cells % DARK_STRIDE == 0).all(axis=1)
-        firsts, seconds, costs = [], [], []
-        for step, (stride, among) in product(STEPS, ((1, own), (DARK_STRIDE, own[is_coarse]))):
-            others = numbers[places[among] + stride * (step @ strides)]
-            first, second = among[others >= 0], others[others >= 0]
-            each = (cost[first] + cost[second]) / 2 if stride == 1 else np.full(len(first), self.step_mm / self.floor)
-            firsts, seconds = [*firsts, first], [*seconds, second]
-            costs.append(each * (stride * np.linalg.norm(step)))
-        edges = np.concatenate(firsts), np.concatenate(seconds)
-        return coo_array((np.concatenate(costs), edges), (len(own),) * 2).tocsr()
+        numbers[places] = np.arange(len(places))
+        # Each cell is joined to the cells next to it, and a coarse one to the coarse cells next to it too.
+        steps = np.vstack([STEPS, DARK_STRIDE * STEPS])
+        others = np.full((len(places), len(steps)), -1, np.int32)
+        for column, step in enumerate(STEPS @ strides):
+            others[:, column] = numbers.take(places + step)
+        coarse = np.flatnonzero((self.cells % DARK_STRIDE == 0).all(axis=1))
+        others[coarse, len(STEPS) :] = numbers.take(places[coarse, None] + DARK_STRIDE * STEPS @ strides)
+        edges = np.flatnonzero(others >= 0)
+        (first, kind), second = np.divmod(edges, len(steps)), others.take(edges)
+        cost = self.step_mm / (self.floor + self.like)
+        each = ((cost.take(first) + cost.take(second)) / 2).astype(float)
+        each[kind >= len(STEPS)] = self.step_mm / self.floor
+        rows = np.append(0, np.bincount(first, minlength=len(places)).cumsum()).astype(np.int32)
+        graph = csr_array((each * np.linalg.norm(steps, axis=1).take(kind), second, rows), (len(places),) * 2)
+        graph.sort_indices()
+        return graph
 
 
 def way_to(end: int, before: np.ndarray) -> np.ndarray:
