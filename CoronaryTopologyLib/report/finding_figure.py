@@ -43,7 +43,7 @@ def finding_figure(finding: Finding, frames: Frames, scan: Scan) -> Figure:
         if name in stations:
             axes = figure.add_axes((0.43 + 0.192 * column, 0.02, 0.185, 0.83))
             scan.draw_across(axes, frames, stations[name], HALF_WIDTH_MM)
-            axes.set_title(name, fontsize=10, color="0.25", pad=4)
+            axes.set_title(name, fontsize=10, color="0.25", pad=4, y=1)  # with no y, it lays out every tick
             if name == "At":
                 left, bottom = 0.5 - HALF_WIDTH_MM, 0.5 - HALF_WIDTH_MM
                 axes.plot([left, left + 2], [bottom] * 2, color="white")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
+from scipy.spatial import KDTree
 
 FONT_PT = 10
 HALO = [withStroke(linewidth=3, foreground="white")]
@@ -12,6 +13,7 @@ _ANGLES = np.radians(45 + 30 * np.arange(12))
 DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 REACHES_EM = (1.6, 2.3, 3.2, 4.2, 5.6, 7.2)
 MARKER_EM = 0.7
+EDGE = 0.6  # from the middle of a label, as a share of its size
 LETTER_EM = 0.36
 """Half a letter's width."""
 COVERS_A_MARK = 1000.0
@@ -39,12 +41,17 @@ class Labeller:
         low, high = np.transpose([self.axes.get_xlim(), self.axes.get_ylim()])
         covered = (np.abs(spots[:, None] - self._centres) < half + self._halves).all(axis=2).sum(axis=1)
         outside = ((spots - half < low) | (spots + half > high)).any(axis=1)
-        on_vessel = (np.abs(spots[:, None] - self.vessels) < half + 0.3 * self.em).all(axis=2).any(axis=1)
+        room = half + 0.3 * self.em
+        on_vessel = KDTree(self.vessels / room).query(spots / room, p=np.inf, distance_upper_bound=1)[0] < 1
         reach = np.tile(np.repeat(REACHES_EM, len(DIRECTIONS)), len(anchors))
         best = int((COVERS_A_MARK * (covered + outside) + COVERS_A_VESSEL * on_vessel + reach).argmin())
+        anchor = anchors[best // len(offsets)]
+        # The line starts at the label's edge. matplotlib would find that by bisection, at each of several drawings.
+        towards = (anchor - spots[best]) / half
+        edge = {"patchA": None, "relpos": 0.5 + EDGE * towards / np.abs(towards).max()}
         self.axes.annotate(
             text,
-            tuple(anchors[best // len(offsets)]),
+            tuple(anchor),
             tuple(spots[best]),
             ha="center",
             va="center",
@@ -52,6 +59,7 @@ class Labeller:
             weight=weight,
             path_effects=HALO,
             zorder=0.9,
-            arrowprops={"arrowstyle": "-", "color": "0.45", "linewidth": 0.6, "shrinkA": 0, "shrinkB": 0},
+            arrowprops={"arrowstyle": "-", "color": "0.45", "linewidth": 0.6, "shrinkA": 0, "shrinkB": 0} | edge,
+            in_layout=False,
         )
         self._centres, self._halves = np.vstack([self._centres, spots[best]]), np.vstack([self._halves, half])

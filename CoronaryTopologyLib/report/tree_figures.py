@@ -159,7 +159,7 @@ def _panels(figure: Figure, result: Result, *, upright: bool = False) -> tuple[l
         )
     for view, axes, box in zip(VIEWS, panels, boxes, strict=True):
         axes.set(xlim=box[:, 0], ylim=box[:, 1], aspect="equal")
-        axes.set_title(view.title, fontsize=10, color="0.35")
+        axes.set_title(view.title, fontsize=10, color="0.35", y=1)
         axes.set_axis_off()
     left, bottom = boxes[0][0] + 1
     panels[0].plot([left, left + 20], [bottom] * 2, color="0.35")
