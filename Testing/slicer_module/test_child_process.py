@@ -13,11 +13,11 @@ def start(user, task):
 def test_the_panel_stays_alive_and_reports_while_it_evaluates(user, heart):
     user.choose_masks(prediction=scene.load_label_map(heart.cut, "cut"))
     seen, timer = [], QTimer(interval=10)
-    timer.timeout.connect(lambda: seen.append(user.panel.evaluating.evaluate.button.text))
+    timer.timeout.connect(lambda: seen.append(user.panel.evaluating.evaluate.button.toolTip))
     timer.start()
     user.evaluate()
     timer.stop()
-    assert seen.count("Evaluate (waiting for the work in progress)") > 2
+    assert seen.count("Waiting for the work in progress.") > 2
     assert "Solving the flow" in user.panel.progress.log.plainText
 
 

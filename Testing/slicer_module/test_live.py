@@ -149,7 +149,7 @@ def test_in_segment_editor_the_sentence_stands_under_the_views(desktop, heart, m
     slicer.util.selectModule("SegmentEditor")
     user.pause()
     assert user.sees(banner.widget)
-    assert "gap" in user.results.headline.text in banner.headline.text
+    assert "gap" in user.results.headline.text.split(". ")[0] in banner.headline.text
     scene.paint(prediction, *prediction.GetSegmentation().GetSegmentIDs(), scene.load_label_map(heart.reference, "all"))
     user.wait_until(lambda: not stored().result.breaks)
     sentence = banner.headline.text
