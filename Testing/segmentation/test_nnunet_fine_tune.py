@@ -51,7 +51,7 @@ def test_a_fine_tune_starts_from_every_weight_resumes_and_has_a_topology_term(lo
         fine_tune(model, loss, *options, exit_code=9)
     output = fine_tune(model, loss, *options)
     (term,) = re.findall(r"topology_term ([\d.]+)", output)
-    assert 0 < float(term) < 1
+    assert 0 < float(term) < (28 if loss == "weakest-link" else 1)  # −ln 1e-12
     after = content(out)
     assert (len(after["logging"]["train_losses"]), after["inference_allowed_mirroring_axes"]) == (2, (0, 1))
     moves = [(after["network_weights"][key] - value).abs().max() for key, value in start["network_weights"].items()]

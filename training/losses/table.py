@@ -30,9 +30,7 @@ LOSSES = {
     "cldice": LossFacts(term="cldice_term"),
     "soft-bcs": LossFacts(term="soft_bcs_term", needs_junctions=True, nnunet_trainer="nnUNetTrainerSoftBCS"),
     "skeleton-recall": LossFacts(term="skeleton_recall_term", nnunet_trainer="nnUNetTrainerSkeletonRecall"),
-    "weakest-link": LossFacts(
-        term="weakest_link_term", topology_weight=0.1, nnunet_trainer="nnUNetTrainerWeakestLink", is_ours=True
-    ),
+    "weakest-link": LossFacts(term="weakest_link_term", nnunet_trainer="nnUNetTrainerWeakestLink", is_ours=True),
 }
 PAPERS_LOSSES = [name for name, facts in LOSSES.items() if not facts.is_ours]
 

@@ -5,11 +5,14 @@ from torch import Tensor, nn
 
 from .points import probability_at
 
+LEAST_PROBABILITY = 1e-12
+
 
 class WeakestLinkLoss(nn.Module):
-    """Σ max(beyond · (1 − p)) / Σ max(beyond), with the sums over branches and the maxima over each one's points.
+    """Σ max(−beyond · ln p) / Σ max(beyond), with the sums over branches and the maxima over each one's points.
 
     `beyond` is the length of tree that a break at the point would cut off. With no point, the loss is 0.
+    Unlike 1 − p, the logarithm still pulls where the network is sure that there is no vessel, as it is in a gap.
     """
 
     def forward(self, probability: Tensor, centreline: Tensor) -> Tensor:
@@ -25,4 +28,4 @@ class WeakestLinkLoss(nn.Module):
         def summed_maxima(costs: Tensor) -> Tensor:
             return costs.new_zeros(len(branches)).scatter_reduce(0, branch, costs, "amax", include_self=False).sum()
 
-        return summed_maxima(beyond * (1 - values)) / summed_maxima(beyond).clamp(min=1)
+        return summed_maxima(-beyond * values.clamp(min=LEAST_PROBABILITY).log()) / summed_maxima(beyond).clamp(min=1)

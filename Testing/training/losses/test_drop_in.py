@@ -39,9 +39,10 @@ def test_they_equal_the_released_losses_on_the_stubs_and_tubes_of_the_augmented_
 
 @each_loss
 def test_by_hand_with_several_labels_and_with_a_sigmoid(kind):
+    cost = (lambda p: -np.log(p)) if kind is DropInWeakestLinkLoss else (lambda p: 1 - p)
     branches = TARGET * (1 + (torch.arange(FORKS.shape[-1]) > 12))
-    assert kind()(torch.zeros_like(noise(4)), branches).item() == pytest.approx(1 / 4)
-    assert kind()(torch.full(TARGET.shape, np.log(4)), TARGET).item() == pytest.approx(1 / 5)
+    assert kind()(torch.zeros_like(noise(4)), branches).item() == pytest.approx(cost(3 / 4))
+    assert kind()(torch.full(TARGET.shape, np.log(4)), TARGET).item() == pytest.approx(cost(4 / 5))
 
 
 @each_loss
@@ -59,7 +60,7 @@ def test_every_form_of_nnunet_and_monai_gives_the_same(kind):
     assert [kind()(*form).item() for form in forms] == pytest.approx([expected] * len(forms))
     with torch.autocast("cpu"):
         mixed = kind()(logits.bfloat16(), TARGET)
-    assert (mixed.dtype, mixed.item()) == (torch.float32, pytest.approx(expected, abs=2e-3))
+    assert (mixed.dtype, mixed.item()) == (torch.float32, pytest.approx(expected, abs=2e-3 * max(1, expected)))
 
 
 @each_loss

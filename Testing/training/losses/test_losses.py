@@ -129,7 +129,7 @@ def test_dice_and_cldice_agree_with_monai():
         ("baseline", 0.35 * 0.4 + 0.15 * math.log(16 / 3) / 2 + 0.35 * 0.25),
         ("soft-bcs", 0.5 * 0.4 + 0.5 * math.log(16 / 3) / 2 + 0.05 * 0.25),
         ("skeleton-recall", 0.5 * 0.4 + 0.5 * math.log(16 / 3) / 2 + 0.05 * 0.25),
-        ("weakest-link", 0.5 * 0.4 + 0.5 * math.log(16 / 3) / 2 + 0.1 * 0.25),
+        ("weakest-link", 0.5 * 0.4 + 0.5 * math.log(16 / 3) / 2 + 0.05 * math.log(4 / 3)),
     ],
 )
 def test_the_objective_by_hand_and_in_float32_under_mixed_precision(loss, expected):

@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 import torch
@@ -28,23 +30,24 @@ def y_shape():
 
 
 def test_by_hand():
-    probability = torch.tensor([[[[0.9, 0.6, 0.55], [0.8, 0.1, 0.0], [0.7, 0.0, 0.0]]]], requires_grad=True)
-    loss = WeakestLinkLoss()(probability, TREE)
+    surprise = torch.tensor([[[[0.1, 0.4, 0.45], [0.2, 0.9, 7], [0.3, 7, 7]]]], requires_grad=True)  # −ln p
+    loss = WeakestLinkLoss()((-surprise).exp(), TREE)
     # The stem's costs are 0.6, 2 and 1.8, the first branch's 0.4 and 0.9, and the second's 0.3.
     assert loss.item() == pytest.approx((2 + 0.9 + 0.3) / (6 + 2 + 1))
     loss.backward()
-    assert torch.allclose(probability.grad[0, 0], torch.tensor([[0, -5, 0], [0, -1, 0], [-1, 0, 0]]) / 9)
+    assert torch.allclose(surprise.grad[0, 0], torch.tensor([[0, 5, 0], [0, 1, 0], [1, 0, 0]]) / 9)
+    assert WeakestLinkLoss()(torch.zeros(1, 1, 3, 3, dtype=torch.half), TREE).item() == pytest.approx(12 * math.log(10))
 
 
 def test_each_sample_has_its_own_branches_and_points_outside_do_not_count():
-    probability = torch.stack([torch.zeros(1, 3, 3), torch.ones(1, 3, 3)])
+    probability = torch.stack([torch.full((1, 3, 3), math.exp(-1)), torch.ones(1, 3, 3)])
     others = [TREE + torch.tensor(shift) for shift in ([1, 0, 0, 0, 0, 0], [0, 0, 0, -3, 0, 90])]
-    assert WeakestLinkLoss()(probability, torch.cat([TREE, *others])).item() == 0.5
+    assert WeakestLinkLoss()(probability, torch.cat([TREE, *others])).item() == pytest.approx(0.5)
 
 
 @given(st.integers(0, 1000))
 def test_the_gradient_is_right_and_never_lowers_a_probability(seed):
-    probability = torch.rand(1, 1, 3, 3, dtype=torch.float64, generator=torch.Generator().manual_seed(seed))
+    probability = 0.01 + torch.rand(1, 1, 3, 3, dtype=torch.float64, generator=torch.Generator().manual_seed(seed))
     assert torch.autograd.gradcheck(lambda each: WeakestLinkLoss()(each, TREE), probability.requires_grad_())
     assert (torch.autograd.grad(WeakestLinkLoss()(probability, TREE), probability)[0] <= 0).all()
 
