@@ -20,7 +20,7 @@ from .worker import Worker
 
 SCORING = ("filelock>=3.13", "isal>=1.9", "jinja2>=3.1", "matplotlib>=3.8", "nibabel>=5.2")
 SVZEROD = ("svzerod>=3.0",)
-DICOM = ("highdicom>=0.27", "pydicom>=3.0", "python-gdcm>=3.0.24")
+DICOM = ("highdicom>=0.27", "pydicom>=3.0")  # with python-gdcm beside its own GDCM, Slicer crashes on exit
 TORCH = "torch>=2.6"
 SEGMENTING = (TORCH, "einops>=0.7", "monai>=1.5", "pooch>=1.8", "safetensors>=0.4")
 NNUNET = ("nnunetv2>=2.6",)

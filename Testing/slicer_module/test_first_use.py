@@ -147,7 +147,7 @@ def test_the_module_installs_the_versions_that_the_package_declares():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     assert set(install.SCORING) <= set(project["dependencies"])
     assert set(install.SEGMENTING) == set(project["optional-dependencies"]["segment"])
-    assert set(install.DICOM) == set(project["optional-dependencies"]["dicom"])
+    assert {*install.DICOM, "python-gdcm>=3.0.24"} == set(project["optional-dependencies"]["dicom"])
     assert set(install.NNUNET) < set(project["optional-dependencies"]["nnunet"])
     assert set(install.SVZEROD) == set(project["optional-dependencies"]["svzerod"])
 

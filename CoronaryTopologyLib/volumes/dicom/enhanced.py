@@ -21,8 +21,6 @@ from .slices import TAGS, Slice
 def frames_of(file: DicomFile, tags: dict[str, str]) -> list[Slice]:
     with file.on_disk() as path, explained(path):
         dataset = pydicom.dcmread(path, defer_size=None if file.member else "1 MB")
-        if not get_decoder(dataset.file_meta.TransferSyntaxUID).is_available:
-            require_extra("dicom", "gdcm")
         frames = []
         for index, values in enumerate(frame_values(dataset)):
             own = {keyword: _text(values[keyword]) for keyword in TAGS if keyword in values}
@@ -60,4 +58,6 @@ def _text(value: Any) -> str:
 
 def _pixels(file: Path, dataset: pydicom.Dataset, index: int, slope: float, intercept: float) -> np.ndarray:
     with explained(file):
+        if not get_decoder(dataset.file_meta.TransferSyntaxUID).is_available:
+            require_extra("dicom", "gdcm")
         return pixel_array(dataset, index=index) * np.float32(slope) + np.float32(intercept)
