@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from .volumes.mask import Mask
     from .volumes.reading import read_cta, read_mask
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Dismissal",
     "Image",
