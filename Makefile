@@ -8,7 +8,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # One thread for each of the two test processes.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest
 
-.PHONY: demo test test-library test-slicer test-desktop test-slow lint validate benchmark checkpoint search-weights lumen-network system-packages
+.PHONY: demo test test-library test-slicer test-desktop test-slow test-published docs lint validate benchmark checkpoint search-weights lumen-network system-packages
 
 demo: .venv/.demo
 	$(BIN)/coronary-topology demo --out demo
@@ -26,6 +26,14 @@ test-desktop:
 
 test-slow: .venv/.dev
 	$(BIN)/python -m pytest -m slow --ignore Testing/slicer_module $(ARGS)
+
+# make test-published CTA=study.zip. It downloads several GB.
+test-published: .venv/.train
+	$(BIN)/python -m training.published $(if $(CTA),--cta "$(CTA)") $(ARGS)
+
+docs: .venv/.docs
+	$(BIN)/python -m Testing.manual
+	$(BIN)/mkdocs build
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -63,9 +71,17 @@ $(BIN)/python:
 	$(INSTALL) $(TORCH) --editable ".[segment]"
 	touch $@
 
+.venv/.train: pyproject.toml | $(BIN)/python
+	$(INSTALL) $(TORCH) --editable ".[train,dicom]"
+	touch $@
+
+.venv/.docs: pyproject.toml | $(BIN)/python
+	$(INSTALL) --editable ".[docs]"
+	touch $@
+
 .venv/.dev: pyproject.toml | $(BIN)/python
 	$(INSTALL) --editable ".[dev]"
-	touch $@ .venv/.demo
+	touch $@ .venv/.demo .venv/.train .venv/.docs
 
 .venv/.benchmark: .venv/.dev
 	$(INSTALL) --editable ".[benchmark]"

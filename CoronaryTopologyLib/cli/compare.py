@@ -54,7 +54,9 @@ def compare(
     group_by: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="COLUMN", help="A column of --groups; repeat for more. By default all.", rich_help_panel=TABLE
+            metavar="COLUMN",
+            help="A column of --groups; repeat for more. By default each with up to 8 values.",
+            rich_help_panel=TABLE,
         ),
     ] = None,
     common_cases: Annotated[

@@ -22,7 +22,7 @@ LabelOption = Annotated[
 SegmentOption = Annotated[
     str | None, typer.Option(help="The name of the segment to read from a .seg.nrrd.", rich_help_panel=INPUTS)
 ]
-CtaOption = Annotated[Path | None, typer.Option(help="The CTA, a file or a DICOM folder. Each gap is read on it.")]
+CtaOption = Annotated[Path | None, typer.Option(help="The CTA, a file or a DICOM folder, to check the mask against.")]
 SeriesOption = Annotated[
     str | None, typer.Option(help="Which DICOM series to read, if the folder has several.", rich_help_panel=INPUTS)
 ]

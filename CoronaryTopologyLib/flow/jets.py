@@ -6,7 +6,7 @@ from ..naming.anatomy import Anatomy
 from ..tree.rooted import Tree
 from .network import DENSITY_G_ML
 
-# Both constants are fitted to Navier-Stokes solutions in straight tubes; see docs/flow.md.
+# Both constants are fitted to Navier-Stokes solutions in straight tubes; see docs/validation.md.
 RECOVERED_SPEED_UP = 1.3
 """In a straight vessel, blood that speeds up by less than this stays on the wall, and gets its pressure back."""
 JET_LENGTH_MM = 25.0

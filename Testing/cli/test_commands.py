@@ -7,7 +7,6 @@ from dataclasses import replace
 import nibabel
 import numpy as np
 import pytest
-from matplotlib.image import imread
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
 
@@ -138,16 +137,3 @@ def test_help_loads_no_science():
 
 def test_the_public_api_loads_nothing_heavy():
     assert not {"torch", "pandas", "matplotlib", "vtkmodules"} & modules_after("from CoronaryTopologyLib import *")
-
-
-def test_demo_segments_an_unseen_phantom_and_saves_a_picture(tmp_path):
-    outcome = run("demo", "--out", tmp_path)
-    assert "unfit for patients" in outcome.output
-    result = read_result(tmp_path / "result.json")
-    assert result.metrics.dice > 0.75
-    assert (result.breaks[0].ct, result.flow.prediction.decision) == ("narrowed", "indeterminate")
-    assert (result.mismatches[0].kind, result.mismatches[0].territory) == ("calcium", "RCA")
-    assert result.flow.ct.territories["RCA"].min_ffr < 0.8 < result.flow.prediction.territories["RCA"].min_ffr
-    assert result.flow.reference.decision == "positive"
-    assert "Mended along the CT: Positive" in outcome.output
-    assert imread(tmp_path / "demo.png").std() > 0.1

@@ -8,11 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from CoronaryTopologyLib import evaluate, read_mask
-from CoronaryTopologyLib.decision.doubts import DOUBTS
 from CoronaryTopologyLib.evaluation.traced import TracedMask
 from Testing.answers import traced
 from Testing.shapes import GRID, ball, line, tube
-from Testing.shared_data import ROOT
 from Testing.stick_heart import LEFT, RIGHT, point_on, stick_heart, vessel
 from training.tree.damage import examples_of
 
@@ -101,11 +99,6 @@ def test_any_mask_with_itself_as_reference_gives_what_it_gives_alone(seed):
     alone, both = evaluate(mask), evaluate(mask, mask)
     assert both.flow.prediction == both.flow.reference == alone.flow.prediction
     assert both.centrelines.prediction.main_vessels == alone.centrelines.prediction.main_vessels
-
-
-def test_the_manual_lists_every_doubt():
-    page = (ROOT / "docs" / "decision.md").read_text(encoding="utf-8")
-    assert [code for code in DOUBTS if f"| `{code}` |" not in page] == []
 
 
 @pytest.mark.parametrize(

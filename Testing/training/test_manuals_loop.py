@@ -10,7 +10,8 @@ from training.metrics import TopologyMetric
 
 
 def test_the_manuals_loop_learns_an_unbroken_tree(tmp_path, monkeypatch, capsys):
-    code = re.search(r"```python\n(.*?)```", (ROOT / "docs" / "loops.md").read_text(encoding="utf-8"), re.DOTALL)[1]
+    page = (ROOT / "docs" / "how-to" / "train.md").read_text(encoding="utf-8")
+    code = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
     assert len(code.splitlines()) <= 30
     for seed in range(3):
         for kind, array in zip(("img", "label"), fork(seed), strict=True):

@@ -32,8 +32,7 @@ def of_trees(real, phantoms):
 
 
 def of_flow(tubes, stents):
-    flow = (ROOT / "docs" / "flow.md").read_text(encoding="utf-8")
-    return {"flow_3d": re.search(r"\*\*(Where FFR is read.*?)\*\*", flow)[1], "tubes": tubes, "stents": stents}
+    return {"tubes": tubes, "stents": stents}
 
 
 def of_ct(scan, real, phantoms, part="ct"):

@@ -25,10 +25,10 @@ def nnunet(
     model: Annotated[Path, typer.Argument(help="A trained nnU-Net: its folder in nnUNet_results, or its zip.")],
     loss: Annotated[TrainerLoss, typer.Option(help="The term to add to nnU-Net's own loss.")],
     fold: Annotated[list[str] | None, typer.Option(help="Repeat for more. By default each in turn.")] = None,
-    epochs: Annotated[int, typer.Option(min=1)] = FineTuneSchedule.epochs,
+    epochs: Annotated[int, typer.Option(min=1, help="For each fold.")] = FineTuneSchedule.epochs,
     steps: Annotated[int, typer.Option(min=1, help="In each epoch.")] = FineTuneSchedule.steps,
     learning_rate: Annotated[float, typer.Option(min=1e-12, help="At the start.")] = FineTuneSchedule.learning_rate,
-    topology_weight: Annotated[float, typer.Option(min=0)] = FineTuneSchedule.topology_weight,
+    topology_weight: Annotated[float, typer.Option(min=0, help="Of that term.")] = FineTuneSchedule.topology_weight,
 ) -> None:
     """Fine-tune an nnU-Net v2 on the cases that it was trained on. Research software, not a medical device."""
     with friendly_errors():
