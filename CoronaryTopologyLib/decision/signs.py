@@ -77,7 +77,7 @@ def doubts_of_arteries(
         if at_the_ostium and tree.fed_mm[link.target] > MOST_STRAY_MM:
             yield Doubt("gap", "LM")
     yield from (Doubt("fusion", each.territory) for each in flow.fusions)
-    for position in (*tree.vessels.shape.mask.provenance.guessed_ras_mm, *guessed_ras_mm):
+    for position in guessed_ras_mm:
         if (node := tree.vessels.node_at(position)) is not None and (artery := anatomy.artery_or_none(node)):
             yield Doubt("guessed_width", artery)
     for node in find_grafts(anatomy):

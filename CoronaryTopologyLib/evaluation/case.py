@@ -144,14 +144,15 @@ def result_of(case: Compared, settings: Settings, progress: Progress = silent) -
     warnings += [*settled.warnings, *comparison.warnings]
     warnings += [whose[role] + note for role, each in masks.by_name().items() for note in each.vessels.notes]
     warnings += flow_warnings(flow.prediction, solutions.prediction, settings.guessed_ras_mm)
-    if flow.reference and solutions.reference:
-        warnings += [whose["reference"] + each for each in flow_warnings(flow.reference, solutions.reference)]
+    if flow.reference and solutions.reference and given.reference:
+        guessed = given.reference.provenance.guessed_ras_mm
+        warnings += [whose["reference"] + each for each in flow_warnings(flow.reference, solutions.reference, guessed)]
     centrelines = centrelines_of(
         solutions.prediction, solutions.reference, lumen and on_ct and ct_profile(lumen, on_ct)
     )
     return Result(
         inputs=names | ({"cta": case.cta.name} if case.cta else {}),
-        settings=replace(settings, guessed_ras_mm=prediction.provenance.guessed_ras_mm),
+        settings=settings,
         versions=dict(VERSIONS),
         metrics=comparison.metrics,
         junctions=comparison.junctions,
@@ -172,7 +173,9 @@ def result_of(case: Compared, settings: Settings, progress: Progress = silent) -
 
 
 def _resolved(case: Compared, settings: Settings) -> Settings:
-    settings = with_model(settings, case.masks.reference is not None)
+    """With the model, its demand, and the guessed places that the prediction carries."""
+    guessed = (case.masks.prediction.mask.provenance | Provenance(settings.guessed_ras_mm)).guessed_ras_mm
+    settings = with_model(replace(settings, guessed_ras_mm=guessed), case.masks.reference is not None)
     return with_demand(settings, case.comparison.anatomies.basis, case.myocardium)
 
 

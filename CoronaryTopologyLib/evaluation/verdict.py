@@ -44,7 +44,8 @@ def flow_of_prediction(
 
 def flow_of_reference(solution: Solution, settings: Settings) -> TreeFlow:
     flow = summarise(solution, solution.anatomy, solution.anatomy.tree.cut_off)
-    return _judged(flow, solution, (), (), settings, [], ct_checked=False)
+    guessed = solution.anatomy.tree.vessels.shape.mask.provenance.guessed_ras_mm
+    return _judged(flow, solution, (), guessed, settings, [], ct_checked=False)
 
 
 def agreement(prediction_ffr: float | None, reference_ffr: float | None) -> bool | None:
@@ -54,7 +55,7 @@ def agreement(prediction_ffr: float | None, reference_ffr: float | None) -> bool
     return prediction_ffr is not None and (prediction_ffr <= POSITIVE_FFR) == (reference_ffr <= POSITIVE_FFR)
 
 
-def flow_warnings(flow: TreeFlow, solution: Solution, guessed_ras_mm: tuple[Position, ...] = ()) -> list[str]:
+def flow_warnings(flow: TreeFlow, solution: Solution, guessed_ras_mm: tuple[Position, ...]) -> list[str]:
     """They hold the doubts about a whole mask too, for the commands that show no decision."""
     tree = solution.anatomy.tree
     name = tree.vessels.shape.mask.name
@@ -71,7 +72,7 @@ def flow_warnings(flow: TreeFlow, solution: Solution, guessed_ras_mm: tuple[Posi
         else:
             reason = "the reference has no vessel to set the outlets by"
         warnings.append(f"{name} has no FFR and no decision, because {reason}.")
-    if flow.decision is None and (guessed_ras_mm or tree.vessels.shape.mask.provenance.guessed_ras_mm):
+    if flow.decision is None and guessed_ras_mm:
         warnings.append(f"The width of {name} is a guess where it was mended, so its FFR beyond may be too high.")
     if flow.loops:
         warnings.append(f"Large loops in {name}: {len(flow.loops)}. For flow, each is cut at its thinnest link.")
