@@ -165,9 +165,11 @@ class Vessels:
     def node_at(self, position_ras_mm: Position | np.ndarray) -> int | None:
         """The nearest node of the nearest piece, if that is in reach; or on the aorta, of the nearest that left it."""
         shape, point = self.shape, self.from_ras(np.asarray(position_ras_mm))
-        away_mm = np.linalg.norm(shape.in_mm(shape.mask.voxels) - point, axis=1)
+        voxels, spacing_mm = shape.mask.voxels, shape.mask.grid.spacing_mm
+        slab = np.flatnonzero(np.abs(voxels.indices[:, 0] * spacing_mm[0] - point[0]) <= OSTIUM_REACH_MM)
+        away_mm, pieces = np.linalg.norm(shape.in_mm(voxels[slab]) - point, axis=1), shape.pieces[slab]
         if (near := np.flatnonzero(away_mm <= OSTIUM_REACH_MM)).size:
-            among = self.piece == shape.pieces[near[np.lexsort((away_mm[near], self.is_speck[shape.pieces[near]]))[0]]]
+            among = self.piece == pieces[near[np.lexsort((away_mm[near], self.is_speck[pieces[near]]))[0]]]
         else:
             among = self.on_aorta & (np.linalg.norm(self.points_mm - point, axis=1) <= 2.5 * OSTIUM_REACH_MM)
         nodes = np.flatnonzero(among)

@@ -1,7 +1,7 @@
 """The lumen that the CT shows along a mask's whole tree. The mask gives only the course."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -52,7 +52,7 @@ class CtLumen:
         """The mask's tree with the CT's radii, and the healthy taper that they give."""
         drawn_mm = (self.mask.radius_mm - self.excess_mm).clip(min=THINNEST_MM)
         radius_mm = np.where(self.seen & ~self.ending, self.radius_mm.clip(min=THREAD_MM), drawn_mm)
-        return replace(self.mask, lumen_mm=radius_mm)
+        return self.mask.with_lumen(radius_mm)
 
     @cached_property
     def counts(self) -> np.ndarray:

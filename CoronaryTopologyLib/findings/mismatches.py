@@ -1,6 +1,5 @@
 """Where a mask and its CT differ, and where the CT cannot tell."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -49,11 +48,11 @@ def find_mismatches(lumen: CtLumen, cta: Image, calibration: Calibration) -> lis
         is_open = lumen.seen[nodes].all() and not lumen.ending[each.throat]
         if is_open and each.stenosis >= max(LESION_STENOSIS, shown + LEAST_DIFFERENCE):
             found.append(_mismatch("false stenosis", lumen, nodes, each.throat, each.stenosis, shown))
-    for nodes in _runs(mask, bulges, 0):
+    for nodes in mask.stretches(bulges, 0):
         if calcium_mm3[nodes].sum() >= LEAST_CALCIUM_MM3:
             node = nodes[calcium_mm3[nodes].argmax()]
             found.append(_mismatch("calcium", lumen, nodes, node, _stenosis(mask)[node], _stenosis(ct)[node]))
-    for nodes in _runs(mask, lumen.ending & lumen.counts & (lumen.radius_mm == 0), SHORTEST_EMPTY_MM):
+    for nodes in mask.stretches(lumen.ending & lumen.counts & (lumen.radius_mm == 0), SHORTEST_EMPTY_MM):
         found.append(_mismatch("no vessel", lumen, nodes, nodes[0], 0, 0))
     for node, onward in find_open_ends(mask, cta, calibration, ct.radius_mm, least_radius_mm=WIDE_END_MM).items():
         end = _mismatch("runs on", lumen, np.array([node]), node, 0, onward.occluded_mm > 0)
@@ -80,7 +79,7 @@ def find_unseen(lumen: CtLumen) -> tuple[Unseen, ...]:
             reason=reason,
         )
         for reason, marked in reasons.items()
-        for nodes in _runs(mask, marked & lumen.counts & ~lumen.seen, SHORTEST_UNSEEN_MM)
+        for nodes in mask.stretches(marked & lumen.counts & ~lumen.seen, SHORTEST_UNSEEN_MM)
     )
 
 
@@ -98,14 +97,6 @@ def _stenosis(anatomy: Anatomy) -> np.ndarray:
 def _nodes_of(narrowing: Narrowing, anatomy: Anatomy) -> np.ndarray:
     first, last = (int(np.flatnonzero(narrowing.path == each)[0]) for each in (narrowing.start, narrowing.end))
     return narrowing.path[first : last + 1]
-
-
-def _runs(anatomy: Anatomy, marked: np.ndarray, shortest_mm: float) -> Iterator[np.ndarray]:
-    """The marked stretches of each vessel."""
-    for path in anatomy.taper.paths:
-        for first, after in np.flatnonzero(np.diff(marked[path], prepend=False, append=False)).reshape(-1, 2):
-            if anatomy.tree.step_mm[path[first:after]].sum() >= shortest_mm:
-                yield path[first:after]
 
 
 def _calcium_mm3(mask: Anatomy, cta: Image, calibration: Calibration) -> np.ndarray:

@@ -77,7 +77,8 @@ def repair(
 
     progress(0.9, "Solving the flow")
     guessed = tuple(join.guessed_ras_mm for join in grown.joins if join.guessed_ras_mm)
-    after = evaluate(mended, cta=cta, settings=replace(settings, guessed_ras_mm=settings.guessed_ras_mm + guessed))
+    settings = replace(settings, guessed_ras_mm=settings.guessed_ras_mm + guessed)
+    after = before if mended.mask is given.mask and not guessed else evaluate(mended, cta=cta, settings=settings)
     warnings = [*grown.doubts, *_guess_warning(len(guessed), grown.guide), *refining_warnings, *after.warnings]
     return Repair(
         mask=replace(mended.mask, probability=None).with_provenance(Provenance(after.settings.guessed_ras_mm)),

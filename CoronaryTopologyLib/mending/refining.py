@@ -154,13 +154,6 @@ def _stretches_at(anatomy: Anatomy, places: Sequence[Position], differs: np.ndar
     return within
 
 
-def _runs(anatomy: Anatomy, marked: np.ndarray, shortest_mm: float) -> Iterator[tuple[np.ndarray, float]]:
-    for path in anatomy.taper.paths:
-        for nodes in (path[part] for part in stretches(marked[path])):
-            if (length_mm := float(anatomy.tree.step_mm[nodes].sum())) >= shortest_mm:
-                yield nodes, round(length_mm, 1)
-
-
 def _changes(
     lumen: CtLumen, chosen: np.ndarray, removed: np.ndarray, within: np.ndarray, radius_mm: np.ndarray
 ) -> Iterator[Change]:
@@ -172,13 +165,13 @@ def _changes(
         ("removed", removed),
         ("left alone", within & lumen.counts & ~lumen.seen & ~chosen & ~removed),
     ):
-        for nodes, length_mm in _runs(anatomy, marked, NOTABLE_LENGTH_MM):
+        for nodes in anatomy.stretches(marked, NOTABLE_LENGTH_MM):
             node = nodes[(np.abs(gain_mm) * chosen)[nodes].argmax()]
             yield Change(
                 kind=kind,  # type: ignore[arg-type]
                 position_ras_mm=anatomy.tree.position(node),
                 territory=anatomy.artery_or_none(node),
-                length_mm=length_mm,
+                length_mm=round(float(anatomy.tree.step_mm[nodes].sum()), 1),
                 before_diameter_mm=round(2 * float(anatomy.radius_mm[node]), 2),
                 after_diameter_mm=round(2 * float(after_mm[node]), 2),
             )
@@ -206,7 +199,8 @@ def _guesses(lumen: CtLumen, chosen: np.ndarray, centres: np.ndarray, radius_mm:
     anatomy = lumen.mask
     is_thread = chosen & lumen.counts & (radius_mm < anatomy.tree.vessels.shape.mask.grid.spacing_mm.min())
     is_thread &= ~lumen.ending & (radius_mm < (1 - NARROWED) * lumen.anatomy.taper.healthy_radius_mm)
-    for nodes, length_mm in _runs(anatomy, is_thread, 0):
+    for nodes in anatomy.stretches(is_thread, 0):
+        length_mm = round(float(anatomy.tree.step_mm[nodes].sum()), 1)
         reason = NO_LUMEN if (lumen.radius_mm[nodes] == 0).any() else TOO_THIN
         yield Guess(
             position_ras_mm=as_position(centres[nodes[len(nodes) // 2]]), length_mm=max(length_mm, 1.0), reason=reason

@@ -1,6 +1,7 @@
 """One mask's anatomy, whole: its rooted tree, its names and its taper."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -43,6 +44,18 @@ class Anatomy:
     @cached_property
     def taper(self) -> Taper:
         return fit_taper(self.tree, self.radius_mm)
+
+    def with_lumen(self, lumen_mm: np.ndarray) -> "Anatomy":
+        other = replace(self, lumen_mm=lumen_mm)
+        vars(other)["branches"] = self.branches  # they follow from the course alone
+        return other
+
+    def stretches(self, marked: np.ndarray, shortest_mm: float) -> Iterator[np.ndarray]:
+        """The nodes of each marked stretch of a vessel that is so long."""
+        for path in self.taper.paths:
+            for first, after in np.flatnonzero(np.diff(marked[path], prepend=False, append=False)).reshape(-1, 2):
+                if self.tree.step_mm[path[first:after]].sum() >= shortest_mm:
+                    yield path[first:after]
 
     def artery(self, node: int) -> Artery:
         """Of a node that has a name."""

@@ -2,7 +2,6 @@
 
 from ..settings import GREY_ZONE_FFR, POSITIVE_FFR, Artery
 
-OSTIUM_COLOUR = "#009E73"
 ARTERY_COLOURS: dict[Artery, str] = {"LM": "#F0E442", "LAD": "#56B4E9", "LCx": "#009E73", "RCA": "#CC79A7"}
 PREDICTION_COLOUR = "#333333"
 REFERENCE_COLOUR = "#A9D3EE"
