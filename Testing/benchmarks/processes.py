@@ -1,7 +1,9 @@
 """CPU time and peak memory of a whole Python process."""
 
+import compileall
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 
@@ -14,8 +16,13 @@ print(used.ru_utime + used.ru_stime, used.ru_maxrss * (1 if sys.platform == "dar
 """
 
 
-def whole_process(*arguments, repeats=3):
-    """The best seconds, and the most MB."""
+def compile_library(checkout=None):
+    """As installing it does. Where Python may not write bytecode, each process would compile it again."""
+    compileall.compile_dir(Path(checkout or Path(__file__).parents[2], "CoronaryTopologyLib"), quiet=1)
+
+
+def whole_process(*arguments, repeats=3, checkout=None):
+    """The best seconds, and the most MB. With -m, Python takes the package from `checkout` before any other."""
     command = [sys.executable, "-c", MEASURE, sys.executable, *map(str, arguments)]
-    runs = np.array([subprocess.check_output(command).split() for _ in range(repeats)], float)
+    runs = np.array([subprocess.check_output(command, cwd=checkout).split() for _ in range(repeats)], float)
     return runs[:, 0].min(), runs[:, 1].max()

@@ -37,5 +37,11 @@ def row(case, edit):
 
 
 if __name__ == "__main__":
-    header = "Pair", "Time over evaluate's", "BCS as stored", "In all 48 orders", "Breaks and perfused fraction in LAS, RAS, LPS and SPL"
+    header = (
+        "Pair",
+        "Time over evaluate's",
+        "BCS as stored",
+        "In all 48 orders",
+        "Breaks and perfused fraction in LAS, RAS, LPS and SPL",
+    )
     print(markdown(header, *(row(case, edit) for case in (1, 2) for edit in ("cut-junction", "rough"))))

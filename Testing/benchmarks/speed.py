@@ -1,7 +1,7 @@
 """Our speed and memory beside the peers', in one run on one core: make benchmark
 
 In memory, everyone starts from dense uint8 arrays, and our time includes finding their foreground. Times are
-CPU seconds. An argument sets how many runs each is the best of.
+CPU seconds. A peer is slow, and is timed once. Ours is the median of three runs, or of as many as an argument says.
 """
 
 import os
@@ -10,6 +10,7 @@ import time
 import tracemalloc
 import warnings
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -30,19 +31,23 @@ from CoronaryTopologyLib.volumes.grid import Grid
 from CoronaryTopologyLib.volumes.voxels import VoxelSet
 from CoronaryTopologyLib.volumes.writing import write_mask
 from Testing.benchmarks import peers
-from Testing.benchmarks.processes import whole_process
+from Testing.benchmarks.processes import compile_library, whole_process
 from Testing.shared_data import DATA, imagecas_path
 
 REPEATS = int(sys.argv[1]) if __name__ == "__main__" and sys.argv[1:] else 3
 
 
+def timed(work):
+    start = time.process_time()
+    return work(), time.process_time() - start
+
+
 def best_time(work):
-    times = []
-    for _ in range(REPEATS):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
+    return min(timed(work)[1] for _ in range(REPEATS))
+
+
+def usual_time(work):
+    return np.median([timed(work)[1] for _ in range(REPEATS)])
 
 
 def peak_mb(work):
@@ -75,17 +80,17 @@ def compare(title, paths, folder):
     def masks():
         return [Mask.from_array(array, affine) for array in (prediction, reference)]
 
-    np.testing.assert_allclose(
-        our_three_scores(*masks()), peers.monai_scores(prediction, reference, spacing), atol=1e-5
-    )
-    monai_s = best_time(lambda: peers.monai_scores(prediction, reference, spacing))
-    show("everything, in memory", best_time(lambda: evaluate(*masks())), "MONAI's three", monai_s, 10)
-    mikan_s = best_time(lambda: peers.mikan_scores(*images))
-    show("Dice, HD95, ASSD, in memory", best_time(lambda: our_three_scores(*masks())), "mikan-rs", mikan_s, 5)
-    command = "-m", "CoronaryTopologyLib", "evaluate", paths[0], "--reference", paths[1], "--out", folder, "--no-report"
-    ours_s, ours_mb = whole_process(*command, repeats=REPEATS)
-    monai_s, monai_mb = whole_process("-m", peers.__name__, *paths, repeats=REPEATS)
-    show("the whole process", ours_s, "MONAI", monai_s, 5, f"; {ours_mb:.0f} MB against {monai_mb:.0f} (target 300)")
+    scores, monai_s = timed(lambda: peers.monai_scores(prediction, reference, spacing))
+    np.testing.assert_allclose(our_three_scores(*masks()), scores, atol=1e-5)
+    show("everything, in memory", usual_time(lambda: evaluate(*masks())), "MONAI's three", monai_s, 15)
+    _, mikan_s = timed(lambda: peers.mikan_scores(*images))
+    show("Dice, HD95, ASSD, in memory", usual_time(lambda: our_three_scores(*masks())), "mikan-rs", mikan_s, 5)
+    command = "-m", "CoronaryTopologyLib", "evaluate", paths[0], "--reference", paths[1], "--out", folder
+    ours_s, ours_mb = np.median([whole_process(*command, "--no-report", repeats=1) for _ in range(REPEATS)], axis=0)
+    monai_s, monai_mb = whole_process("-m", peers.__name__, *paths, repeats=1)
+    show("the whole process", ours_s, "MONAI", monai_s, 9, f"; {ours_mb:.0f} MB against {monai_mb:.0f} (target 300)")
+    report_s, report_mb = whole_process(*command, repeats=1)
+    print(f"  with the report: {report_s:.2f} s, {report_s / ours_s:.1f} times as long; {report_mb:.0f} MB", flush=True)
 
 
 def eroded_pair(reference):
@@ -133,6 +138,9 @@ def noise_scaling():
 
 def main():
     warnings.simplefilter("ignore", FutureWarning)
+    compile_library()
+    for peer in ("mikan", "monai.metrics"):  # so that no time in memory holds an import
+        import_module(peer)
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         for case in (1, 2) if DATA.is_dir() else ():
