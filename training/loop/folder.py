@@ -1,6 +1,5 @@
 """A run's folder, and whether a recipe may go on in it. Imports no torch."""
 
-import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +10,7 @@ from typing import Any
 
 from CoronaryTopologyLib import __version__
 from CoronaryTopologyLib.errors import InputError
-from CoronaryTopologyLib.outputs import FileSet, Signature, withdraw, writing
+from CoronaryTopologyLib.outputs import FileSet, Signature, checksum, withdraw, writing
 
 from ..data.cases import ROLES, LabelledScan
 from ..recipe import Recipe
@@ -124,8 +123,7 @@ _COMPARED = {"cases": "the cases or their split", "start": "the weights that it 
 def _describe(recipe: Recipe, cases: tuple[LabelledScan, ...]) -> dict[str, Any]:
     start = Path(recipe.weights).name if recipe.weights else None
     if recipe.init and recipe.init.is_file():
-        with recipe.init.open("rb") as file:
-            start = f"sha256:{hashlib.file_digest(file, 'sha256').hexdigest()}"
+        start = f"sha256:{checksum(recipe.init)}"
     names = {role: [case.name for case in cases if case.role == role] for role in ROLES}
     settings = asdict(recipe) | {name: Path(value).name for name in PATHS if (value := getattr(recipe, name))}
     return {"settings": settings, "start": start, "cases": names}
