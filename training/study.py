@@ -98,8 +98,8 @@ def _run(settings: str, out: Path, data: str | None, executor: str, dry_run: boo
     else:
         failed = run_in_turn(remaining, out / "logs" if executor == "local" else None)
     console.print("When every run is done, score them for training.stats, or write the paper's table:")
-    for name, folder in (("cohort", "cohort"), ("compare", "comparison")):
-        command = ["coronary-topology", name, out, "--references", out / "references", "--out", out / folder]
+    for name, inner in (("cohort", "cohort"), ("compare", "comparison")):
+        command = ["coronary-topology", name, out, "--references", out / "references", "--out", out / inner]
         console.print(f"  {shlex.join(map(str, command))}", soft_wrap=True)
     return failed
 

@@ -88,7 +88,7 @@ def _opened(path: Path) -> Iterator[Any]:
             yield stream
     except PermissionError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
-    except (OSError, EOFError, ValueError, isal_zlib.error, HeaderDataError) as error:
+    except (OSError, EOFError, ValueError, isal_zlib.error, HeaderDataError) as error:  # type: ignore[misc]
         raise InputError(
             f"{path} is truncated, damaged or not a NIfTI image ({error}). Copy or export it again."
         ) from error

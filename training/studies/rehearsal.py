@@ -62,7 +62,7 @@ def rehearse(plan: Plan, listing: ScanListing, progress: Progress, *, on_slurm: 
             torch.cuda.empty_cache()  # for the next backbone, and for the runs' processes
 
     sizes = [weights_bytes.get(run.recipe.backbone, 0) for run in runs]
-    needs = {out: KEPT_COPIES * sum(sizes) + STAGED_COPIES * (sum if on_slurm else max)(sizes)}
+    needs: dict[Path, float] = {out: KEPT_COPIES * sum(sizes) + STAGED_COPIES * (sum if on_slurm else max)(sizes)}
     needs[out] += MASK_BYTES * counts["test"] * len(runs)
     needs[shared.cache] = needs.get(shared.cache, 0) + case_bytes * len(checks.uncached(listing.cases, shared))
     checks.refuse_any(problems + checks.disk_problems(needs))
