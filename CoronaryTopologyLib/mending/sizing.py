@@ -16,7 +16,7 @@ from ..volumes.voxels import VoxelSet
 from .guides import Crossing
 
 AROUND_MM, SAME_THROAT_MM = 24.0, 3.0
-CLOSE_ENOUGH, MOST_CHANGE, MOST_TRIES = 0.015, 1.2, 4
+CLOSE_ENOUGH, MOST_CHANGE, MOST_TRIES = 0.01, 1.2, 4
 
 
 def sized(
