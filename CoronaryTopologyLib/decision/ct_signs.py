@@ -18,8 +18,8 @@ def doubts_of_ct(
         worst = next((each for each in mismatches if each.is_of_width and _feeds(each.territory, artery)), None)
         chance, (low, high) = by_ct.probability_positive or 0, by_ct.min_ffr_range or (1, 1)
         if _is_positive(by_mask) != _is_positive(by_ct) or (worst and low <= POSITIVE_FFR < high):
-            details = {"where": _where(worst, artery), "mask": _ffr(by_mask), "ct": _ffr(by_ct, with_range=True)}
-            yield Doubt("ct_differs", artery, details, worst.position_ras_mm if worst else None)
+            words = {"where": _where(worst, artery), "mask": _ffr(by_mask), "ct": _ffr(by_ct, with_range=True)}
+            yield Doubt("ct_differs", artery, words, worst.position_ras_mm if worst else None)
         elif not _is_positive(by_ct) and chance > max(MOST_CHANCE, by_mask.probability_positive or 0):
             yield Doubt("may_be_positive", artery, {"chance": chance})
     for each in mismatches:

@@ -148,7 +148,7 @@ def result_of(case: Compared, settings: Settings, progress: Progress = silent) -
         guessed = given.reference.provenance.guessed_ras_mm
         warnings += [whose["reference"] + each for each in flow_warnings(flow.reference, solutions.reference, guessed)]
     centrelines = centrelines_of(
-        solutions.prediction, solutions.reference, lumen and on_ct and ct_profile(lumen, on_ct)
+        solutions.prediction, solutions.reference, ct_profile(lumen, on_ct) if lumen and on_ct else None
     )
     return Result(
         inputs=names | ({"cta": case.cta.name} if case.cta else {}),

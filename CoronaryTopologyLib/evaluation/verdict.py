@@ -22,9 +22,7 @@ def flow_of_prediction(
     """Through the mask; and through the CT's lumen, if that was solved."""
     comparison, check = settled.comparison, settled.check
     flow = settled.marked(summarise(solution, comparison.anatomies.basis, comparison.lost), solution)
-    shown = on_ct and replace(
-        settled.marked(summarise(on_ct, comparison.anatomies.basis, comparison.lost), on_ct), fusions=()
-    )
+    shown = settled.marked(summarise(on_ct, comparison.anatomies.basis, comparison.lost), on_ct) if on_ct else None
     doubts = [Doubt("ct_unread", None, {"cause": check.unread})] if check.unread else []
     if on_ct and shown and settings.flow_model != "calibrated":
         doubts += doubts_of_ct(flow, shown, check.mismatches, check.unseen)
@@ -39,7 +37,7 @@ def flow_of_prediction(
         bool(shown),
         settled.places("break"),
     )
-    return flow, shown and decided_as(shown, flow)
+    return flow, decided_as(replace(shown, fusions=()), flow) if shown else None
 
 
 def flow_of_reference(solution: Solution, settings: Settings) -> TreeFlow:

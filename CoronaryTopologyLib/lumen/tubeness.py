@@ -23,7 +23,8 @@ def like_artery(blood_hu: float) -> Likelihood:
     """A chamber, the aorta, bone and bowel are flat inside, and curve in one direction at most at their edges."""
 
     def likelihood(values: np.ndarray, step_mm: float) -> np.ndarray:
-        smooth, done_mm, scales = values.clip(FAT_HU, 2 * blood_hu), 0.0, []
+        smooth, done_mm = values.clip(FAT_HU, 2 * blood_hu), 0.0
+        scales: list[np.ndarray] = []
         for sigma_mm, *_ in SCALES:
             smooth = blurred(smooth, np.sqrt(sigma_mm**2 - done_mm**2) / step_mm)
             scales, done_mm = [*scales, smooth], sigma_mm

@@ -2,12 +2,14 @@
 
 import base64
 from io import BytesIO
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from matplotlib.figure import Figure
 
 from .wording import DISCLAIMER
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 DPI = 150
 TEMPLATES = Environment(
@@ -24,7 +26,7 @@ def render(template_name: str, **context: Any) -> str:
     return TEMPLATES.get_template(template_name).render(context)
 
 
-def figure_uri(figure: Figure, *, photographic: bool = False) -> str:
+def figure_uri(figure: "Figure", *, photographic: bool = False) -> str:
     """A CT's noise makes a PNG several times the size of a WebP."""
     kind, options = ("webp", {"quality": 92, "method": 2}) if photographic else ("png", {})
     picture = BytesIO()

@@ -29,7 +29,8 @@ def mild_lesions(result: Result) -> Iterator[Finding]:
 def ct_lesions(result: Result) -> Iterator[Finding]:
     """Those that the CT alone shows, and that are too mild to be a mismatch."""
     flow, ct = result.flow.prediction, result.flow.ct
-    told = [each.position_ras_mm for each in (*flow.lesions, *flow.mild_lesions, *result.mismatches, *result.breaks)]
+    told = [each.position_ras_mm for each in flow.lesions + flow.mild_lesions]
+    told += [each.position_ras_mm for each in result.mismatches] + [each.position_ras_mm for each in result.breaks]
     for each in ct.lesions + ct.mild_lesions if ct else ():
         if all(math.dist(each.position_ras_mm, place) > max(each.length_mm / 2, SAME_GAP_MM) for place in told):
             yield _lesion(result, each, "ct_lesions", Rank.MILD, " on the CT alone")

@@ -13,7 +13,6 @@ from ..agreement import References, decision_counts
 from ..methods import method_of
 from ..pages.summary import write_cohort, write_summary
 from ..scoreboard import Scoreboard
-from .figures import write_pdf
 from .plain import markdown, write_csv
 from .records import pair_records, score_records
 from .values import MethodComparison
@@ -24,6 +23,8 @@ FILES = ("table.tex", "table.md", "table.csv", "comparison.json", "scores.pdf", 
 
 def write_comparison(found: MethodComparison, files: FileSet) -> None:
     """Writes FILES and the pages."""
+    from .figures import write_pdf  # matplotlib is slow to load
+
     if not found.board.cases:
         write_cohort(found.outcomes, replace(files, others=FILES), found.notes)  # earlier tables are of another run
         first = next(each for each in found.outcomes if each.status == "error")
