@@ -268,6 +268,7 @@ def test_a_model_is_listed_with_no_pip_package():
 def test_a_missing_extra_says_what_to_install(tmp_path, monkeypatch):
     model = trained()
     monkeypatch.setitem(sys.modules, "nnunetv2", None)
+    (tmp_path / "cta.nii").touch()  # a wrong path is told first, before any model is fetched
     result = run("segment", tmp_path / "cta.nii", "--checkpoint", model, "--out", tmp_path / "mask.nii")
     assert result.exit_code == 2
     assert 'pip install ".[nnunet]"' in result.output
