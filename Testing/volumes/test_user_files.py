@@ -74,7 +74,8 @@ def test_a_cohort_treats_each_file_as_evaluate_does(tmp_path):
     assert rows.keys() == kinds.keys()
     for kind, row in rows.items():
         if kind in SAME:
-            assert_same({key: float(row[key]) for key in clean()["metrics"]}, clean()["metrics"])
+            scores = {key: value for key, value in clean()["metrics"].items() if key != "ct_agreement"}  # no CTA
+            assert_same({key: float(row[key]) for key in scores}, scores)
         else:
             assert (row["status"], REFUSED[kind][1] in row["message"]) == ("error", True), kind
 

@@ -94,7 +94,8 @@ def check_opening_a_cta_and_a_mask(user):
         user.screenshot("own-files")
     assert user.layouts.sliceWidget("Red").mrmlSliceCompositeNode().GetBackgroundVolumeID() == cta.GetID()
     assert views.shows_green("Red")
-    assert (views.pixels("Red").min(axis=1) > 200).mean() > 0.05, "the mask dims the CTA"
+    # Blood of 400 HU is a grey of 184 in the coronary window, and half that under a mask.
+    assert (views.pixels("Red").min(axis=1) > 170).mean() > 0.05, "the mask dims the CTA"
     assert [(each.kind, each.territory) for each in user.case.result.breaks] == [("suspected", "RCA")]
     assert_results_in_sight(user)
 
