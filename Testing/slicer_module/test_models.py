@@ -85,7 +85,7 @@ def test_two_losses_become_two_segments_and_two_columns(user, heart, folder):
     assert shown == pytest.approx({"small cldice seed 1": dice, "small soft-bcs seed 1": dice}, abs=1e-3)
 
     user.choose(user.panel.inputs.rows["prediction"].part.box, "small cldice seed 1")
-    assert user.sees(user.results.widget)
+    assert user.results.tabs.isTabEnabled(1)  # Read, which needs a result; the tab itself is the user's to turn
     assert not user.out_of_date
 
 
