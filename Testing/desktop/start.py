@@ -11,6 +11,8 @@ import qt
 import slicer
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
+# Some workflows read a mask here, and nibabel would load any python-gdcm, beside which Slicer crashes on exit.
+sys.modules["gdcm"] = None
 
 
 def run_and_exit():
