@@ -1,6 +1,5 @@
 """A solved tree as the plain lists that results keep."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -68,4 +67,4 @@ def _centreline(solution: Solution) -> Centreline:
 
 
 def _rounded(values: np.ndarray) -> list[float | None]:
-    return [None if math.isnan(value) else value for value in values.round(4).tolist()]
+    return np.where(np.isnan(values), np.array(None), values.round(4)).tolist()

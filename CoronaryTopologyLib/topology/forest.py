@@ -61,13 +61,17 @@ class Forest:
         return np.bincount(self.parent[self.parent >= 0], minlength=len(self.parent))
 
     @cached_property
+    def _ancestors(self) -> list[np.ndarray]:
+        """For 1, 2, 4… steps: each node's ancestor so far up, or -1. One more entry gives that of -1."""
+        ancestors = [np.append(self.parent, -1).astype(np.intp)]
+        while ancestors[-1].max() >= 0:
+            ancestors.append(ancestors[-1].take(ancestors[-1]))
+        return ancestors[:-1]
+
+    @cached_property
     def _jumps(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """For 1, 2, 4… steps: the nodes that have an ancestor so far up, and those ancestors."""
-        jumps, ancestor = [], np.append(self.parent, -1).astype(np.intp)
-        while (nodes := np.flatnonzero(ancestor >= 0)).size:
-            jumps.append((nodes, ancestor.take(nodes)))
-            ancestor = ancestor.take(ancestor)
-        return jumps
+        return [(np.flatnonzero(each >= 0), each[each >= 0]) for each in self._ancestors]
 
     def from_root(self, values: np.ndarray, combine: np.ufunc = np.add) -> np.ndarray:
         """Accumulate along the path to each node."""
@@ -91,9 +95,9 @@ class Forest:
     def inherited(self, labels: np.ndarray) -> np.ndarray:
         """Each label of -1 replaced by the nearest one upstream."""
         source = np.where(labels < 0, self.upstream, np.arange(len(labels)))
-        while not np.array_equal(further := source[source], source):  # each turn doubles the reach
-            source = further
-        return labels[source]
+        for _ in self._ancestors:  # each turn doubles the reach
+            source = source.take(source)
+        return labels.take(source)
 
     def heads(self, starts: np.ndarray) -> np.ndarray:
         """For each node, the nearest one at or above it that is a root or is marked in `starts`."""
@@ -114,21 +118,18 @@ class Forest:
 
     def path_to(self, node: int) -> np.ndarray:
         """The nodes from the root to `node`."""
-        path = [node]
-        while self.parent[path[-1]] >= 0:
-            path.append(self.parent[path[-1]])
-        return np.array(path[::-1])
+        path = np.array([node])
+        for ancestor in self._ancestors:  # each doubles it
+            path = np.append(path, ancestor.take(path))
+        return path[path >= 0][::-1]
 
     def common_ancestors(self, pairs: np.ndarray) -> np.ndarray:
         """The lowest node at or above both of each of (L, 2) pairs, which must share a root."""
         level = self.from_root((self.parent >= 0).astype(int))
-        jumps = [self.upstream]  # of 1, 2, 4… steps
-        while 2 ** len(jumps) <= level.max(initial=0):
-            jumps.append(jumps[-1][jumps[-1]])
         upper, lower = np.take_along_axis(pairs, level[pairs].argsort(axis=1), axis=1).T
-        for jump in reversed(jumps):
-            lower = np.where(level[jump[lower]] >= level[upper], jump[lower], lower)
-        for jump in reversed(jumps):
+        for power, jump in enumerate(self._ancestors):
+            lower = np.where((level[lower] - level[upper]) >> power & 1, jump[lower], lower)
+        for jump in reversed(self._ancestors):
             apart = jump[upper] != jump[lower]
             upper, lower = np.where(apart, jump[upper], upper), np.where(apart, jump[lower], lower)
         return np.where(upper == lower, upper, self.upstream[upper])

@@ -27,7 +27,8 @@ class Padded:
     def of(cls, voxels: VoxelSet) -> "Padded":
         firsts, lasts = runs_of(voxels)
         level = ROW_STEPS[:, None] + firsts
-        starts, ends = np.sort(level, axis=None) - 1, np.sort(ROW_STEPS[:, None] + lasts, axis=None) + 1
+        # Each of the nine rows is in order already, which the stable sort makes use of.
+        starts, ends = (np.sort(each, None, "stable") for each in (level - 1, ROW_STEPS[:, None] + 1 + lasts))
         opens = np.append(True, starts[1:] > ends[:-1])[: len(starts)]
         starts, ends = starts[opens], ends[np.roll(opens, -1)]
         before = np.append(0, np.cumsum(ends - starts + 1))
@@ -41,7 +42,3 @@ class Padded:
         rows = self.steps.take(self.run.take(voxels), axis=0)
         rows += self.cells.take(voxels)[:, None]
         return rows
-
-    def neighbours(self, offset: int) -> np.ndarray:
-        """(N,): the cell at one of OFFSETS from each voxel."""
-        return self.cells + (self.steps[:, offset // 3] + offset % 3 - 1).take(self.run)

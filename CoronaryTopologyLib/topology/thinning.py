@@ -9,7 +9,7 @@ from itertools import cycle
 
 import numpy as np
 
-from ..volumes.voxels import VoxelSet
+from ..volumes.voxels import FACE_STEPS, STRIDES, VoxelSet
 from .components import label_pieces
 from .neighbours import CENTRE, OFFSETS
 from .padded import Padded
@@ -59,11 +59,16 @@ def _lattice(voxels: VoxelSet) -> np.ndarray:
 def _peel(voxels: VoxelSet, turns: np.ndarray, earlier: np.ndarray, recheck: Test) -> np.ndarray:
     """(N,): the pass in which each voxel goes. Within a pass, they are tested in the order of `turns`."""
     padded = Padded.of(voxels)
-    cells, beyond = _Cells(padded), {face: padded.neighbours(face) for face in PEELING_ORDER}
-    left, passes = np.arange(len(voxels)), np.full(len(voxels), NEVER, np.int32)
+    cells, passes = _Cells(padded), np.full(len(voxels), NEVER, np.int32)
+    # A face stays exposed once it is, so only the cells beside a voxel that goes need a new look.
+    waiting = {
+        face: [padded.cells.compress(voxels.exposed[FACE_STEPS.tolist().index(OFFSETS[face] @ STRIDES)])]
+        for face in PEELING_ORDER
+    }
     idle_faces = 0
     for number, face in enumerate(cycle(PEELING_ORDER)):
-        exposed = left.compress(cells.are_empty(beyond[face].take(left)))
+        waiting[face] = [cells.left_of(np.concatenate(waiting[face]))]
+        exposed = cells.voxel.take(waiting[face][0])
         rows = padded.rows(exposed)
         codes = cells.codes(rows)
         chosen = np.flatnonzero(is_removable(codes))
@@ -71,11 +76,13 @@ def _peel(voxels: VoxelSet, turns: np.ndarray, earlier: np.ndarray, recheck: Tes
         if idle_faces == len(PEELING_ORDER):
             break
         if chosen.size:
-            candidates = exposed.take(chosen)
+            candidates, rows = exposed.take(chosen), rows.take(chosen, axis=0)
             before = earlier.take(turns.take(candidates))
-            gone = cells.remove_in_order(rows.take(chosen, axis=0), codes.take(chosen), before, recheck)
-            passes[candidates[gone]] = number
-            left = left.compress(passes.take(left) == NEVER)
+            gone = np.flatnonzero(cells.remove_in_order(rows, codes.take(chosen), before, recheck))
+            passes[candidates.take(gone)] = number
+            for bared, beside in waiting.items():
+                row, along = divmod(26 - bared, 3)  # the neighbour that had this voxel on that face
+                beside.append(rows[:, row].take(gone) + (along - 1))
     return passes
 
 
@@ -85,14 +92,16 @@ class _Cells:
     def __init__(self, padded: Padded) -> None:
         self.triples = np.zeros(padded.size, np.uint8)
         self.candidate = np.full(padded.size, -1, np.int32)
+        self.voxel = np.empty(padded.size, np.intp)
+        self.voxel[padded.cells] = np.arange(len(padded.cells))
         self.toggle(padded.cells)
 
     def toggle(self, cells: np.ndarray) -> None:
         for step, bit in ((1, 1), (0, 2), (-1, 4)):
             self.triples[cells + step] ^= bit
 
-    def are_empty(self, cells: np.ndarray) -> np.ndarray:
-        return self.triples.take(cells) & 2 == 0
+    def left_of(self, cells: np.ndarray) -> np.ndarray:
+        return cells.compress(self.triples.take(cells) & 2 != 0)
 
     def codes(self, rows: np.ndarray) -> np.ndarray:
         return self.triples.take(rows) @ _ROW_BITS & _NEIGHBOURS

@@ -30,8 +30,8 @@ class VoxelSet:
 
     @classmethod
     def of_keys(cls, keys: np.ndarray) -> "VoxelSet":
-        ordered = np.sort(keys, axis=None)
-        return cls(ordered[np.diff(ordered, prepend=-1) != 0])
+        ordered = np.sort(keys, axis=None, kind="stable")  # which merges the long sorted stretches that most have
+        return cls(ordered.compress(np.diff(ordered, prepend=-1) != 0))
 
     def __len__(self) -> int:
         return len(self.keys)
