@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 from uuid import uuid4
 
-from ..errors import InputError
+from ..errors import InputError, refuse_newer_format
 from ..outputs import FileSet, writing
 from ..settings import SETTINGS, Settings
 
@@ -109,10 +109,7 @@ def save_review(
 def _read(path: Path) -> Review:
     try:
         stored = json.loads(path.read_bytes())
-        if stored["format"] > FORMAT:
-            raise InputError(
-                f"{path} has format {stored['format']}, from a newer CoronaryTopology. Upgrade to read it."
-            )
+        refuse_newer_format(path, stored["format"], FORMAT)
         return _checked(stored, path.parent)
     except (OSError, ValueError, LookupError, TypeError, RecursionError) as error:
         raise InputError(

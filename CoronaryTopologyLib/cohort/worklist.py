@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, refuse_newer_format
 from ..settings import Settings
 from .outcome import Outcome
 from .pairing import Pair, Producer
@@ -64,10 +64,7 @@ def read_worklist(folder: Path) -> Worklist:
         )
     try:
         stored = json.loads(path.read_bytes())
-        if stored["format"] > FORMAT:
-            raise InputError(
-                f"{path} has format {stored['format']}, from a newer CoronaryTopology. Upgrade to read it."
-            )
+        refuse_newer_format(path, stored["format"], FORMAT)
         if not stored["cases"]:
             raise InputError(
                 f"No case in {folder} could be scored, so there is none to review. Its cases.csv says why."

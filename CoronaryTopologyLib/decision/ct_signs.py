@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ..findings.values import Mismatch, Unseen
 from ..flow.values import Territory, TreeFlow
 from ..settings import POSITIVE_FFR, Artery
-from .doubts import Doubt, ffr_text
+from .doubts import Doubt, feeds, ffr_text
 from .rule import LEAST_CUT_OFF_MM, MOST_CHANCE
 
 
@@ -15,7 +15,7 @@ def doubts_of_ct(
     """`drawn` is the flow through the mask, and `shown` that through the CT's lumen. Mismatches come gravest first."""
     for artery, by_mask in drawn.territories.items():
         by_ct = shown.territories[artery]
-        worst = next((each for each in mismatches if each.is_of_width and _feeds(each.territory, artery)), None)
+        worst = next((each for each in mismatches if each.is_of_width and feeds(each.territory, artery)), None)
         chance, (low, high) = by_ct.probability_positive or 0, by_ct.min_ffr_range or (1, 1)
         if _is_positive(by_mask) != _is_positive(by_ct) or (worst and low <= POSITIVE_FFR < high):
             words = {"where": _where(worst, artery), "mask": _ffr(by_mask), "ct": _ffr(by_ct, with_range=True)}
@@ -34,10 +34,6 @@ def doubts_of_ct(
     for stretch in unseen:
         details = {"site": _site(stretch), "length_mm": stretch.length_mm}
         yield Doubt("unseen", stretch.territory, details, stretch.position_ras_mm)
-
-
-def _feeds(upstream: Artery, artery: Artery) -> bool:
-    return upstream == artery or (upstream == "LM" and artery != "RCA")
 
 
 def _is_positive(territory: Territory) -> bool:

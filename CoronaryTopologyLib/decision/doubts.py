@@ -90,8 +90,13 @@ class Doubt:
         return self.kind.sentence.format(artery=self.artery, side=side, place=place, **details)
 
     def bears_on(self, artery: Artery) -> bool:
-        passes_down = self.artery == "LM" and artery != "RCA" and self.kind.scope != "territory"
-        return self.kind.scope == "case" or self.artery == artery or passes_down
+        if self.kind.scope == "territory":
+            return self.artery == artery
+        return self.kind.scope == "case" or feeds(self.artery, artery)
+
+
+def feeds(upstream: Artery | None, artery: Artery) -> bool:
+    return upstream == artery or (upstream == "LM" and artery != "RCA")
 
 
 def ffr_text(ffr: float) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, NoReturn, Union, cast, get_args, get_origin
 
-from ..errors import InputError
+from ..errors import InputError, refuse_newer_format
 from .migration import from_format_1
 from .result import Result
 
@@ -33,10 +33,7 @@ def to_json(result: Result) -> str:
 def from_json(text: str | bytes, name: str) -> Result:
     try:
         document = json.loads(text)
-        if document["format"] > FORMAT:
-            raise InputError(
-                f"{name} has format {document['format']}, from a newer CoronaryTopology. Upgrade to read it."
-            )
+        refuse_newer_format(name, document["format"], FORMAT)
         result = _builder(Result)(document)
         return from_format_1(result) if document["format"] == 1 else result
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:

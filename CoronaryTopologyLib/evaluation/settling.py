@@ -9,12 +9,11 @@ import numpy as np
 
 from ..findings.dismissed import Dismissed
 from ..findings.fusions import find_fusions
-from ..findings.stenoses import Narrowing, find_narrowings
+from ..findings.stenoses import Narrowing, covered, find_narrowings
 from ..findings.values import Mismatch
 from ..flow.lesions import lesions_of
 from ..flow.redrawing import Redrawn, redrawn
 from ..flow.solution import Solution
-from ..flow.stretches import covered
 from ..flow.values import TreeFlow
 from ..naming.anatomy import Anatomy
 from ..settings import Dismissal, Dismissible, Position, Settings
@@ -128,7 +127,7 @@ def _record(given: Dismissal, finding: Any) -> Dismissed:
 
 def _is_answered(mismatch: Mismatch, drawn: Redrawn, anatomy: Anatomy) -> bool:
     """Only if the reader sides with the CT. To overrule it takes a dismissal, with its reason."""
-    if mismatch.mask_stenosis == mismatch.ct_stenosis or not drawn.settled.any():
+    if not mismatch.is_of_width or not drawn.settled.any():
         return False
     nodes = _nodes_of(mismatch, anatomy)
     throats = [each.throat for each in drawn.measured.values() if each.throat in nodes]
@@ -144,7 +143,7 @@ def _on_ct(check: CtCheck, standing: tuple[Mismatch, ...], drawn: Redrawn) -> np
     mask, healthy_mm = check.lumen.mask, check.lumen.anatomy.taper.healthy_radius_mm
     overruled = drawn.settled.copy()
     for each in sorted(check.mismatches, key=lambda each: each in standing):
-        if each.mask_stenosis != each.ct_stenosis:
+        if each.is_of_width:
             overruled[_nodes_of(each, mask)] = each not in standing
     # A mask may be too thick all along, so it gives only how narrowed the vessel is. A measured diameter stands.
     radius_mm = healthy_mm * np.minimum(drawn.radius_mm / mask.taper.healthy_radius_mm, 1)

@@ -13,7 +13,7 @@ from ..volumes.image import Image
 from .ct_lumen import CtLumen
 from .late_starts import find_late_starts
 from .open_ends import find_open_ends
-from .stenoses import Narrowing, find_narrowings
+from .stenoses import covered, find_narrowings
 from .values import Mismatch, MismatchKind, Unseen
 
 HIDDEN_STENOSIS, LEAST_DIFFERENCE = 0.45, 0.15
@@ -30,10 +30,11 @@ AGREES = (0.1, 0.6)
 def find_mismatches(lumen: CtLumen, cta: Image, calibration: Calibration) -> list[Mismatch]:
     mask, ct, tree = lumen.mask, lumen.anatomy, lumen.mask.tree
     calcium_mm3, found = _calcium_mm3(mask, cta, calibration), list(find_late_starts(ct, cta, calibration))
+    in_mask, on_ct = _stenosis(mask), _stenosis(ct)
     bulges = lumen.seen & lumen.counts & (mask.radius_mm - lumen.radius_mm - lumen.excess_mm >= LEAST_BULGE_MM)
     for each in find_narrowings(tree, ct.taper, lumen.solved_radius_mm):
-        nodes = _nodes_of(each, mask)
-        drawn, is_closed = float(_stenosis(mask)[nodes].max()), lumen.radius_mm[each.throat] == 0
+        nodes = covered(tree, each)
+        drawn, is_closed = float(in_mask[nodes].max()), lumen.radius_mm[each.throat] == 0
         shown = 1.0 if is_closed else each.stenosis
         if lumen.seen[each.throat] and shown >= max(HIDDEN_STENOSIS, drawn + LEAST_DIFFERENCE):
             kind: MismatchKind = "calcium" if calcium_mm3[nodes].sum() >= LEAST_CALCIUM_MM3 else "hidden stenosis"
@@ -43,15 +44,15 @@ def find_mismatches(lumen: CtLumen, cta: Image, calibration: Calibration) -> lis
             )
             bulges[nodes] = False
     for each in find_narrowings(tree, mask.taper, mask.radius_mm):
-        nodes = _nodes_of(each, mask)
-        shown = float(_stenosis(ct)[nodes].max())
+        nodes = covered(tree, each)
+        shown = float(on_ct[nodes].max())
         is_open = lumen.seen[nodes].all() and not lumen.ending[each.throat]
         if is_open and each.stenosis >= max(LESION_STENOSIS, shown + LEAST_DIFFERENCE):
             found.append(_mismatch("false stenosis", lumen, nodes, each.throat, each.stenosis, shown))
     for nodes in mask.stretches(bulges, 0):
         if calcium_mm3[nodes].sum() >= LEAST_CALCIUM_MM3:
             node = nodes[calcium_mm3[nodes].argmax()]
-            found.append(_mismatch("calcium", lumen, nodes, node, _stenosis(mask)[node], _stenosis(ct)[node]))
+            found.append(_mismatch("calcium", lumen, nodes, node, in_mask[node], on_ct[node]))
     for nodes in mask.stretches(lumen.ending & lumen.counts & (lumen.radius_mm == 0), SHORTEST_EMPTY_MM):
         found.append(_mismatch("no vessel", lumen, nodes, nodes[0], 0, 0))
     for node, onward in find_open_ends(mask, cta, calibration, ct.radius_mm, least_radius_mm=WIDE_END_MM).items():
@@ -92,11 +93,6 @@ def ct_agreement(lumen: CtLumen, missed_mm: float) -> float | None:
 
 def _stenosis(anatomy: Anatomy) -> np.ndarray:
     return (1 - anatomy.radius_mm / anatomy.taper.healthy_radius_mm).clip(min=0) * anatomy.taper.own
-
-
-def _nodes_of(narrowing: Narrowing, anatomy: Anatomy) -> np.ndarray:
-    first, last = (int(np.flatnonzero(narrowing.path == each)[0]) for each in (narrowing.start, narrowing.end))
-    return narrowing.path[first : last + 1]
 
 
 def _calcium_mm3(mask: Anatomy, cta: Image, calibration: Calibration) -> np.ndarray:

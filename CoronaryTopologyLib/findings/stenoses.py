@@ -27,6 +27,11 @@ class Narrowing:
     """By diameter, from 0 to 1."""
 
 
+def covered(tree: Tree, narrowing: Narrowing, margin_mm: float = 0) -> np.ndarray:
+    along_mm, (start_mm, end_mm) = tree.depth_mm[narrowing.path], tree.depth_mm[[narrowing.start, narrowing.end]]
+    return narrowing.path[(along_mm >= start_mm - margin_mm) & (along_mm <= end_mm + margin_mm)]
+
+
 def find_narrowings(tree: Tree, taper: Taper, radius_mm: np.ndarray) -> list[Narrowing]:
     """Those of 25% or more, in vessels wide enough to grade, after which the vessel widens again."""
     healthy_mm = taper.healthy_radius_mm

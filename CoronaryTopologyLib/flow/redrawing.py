@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..findings.stenoses import Narrowing, find_narrowings
+from ..findings.stenoses import Narrowing, covered, find_narrowings
 from ..naming.anatomy import Anatomy
 from ..settings import Stretch
 from ..tree.taper import FLANK_MM
-from .stretches import covered, nodes_of
+from .stretches import nodes_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..findings.stenoses import Narrowing, find_narrowings
+from ..findings.stenoses import Narrowing, covered, find_narrowings
 from ..naming.anatomy import Anatomy
 from ..settings import Position, Settings
 from ..tree.rooted import Tree
-from .stretches import UnplacedError, covered, nodes_of
+from .stretches import UnplacedError, nodes_of
 from .values import Stent
 
 REACH_MM = 6.0

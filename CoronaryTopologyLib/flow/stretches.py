@@ -3,7 +3,6 @@
 import numpy as np
 
 from ..errors import InputError
-from ..findings.stenoses import Narrowing
 from ..settings import Stretch
 from ..tree.rooted import Tree
 
@@ -30,8 +29,3 @@ def nodes_of(tree: Tree, stretch: Stretch, setting: str) -> np.ndarray:
     path = tree.forest.path_to(int(near[away_mm[near].argmin()]))
     before_mm = tree.depth_mm[path[-1]] - tree.depth_mm[path[:-1]]
     return path[np.abs(before_mm - stretch.length_mm).argmin() :]
-
-
-def covered(tree: Tree, narrowing: Narrowing, margin_mm: float = 0) -> np.ndarray:
-    along_mm, (start_mm, end_mm) = tree.depth_mm[narrowing.path], tree.depth_mm[[narrowing.start, narrowing.end]]
-    return narrowing.path[(along_mm >= start_mm - margin_mm) & (along_mm <= end_mm + margin_mm)]

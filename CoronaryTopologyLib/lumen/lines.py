@@ -10,6 +10,7 @@ from ..volumes.image import Image
 from .calibration import Calibration
 from .course import STEP_MM
 from .measuring import look
+from .runs import stretches
 from .sampling import sample
 
 SMOOTHING_MM = 0.7  # a section swings far with a slight wobble of its axis
@@ -35,7 +36,7 @@ def _read(cta: Image, calibration: Calibration, line: np.ndarray) -> np.ndarray:
     points, along_mm = evenly(line, STEP_MM), arc_mm(line)
     points[1:-1] = ndimage.gaussian_filter1d(points, SMOOTHING_MM / STEP_MM, axis=0, mode="nearest")[1:-1]
     table, covered = np.full((len(points), COLUMNS), np.nan), np.isfinite(sample(cta, points))
-    for (run,) in ndimage.find_objects(ndimage.label(covered)[0]):
+    for run in stretches(covered):
         if run.stop - run.start > 2:
             _, lumen, shifts = look(cta, calibration, points[run], slice(0, 0))
             table[run] = np.column_stack([points[run] + shifts, lumen.radii_mm, lumen.errors_mm, lumen.closed_odds])

@@ -13,7 +13,7 @@ from ..evaluation.traced import TracedMask
 from ..findings.ct_lumen import CtLumen, read_lumen
 from ..findings.mismatches import SHORTEST_EMPTY_MM, SHORTEST_UNSEEN_MM
 from ..findings.open_ends import find_open_ends
-from ..findings.stenoses import find_narrowings
+from ..findings.stenoses import covered, find_narrowings
 from ..geometry.smoothing import Blur
 from ..input_names import located
 from ..lumen.reading import COARSEST_BLUR_MM, NARROWED
@@ -124,8 +124,7 @@ def _confirmed_throats(lumen: CtLumen) -> np.ndarray:
     """Marks the mask's narrowings that are within the CT's error. A tenth of a mm there moves FFR by as much."""
     anatomy, kept = lumen.mask, lumen.mask.tree.marks([])
     for each in find_narrowings(anatomy.tree, anatomy.taper, anatomy.radius_mm):
-        first, last = anatomy.tree.depth_mm[[each.start, each.end]]
-        nodes = each.path[(anatomy.tree.depth_mm[each.path] >= first) & (anatomy.tree.depth_mm[each.path] <= last)]
+        nodes = covered(anatomy.tree, each)
         apart_mm = abs(lumen.radius_mm[nodes].min() - anatomy.radius_mm[each.throat])
         kept[nodes] = max(apart_mm, abs(lumen.excess_mm)) <= CONFIRMED * lumen.error_mm[nodes].max()
     return kept

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path, PureWindowsPath
 
-from ..errors import InputError
+from ..errors import refuse_newer_format
 from .locks import OWN_FOLDER
 
 FORMAT = 1
@@ -23,8 +23,7 @@ def read_ledger(path: Path) -> Ledger:
     """One that is absent or damaged vouches for nothing."""
     try:
         stored = json.loads(path.read_bytes())
-        if stored["format"] > FORMAT:
-            raise InputError(f"{path} has format {stored['format']}, from a newer CoronaryTopology. Upgrade to go on.")
+        refuse_newer_format(path, stored["format"], FORMAT)
         return {name: list(checksums) for name, checksums in stored["sha256"].items() if stays_inside(name)}
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
         return {}

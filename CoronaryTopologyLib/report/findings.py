@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum, auto
 
+from ..decision.signs import SAME_GAP_MM
 from ..evaluation.result import Result
 from ..findings.values import Break, Bridge, Place
 from ..lumen.findings import Reading, Verdict
 from ..settings import Artery, Position
 
 LONG_BREAK_MM = 20.0
-SAME_GAP_MM = 6.0
 CT_SUGGESTS: dict[Verdict, str] = {
     "open": "The CT suggests that the artery is open",
     "narrowed": "The CT suggests that the artery is narrowed",

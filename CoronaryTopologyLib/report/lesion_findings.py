@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterator
 
+from ..decision.signs import SAME_GAP_MM
 from ..evaluation.result import Result
 from ..flow.values import Lesion
 from ..settings import POSITIVE_FFR
 from .decisions import verdict
-from .findings import SAME_GAP_MM, Finding, Rank
+from .findings import Finding, Rank
 from .numbers import ffr_name, format_ffr, format_stenosis
 
 

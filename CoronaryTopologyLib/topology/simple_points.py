@@ -34,7 +34,7 @@ _FACES_AND_EDGES = _BITS.reshape(3, 9) @ _SQUARES.T
 
 
 def _count_bare_patches() -> np.ndarray:
-    """For each choice of faces and edges that have a neighbour. An edge with none joins its two faces, if both are bare."""
+    """For each choice of faces and edges with a neighbour. An edge with none joins its faces, if both are bare."""
     ends = np.nonzero(OFFSETS[_EDGES] @ OFFSETS[_FACES].T == 1)[1].reshape(12, 2)
     patch = np.arange(6)[None]
     for one, other in ends:  # each doubles the table: first without that edge, and then with it

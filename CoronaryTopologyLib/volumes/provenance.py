@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from math import dist, isfinite
 from typing import TYPE_CHECKING
 
-from ..errors import InputError
+from ..errors import InputError, refuse_newer_format
 from ..settings import Position
 
 if TYPE_CHECKING:  # `--help` and the Slicer module start without numpy
@@ -64,10 +64,7 @@ class Provenance:
         for text in texts:
             try:
                 values = json.loads(text)
-                if values["format"] > FORMAT:
-                    raise InputError(
-                        f"{name} has format {values['format']}, from a newer CoronaryTopology. Upgrade to read it."
-                    )
+                refuse_newer_format(name, values["format"], FORMAT)
                 places = tuple((float(right), float(front), float(up)) for right, front, up in values["guessed_ras_mm"])
                 if not all(isfinite(number) for place in places for number in place):
                     raise ValueError("a position is not finite")

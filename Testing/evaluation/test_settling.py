@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
 
 from CoronaryTopologyLib import Dismissal, InputError, Settings, Stretch, evaluate
+from CoronaryTopologyLib.evaluation.case import compared, flow_of
 from CoronaryTopologyLib.evaluation.result_json import from_json, to_json
 from CoronaryTopologyLib.evaluation.traced import TracedMask
 from CoronaryTopologyLib.phantom.heart import Stenosis, make_phantom
@@ -135,6 +136,16 @@ def test_a_hidden_stenosis_stands_until_it_is_measured_or_dismissed():
     as_shown = Stretch(hidden.ends_ras_mm[1], hidden.length_mm, hidden.ct_diameter_mm)
     assert lad(Settings(lesions=[as_shown])) == ("positive", [])
     assert lad(Settings(lesions=[replace(as_shown, diameter_mm=2.4)])) == ("indeterminate", ["hidden stenosis"])
+
+
+def test_dismissing_an_artery_that_runs_on_leaves_the_cts_lumen_alone_wherever_that_run_ends():
+    healthy, narrowed = hearts()
+    case = compared(healthy.mask, None, None, Settings(), cta=narrowed.cta)
+    (hidden,) = case.check.mismatches
+    ends = tuple(tuple(each.points_ras_mm[-1]) for each in healthy.vessels if each.name in ("LAD", "LCx"))
+    run = replace(hidden, kind="runs on", position_ras_mm=ends[0], ends_ras_mm=ends, mask_stenosis=0, ct_stenosis=1)
+    after = flow_of(replace(case, check=replace(case.check, mismatches=(run,))), dismissing("mismatch", run))
+    assert after.ct.min_ffr == flow_of(case, Settings()).ct.min_ffr < 0.8
 
 
 def test_dismissing_a_pinch_of_the_mask_answers_its_mismatch_too():
