@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
 
 from ..geometry import lines
 from ..volumes.image import Image
@@ -52,7 +53,10 @@ class Frames:
 
     def distance_of(self, position_ras_mm: ArrayLike) -> float:
         """How far along the nearest frame is."""
-        return self.step_mm * int(np.linalg.norm(self.centres_ras_mm - position_ras_mm, axis=1).argmin())
+        return float(self.distances_of(np.reshape(position_ras_mm, (1, 3)))[0])
+
+    def distances_of(self, points_ras_mm: np.ndarray) -> np.ndarray:
+        return self.step_mm * cdist(points_ras_mm, self.centres_ras_mm, "sqeuclidean").argmin(axis=1)
 
     def spun(self, degrees: float) -> "Frames":
         angle = np.radians(degrees)

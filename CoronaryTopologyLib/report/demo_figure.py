@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Patch
 
@@ -14,6 +13,7 @@ from ..settings import Position
 from .courses import Courses
 from .numbers import format_ffr
 from .palette import DECISION_COLOURS
+from .pane import Box
 from .scan_views import Scan
 from .tree_figures import VIEWS, bounds, draw_ffr, draw_ffr_scale
 
@@ -36,7 +36,8 @@ def demo_figure(segmented: Result, mended: Result, truth: Result, sites_ras_mm: 
     for column, (title, result) in enumerate(stages.items()):
         left = 0.2 + COLUMN_IN * column
         assert result.centrelines is not None
-        tree = _axes(figure, left, 3.6, 3.85, 3.2)
+        tree = figure.add_axes(_box(figure, left, 3.6, 3.85, 3.2))
+        tree.set_axis_off()
         tree.set(xlim=box[:, 0], ylim=box[:, 1], aspect="equal")
         tree.set_title(f"{column + 1}. {title}", fontsize=12)
         used = draw_ffr(tree, view, result.centrelines.prediction)
@@ -44,8 +45,7 @@ def demo_figure(segmented: Result, mended: Result, truth: Result, sites_ras_mm: 
         for row, site in enumerate(sites_ras_mm):
             tree.add_patch(Circle(tuple(view.of(site)[0, :2]), RING_MM, fill=False, color="black"))
             _draw_site(figure, left, 2.0 - ROW_IN * row, result, truth, site)
-    scale = _axes(figure, COLUMN_IN * len(stages) + 0.05, 3.8, 0.14, 2.8)
-    scale.set_axis_on()
+    scale = figure.add_axes(_box(figure, COLUMN_IN * len(stages) + 0.05, 3.8, 0.14, 2.8))
     draw_ffr_scale(figure, "FFR of the mask", cax=scale)
     figure.axes[0].legend(handles=list(greys.values()), loc="lower left", frameon=False, fontsize=9, borderpad=0)
     return figure
@@ -57,9 +57,10 @@ def _draw_site(figure: Figure, left_in: float, bottom_in: float, result: Result,
     assert scan is not None
     assert ct is not None
     frames, scan = Frames.along(course.points_ras_mm), replace(scan, window=WINDOW_HU)
-    at_mm, along = frames.distance_of(site), _axes(figure, left_in, bottom_in, 2.8, 1.0)
-    scan.draw_lengthwise(along, frames, (at_mm - HALF_SPAN_MM, at_mm + HALF_SPAN_MM), HALF_WIDTH_MM)
-    scan.draw_across(_axes(figure, left_in + 2.85, bottom_in, 1.0, 1.0), frames, at_mm, HALF_WIDTH_MM)
+    at_mm = frames.distance_of(site)
+    span_mm = (at_mm - HALF_SPAN_MM, at_mm + HALF_SPAN_MM)
+    along = scan.draw_lengthwise(figure, _box(figure, left_in, bottom_in, 2.8, 1.0), frames, span_mm, HALF_WIDTH_MM)
+    scan.draw_across(figure, _box(figure, left_in + 2.85, bottom_in, 1.0, 1.0), frames, at_mm, HALF_WIDTH_MM)
     artery = min(truth.flow.prediction.lesions, key=lambda each: math.dist(each.position_ras_mm, site)).territory
     own = result.flow.prediction.territories[artery]
     assert own.decision is not None
@@ -69,12 +70,10 @@ def _draw_site(figure: Figure, left_in: float, bottom_in: float, result: Result,
     else:
         why = f"FFR {format_ffr(own.min_ffr)} by the mask, and {format_ffr(ct.territories[artery].min_ffr)} by the CT"
     colour = DECISION_COLOURS[own.decision]
-    along.text(0, 1.27, f"{artery}: {own.decision}", transform=along.transAxes, size=12, weight="bold", color=colour)
-    along.text(0, 1.07, why, transform=along.transAxes, size=10)
+    along.text(0, 1.27, f"{artery}: {own.decision}", size=12, weight="bold", color=colour)
+    along.text(0, 1.07, why, size=10)
 
 
-def _axes(figure: Figure, left_in: float, bottom_in: float, width_in: float, height_in: float) -> Axes:
+def _box(figure: Figure, left_in: float, bottom_in: float, width_in: float, height_in: float) -> Box:
     across, up = figure.get_size_inches()
-    axes = figure.add_axes((left_in / across, bottom_in / up, width_in / across, height_in / up))
-    axes.set_axis_off()
-    return axes
+    return left_in / across, bottom_in / up, width_in / across, height_in / up

@@ -1,5 +1,6 @@
 """One finding close up: two cuts along the vessel, and the cross-sections before, at and after it."""
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from ..lumen.straightening import Frames
@@ -32,20 +33,20 @@ def close_up_span_mm(stations: dict[str, float]) -> tuple[float, float]:
 def finding_figure(finding: Finding, frames: Frames, scan: Scan) -> Figure:
     figure = Figure(figsize=(10, 2.15))
     stations = stations_mm(finding, frames)
+    span_mm = close_up_span_mm(stations)
     for degrees, bottom in ((90, 0.02), (0, 0.44)):
-        axes = figure.add_axes((0, bottom, 0.41, 0.41))
-        scan.draw_lengthwise(axes, frames.spun(degrees), close_up_span_mm(stations), HALF_WIDTH_MM)
+        pane = scan.draw_lengthwise(figure, (0, bottom, 0.41, 0.41), frames.spun(degrees), span_mm, HALF_WIDTH_MM)
+        ticks = HALF_WIDTH_MM * np.array([-1, -0.76, np.nan, 0.76, 1])
         for distance_mm in stations.values():
-            for low, high in ((0, 0.12), (0.88, 1)):
-                axes.axvline(distance_mm, low, high, color="white", linewidth=1)
+            pane.line(np.full(len(ticks), distance_mm), ticks, color="white", linewidth=1)
     figure.text(0.205, 0.876, "Along the vessel, in two planes; flow runs to the right", ha="center", color="0.25")
     for column, name in enumerate(("Before", "At", "After")):
         if name in stations:
-            axes = figure.add_axes((0.43 + 0.192 * column, 0.02, 0.185, 0.83))
-            scan.draw_across(axes, frames, stations[name], HALF_WIDTH_MM)
-            axes.set_title(name, fontsize=10, color="0.25", pad=4, y=1)  # with no y, it lays out every tick
+            box = (0.43 + 0.192 * column, 0.02, 0.185, 0.83)
+            pane = scan.draw_across(figure, box, frames, stations[name], HALF_WIDTH_MM)
+            pane.text(0.5, 1.03, name, ha="center", color="0.25")
             if name == "At":
-                left, bottom = 0.5 - HALF_WIDTH_MM, 0.5 - HALF_WIDTH_MM
-                axes.plot([left, left + 2], [bottom] * 2, color="white")
-                axes.text(left, bottom + 0.25, "2 mm", color="white", fontsize=8)
+                corner_mm = 0.5 - HALF_WIDTH_MM
+                pane.line([corner_mm, corner_mm + 2], [corner_mm] * 2, color="white")
+                pane.text(0.05, 0.075, "2 mm", color="white", fontsize=8)
     return figure

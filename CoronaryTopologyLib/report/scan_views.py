@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from ..evaluation.result import Result
 from ..lumen.straightening import Frames, values_at
@@ -11,9 +11,11 @@ from ..volumes.image import Image
 from ..volumes.mask import Mask
 from .courses import Course
 from .palette import CT_OUTLINE_COLOUR, OUTLINE_COLOUR, ct_window
+from .pane import Box, Pane
 
 BARE_MASK_RANGE = (0.0, 1.6)
 SAME_SECTION_MM = 1.0
+CT_OUTLINE = {"color": CT_OUTLINE_COLOUR, "linewidth": 0.7, "dashes": (4, 1.5)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,52 +48,43 @@ class Scan:
         black, white = self.window
         return f"The CT is shown from {black:.0f} to {white:.0f} HU, with the prediction's outline in yellow."
 
-    def draw_lengthwise(self, axes: Axes, frames: Frames, span_mm: tuple[float, float], half_width_mm: float) -> None:
+    def draw_lengthwise(
+        self, figure: Figure, box: Box, frames: Frames, span_mm: tuple[float, float], half_width_mm: float
+    ) -> Pane:
         """Flow runs from left to right, and x is the distance from the ostium."""
+        pane = Pane(figure, box, span_mm, half_width_mm)
         along_mm, offsets_mm = frames.distance_mm, frames.offsets_mm(half_width_mm)
         along_mm = along_mm[(along_mm >= span_mm[0] - frames.step_mm) & (along_mm <= span_mm[1] + frames.step_mm)]
-        self._draw(axes, along_mm, offsets_mm, frames.to_ras(along_mm, offsets_mm[:, None]))
+        self._draw(pane, along_mm, offsets_mm, frames.to_ras(along_mm, offsets_mm[:, None]))
         if (discs := self._discs(frames)) is not None:
             at_mm, x_mm, y_mm, radius_mm = discs
             chord_mm = np.sqrt(np.where(radius_mm >= np.abs(y_mm), radius_mm**2 - y_mm**2, np.nan))
-            _outline(axes, at_mm, np.transpose([x_mm - chord_mm, x_mm + chord_mm]))
-        axes.set_xlim(span_mm)
+            for side in (-1, 1):
+                pane.line(at_mm, x_mm + side * chord_mm, **CT_OUTLINE)
+        return pane
 
-    def draw_across(self, axes: Axes, frames: Frames, distance_mm: float, half_width_mm: float) -> None:
+    def draw_across(self, figure: Figure, box: Box, frames: Frames, distance_mm: float, half_width_mm: float) -> Pane:
+        pane = Pane(figure, box, (-half_width_mm, half_width_mm), half_width_mm)
         offsets_mm = frames.offsets_mm(half_width_mm)
-        self._draw(axes, offsets_mm, offsets_mm, frames.to_ras(distance_mm, offsets_mm, offsets_mm[:, None]))
+        self._draw(pane, offsets_mm, offsets_mm, frames.to_ras(distance_mm, offsets_mm, offsets_mm[:, None]))
         if (discs := self._discs(frames)) is not None:
             at_mm, x_mm, y_mm, radius_mm = discs[:, np.abs(discs[0] - distance_mm).argmin()]
             if abs(at_mm - distance_mm) <= SAME_SECTION_MM and radius_mm > 0:
                 angles = np.linspace(0, 2 * np.pi, 49)
-                _outline(axes, x_mm + radius_mm * np.cos(angles), y_mm + radius_mm * np.sin(angles))
+                pane.line(x_mm + radius_mm * np.cos(angles), y_mm + radius_mm * np.sin(angles), **CT_OUTLINE)
+        return pane
 
     def _discs(self, frames: Frames) -> np.ndarray | None:
         """(4, N): how far along each section of the CT's lumen lies, its centre in that frame, and its radius."""
         if self.course is None or (lumen := self.course.ct) is None:
             return None
-        at_mm = np.array([frames.distance_of(point) for point in self.course.points_ras_mm])
+        at_mm = frames.distances_of(self.course.points_ras_mm)
         at = np.rint(at_mm / frames.step_mm).astype(int)
         offsets = lumen.centres_ras_mm - frames.centres_ras_mm[at]
         x_mm, y_mm = ((offsets * axis[at]).sum(axis=1) for axis in (frames.normals, frames.binormals))
         return np.array([at_mm, x_mm, y_mm, lumen.diameter_mm / 2])
 
-    def _draw(self, axes: Axes, x_mm: np.ndarray, y_mm: np.ndarray, points_ras_mm: np.ndarray) -> None:
+    def _draw(self, pane: Pane, x_mm: np.ndarray, y_mm: np.ndarray, points_ras_mm: np.ndarray) -> None:
         inside = values_at(self.mask, points_ras_mm)
-        half = (y_mm[1] - y_mm[0]) / 2
-        axes.imshow(
-            inside if self.cta is None else values_at(self.cta, points_ras_mm),
-            "gray",
-            vmin=self.window[0],
-            vmax=self.window[1],
-            origin="lower",
-            interpolation="bilinear",
-            extent=(x_mm[0] - half, x_mm[-1] + half, y_mm[0] - half, y_mm[-1] + half),
-        )
-        if inside.min() < 0.5 < inside.max():
-            axes.contour(x_mm, y_mm, inside, [0.5], colors=OUTLINE_COLOUR, linewidths=0.5)
-        axes.set_axis_off()
-
-
-def _outline(axes: Axes, x_mm: np.ndarray, y_mm: np.ndarray) -> None:
-    axes.plot(x_mm, y_mm, color=CT_OUTLINE_COLOUR, linewidth=0.7, dashes=(4, 1.5), scalex=False, scaley=False)
+        pane.show(x_mm, y_mm, inside if self.cta is None else values_at(self.cta, points_ras_mm), self.window)
+        pane.contour(x_mm, y_mm, inside, 0.5, color=OUTLINE_COLOUR, linewidth=0.5)

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.transforms import Bbox, BboxTransform
 
 from ..findings.breaks import TIP_EROSION_MM
 from ..lumen.straightening import Frames
@@ -15,6 +17,7 @@ from .courses import Course, Profile
 from .findings import Finding
 from .kinds import KINDS
 from .numbers import ffr_name
+from .pane import Box
 from .scan_views import Scan
 
 WIDTH_IN, LEFT_IN, RIGHT_IN = 10.0, 0.75, 0.15
@@ -31,7 +34,7 @@ def vessel_figure(
 ) -> Figure:
     span_mm = (0.0, max(float(frames.distance_mm[-1]), LEAST_AXIS_MM))
     inner_in = WIDTH_IN - LEFT_IN - RIGHT_IN
-    strip_in = inner_in * (2 * HALF_WIDTH_MM + frames.step_mm) / span_mm[1] if scan else 0.0
+    strip_in = inner_in * 2 * HALF_WIDTH_MM / span_mm[1] if scan else 0.0
     marks = sorted(
         (frames.distance_of(each.focus_ras_mm), number, each)
         for number, each in enumerate(numbered, start=1)
@@ -40,15 +43,15 @@ def vessel_figure(
     heights_in = [each for each in (PLOT_IN, PLOT_IN, strip_in, MARKS_IN * bool(marks)) if each]
     total_in = FOOT_IN + sum(heights_in) + GAP_IN * len(heights_in)
     figure = Figure(figsize=(WIDTH_IN, total_in))
-    panels: list[Axes] = []
-    for bottom_in, height_in in zip(FOOT_IN + np.cumsum([0, *heights_in[:-1]]), heights_in, strict=True):
-        bottom_in += GAP_IN * len(panels)
-        box = (LEFT_IN / WIDTH_IN, bottom_in / total_in, inner_in / WIDTH_IN, height_in / total_in)
-        panels.append(figure.add_axes(box, xlim=span_mm))
-    pressure, width = panels[:2]
+    bottoms_in = FOOT_IN + np.cumsum([0, *heights_in[:-1]]) + GAP_IN * np.arange(len(heights_in))
+    boxes = [
+        (LEFT_IN / WIDTH_IN, bottom_in / total_in, inner_in / WIDTH_IN, height_in / total_in)
+        for bottom_in, height_in in zip(bottoms_in, heights_in, strict=True)
+    ]
+    pressure, width = (figure.add_axes(box, xlim=span_mm) for box in boxes[:2])
     if scan:
-        scan.along(course).draw_lengthwise(panels[2], frames, span_mm, HALF_WIDTH_MM)
-    along_mm = np.array([frames.distance_of(point) for point in course.points_ras_mm])
+        scan.along(course).draw_lengthwise(figure, boxes[2], frames, span_mm, HALF_WIDTH_MM)
+    along_mm = frames.distances_of(course.points_ras_mm)
     _draw_profiles(pressure, width, along_mm, course, model)
     if model == "physiological":
         zone = f"Grey zone, {GREY_ZONE_FFR:.2f} to {POSITIVE_FFR:.2f}"
@@ -62,7 +65,7 @@ def vessel_figure(
         axes.spines[["top", "right"]].set_visible(False)
         axes.tick_params(labelsize=8)
     if marks:
-        _draw_marks(panels[-1], (pressure, width), marks)
+        _draw_marks(figure, boxes[-1], (pressure, width), marks)
     figure.legend(loc="lower center", ncols=8, frameon=False, fontsize=9, columnspacing=1.2, borderaxespad=0)
     return figure
 
@@ -109,17 +112,16 @@ def _draw_unread(axes: Axes, along_mm: np.ndarray, profile: Profile) -> None:
         axes.plot(along_mm[last], profile.ffr[last], "o", color=palette.PREDICTION_COLOUR, ms=4, label="Last reading")
 
 
-def _draw_marks(lane: Axes, plots: Sequence[Axes], marks: Sequence[tuple[float, int, Finding]]) -> None:
+def _draw_marks(figure: Figure, lane: Box, plots: Sequence[Axes], marks: Sequence[tuple[float, int, Finding]]) -> None:
     """In a lane of their own, so that they hide none of the CT, and moved apart where they would touch."""
-    lane.set(ylim=(0, 1))
-    lane.set_axis_off()
-    end_mm = lane.get_xlim()[1]
+    end_mm = plots[0].get_xlim()[1]
+    in_lane = BboxTransform(Bbox.from_bounds(0, 0, end_mm, 1), Bbox.from_bounds(*lane)) + figure.transFigure
     room_mm, x_mm = LABEL_SHARE * end_mm, -np.inf
     for done, (distance_mm, number, finding) in enumerate(marks):
         kind = KINDS[finding.kind]
         x_mm = min(max(distance_mm, x_mm + room_mm), end_mm - room_mm * (len(marks) - done - 0.7))
-        lane.plot([x_mm, distance_mm], [0.55, -0.35], color=kind.colour, linewidth=1, clip_on=False)
-        lane.plot(x_mm, 0.55, kind.symbol, color=kind.colour, ms=8, clip_on=False)
-        lane.annotate(str(number), (x_mm, 0.55), (6, 0), textcoords="offset points", va="center", weight="bold")
+        style: dict[str, Any] = {"color": kind.colour, "linewidth": 1, "marker": kind.symbol, "markersize": 8}
+        figure.add_artist(Line2D([x_mm, distance_mm], [0.55, -0.35], markevery=[0], transform=in_lane, **style))
+        figure.text(x_mm + room_mm / 4, 0.55, str(number), va="center", weight="bold", transform=in_lane)
         for axes in plots:
             axes.axvline(distance_mm, color=kind.colour, linewidth=0.7, zorder=1)

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.image import BboxImage
+from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from scipy.spatial import KDTree
 
@@ -20,7 +22,7 @@ from CoronaryTopologyLib.phantom.heart import make_phantom
 from CoronaryTopologyLib.report.courses import Courses
 from CoronaryTopologyLib.report.finding_figure import finding_figure, stations_mm
 from CoronaryTopologyLib.report.kinds import listed
-from CoronaryTopologyLib.report.palette import ct_window
+from CoronaryTopologyLib.report.palette import CT_OUTLINE_COLOUR, OUTLINE_COLOUR, ct_window
 from CoronaryTopologyLib.report.scan_views import Scan
 from CoronaryTopologyLib.report.tree_figures import ffr_figure, overlay_figure
 from CoronaryTopologyLib.report.vessel_figure import vessel_figure
@@ -103,15 +105,20 @@ def test_a_branch_gets_a_course_of_its_own(alone):
     assert np.linalg.norm(course.points_ras_mm[-1] - branch.points_ras_mm[-1]) < 5
 
 
+def lines_of(figure, colour):
+    return [each for each in figure.artists if isinstance(each, Line2D) and each.get_color() == colour]
+
+
 def test_the_cross_sections_show_the_lumen_that_the_mask_lacks(alone):
     gap = gap_of(alone)
     frames = Frames.along(Courses(alone).of(gap).points_ras_mm)
     assert list(stations_mm(gap, frames)) == ["Before", "At", "After"]
-    sections = finding_figure(gap, frames, Scan.of(alone)).axes[2:]
-    assert [bool(axes.collections) for axes in sections] == [True, False, True]  # the mask's outline
-    for axes in sections:
-        hu = axes.images[0].get_array()
-        assert hu[17:24, 17:24].max() > 200
+    figure = finding_figure(gap, frames, Scan.of(alone))
+    sections = figure.findobj(BboxImage)[2:]
+    outlines = [each.get_window_extent() for each in lines_of(figure, OUTLINE_COLOUR)]
+    assert [each.get_window_extent().count_overlaps(outlines) for each in sections] == [1, 0, 1]
+    for each in sections:
+        assert each.get_array()[17:24, 17:24].max() > 200
 
 
 def test_where_the_mask_is_pinched_the_cts_outline_and_curves_are_those_of_the_true_lumen(alone):
@@ -119,15 +126,16 @@ def test_where_the_mask_is_pinched_the_cts_outline_and_curves_are_those_of_the_t
     true_mm, course = rca.radii_mm[rca.sample_at(0.33)], Courses(alone).main["RCA"]
     frames, scan = Frames.along(course.points_ras_mm), Scan.of(alone)
     at_mm = frames.distance_of(point_on(phantom(), "RCA", 0.33))
-    pressure, width, strip = vessel_figure(course, frames, scan, [], "physiological").axes
-    scan.along(course).draw_across(across := Figure().subplots(), frames, at_mm, 5)
+    along = vessel_figure(course, frames, scan, [], "physiological")
+    pressure, width = along.axes
+    scan.along(course).draw_across(across := Figure(), (0, 0, 1, 1), frames, at_mm, 5)
 
-    def there(axes):
-        return [np.interp(at_mm, *each.get_data()) for each in axes.lines[:2]]
+    def there(lines):
+        return [np.interp(at_mm, *each.get_data()) for each in lines[:2]]
 
-    assert there(width) == pytest.approx([0.4 * 2 * true_mm, 2 * true_mm], abs=0.4)
-    assert there(strip) == pytest.approx([-true_mm, true_mm], abs=0.5)
-    assert np.hypot(*across.lines[0].get_data()) == pytest.approx(true_mm, abs=0.5)
+    assert there(width.lines) == pytest.approx([0.4 * 2 * true_mm, 2 * true_mm], abs=0.4)
+    assert there(lines_of(along, CT_OUTLINE_COLOUR)) == pytest.approx([-true_mm, true_mm], abs=0.5)
+    assert np.hypot(*lines_of(across, CT_OUTLINE_COLOUR)[0].get_data()) == pytest.approx(true_mm, abs=0.5)
     by_mask, by_ct = (np.nanmin(each.get_ydata()) for each in pressure.lines[:2])
     assert by_ct > by_mask + 0.05
 
