@@ -45,7 +45,7 @@ def test_ctas_are_segmented_first_and_each_case_gets_a_scene(desktop, heart, tmp
     assert run_batch(ctas, "--references", references, *options) == 1
     rows = read_cases(out)
     assert "looks like a mask" in rows["swapped"]["message"]
-    assert float(rows["good"]["dice"]) > 0.6
+    assert min(float(rows["good"][each]) for each in ("dice", "ct_agreement")) > 0.6
     assert "unfit for patients" in (out / "summary.html").read_text(encoding="utf-8")
 
     assert "Tracing the arteries" not in capsys.readouterr().out  # the scene took the result that scoring kept

@@ -74,8 +74,7 @@ def _run(options: argparse.Namespace, logic: Logic) -> list[Outcome]:
         for each in outcomes:
             withdraw_stale_scene(each, out)
         if options.save_scenes:
-            cta_of: dict[Path | None, Path] = {cohort_tasks.mask_path(out, case): cta for case, cta in ctas.items()}
-            outcomes = [with_scene(each, cta_of.get(each.pair.prediction), scoring, out, logic) for each in outcomes]
+            outcomes = [with_scene(each, scoring, out, logic) for each in outcomes]
         summarise = partial(cohort_tasks.summarise, outcomes, out, [*inputs, *ctas.values()], pairing.notes)
         logic.work.run("Writing the summary", summarise)
     return outcomes
@@ -102,7 +101,11 @@ def _segmented(pairing: Pairing, ctas: dict[str, Path], checkpoint: Path, out: P
     problems: dict[Path | None, str] = {
         cohort_tasks.mask_path(out, each.pair.case): each.message for each in outcomes if each.status != "ok"
     }
-    pairs = (replace(pair, problem=problems.get(pair.prediction, pair.problem)) for pair in pairing.pairs)
+    cta_of: dict[Path | None, Path] = {cohort_tasks.mask_path(out, case): cta for case, cta in ctas.items()}
+    pairs = (
+        replace(pair, problem=problems.get(pair.prediction, pair.problem), cta=cta_of.get(pair.prediction))
+        for pair in pairing.pairs
+    )
     return replace(pairing, pairs=tuple(pairs))
 
 

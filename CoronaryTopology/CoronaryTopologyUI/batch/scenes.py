@@ -19,18 +19,17 @@ from ..scene.case import SceneCase
 from .options import OFFERED
 
 
-def with_scene(outcome: Outcome, cta: Path | None, scoring: Scoring, out: Path, logic: Logic) -> Outcome:
+def with_scene(outcome: Outcome, scoring: Scoring, out: Path, logic: Logic) -> Outcome:
     """It takes the result that scoring kept. An error if it cannot be saved."""
     files = _scene_files(outcome, out)
     if outcome.status != "ok" or _is_current(files.main):
         return outcome
-    cta = cta or outcome.pair.cta
     slicer.mrmlScene.Clear()
     views.add_missing_views()
     for name in OFFERED:
         SceneCase.now().set_setting(name, getattr(scoring.settings, name))
     try:
-        logic.open_files(cohort_tasks.readers_of(replace(outcome.pair, cta=cta), scoring))
+        logic.open_files(cohort_tasks.readers_of(outcome.pair, scoring))
         logic.work.wait()
         store = logic.storing(SceneCase.now(), read_on_cta=False)
         store(
