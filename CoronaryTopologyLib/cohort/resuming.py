@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from ..volumes.provenance_files import record_path
 from .outcome import BreakSite, Outcome
 from .pairing import Pair
+from .reviewed import OVERRULED
 from .scoring import Scoring
 from .store import REPORT, code_digest, content_digest, fingerprint_of, keep, recall, result_files, short_digest
 
@@ -41,14 +42,15 @@ class ResumingScorer:
         own_settings = correction.settings if correction else {}
         files = result_files(self.out, pair)
         fingerprint = self.fingerprint + digest + content_digest(record_path(pair.prediction))
-        fingerprint += repr((own_settings, pair.notes))
+        overruled = OVERRULED.get(pair.standing.verdict) if self.scoring.report else None
+        fingerprint += repr((own_settings, pair.notes, overruled))
         outputs = [files.main, *[files.folder / REPORT] * self.scoring.report]
         record = recall(files.folder, fingerprint, outputs)
         reused = record is not None and ("sweep" in record or not sweep)
         if record is None or not reused:
             prediction = self.scorer.read(pair.prediction, whole=pair.is_correction)
             if record is None:
-                record = self.scorer.score_into(files, prediction, own_settings, pair.notes)
+                record = self.scorer.score_into(files, prediction, own_settings, pair.notes, overruled)
                 record |= {"digests": self.digests | {"prediction": digest}, "scoring": asdict(self.scoring)}
             if sweep:
                 record["sweep"] = self.scorer.sweep(prediction)

@@ -66,7 +66,12 @@ class Scorer:
         return compared(prediction, self.reference, None, self.settings).comparison.metrics
 
     def score_into(
-        self, files: FileSet, prediction: Mask, own_settings: Mapping[str, Any] = {}, notes: tuple[str, ...] = ()
+        self,
+        files: FileSet,
+        prediction: Mask,
+        own_settings: Mapping[str, Any] = {},
+        notes: tuple[str, ...] = (),
+        overruled: str | None = None,
     ) -> dict[str, Any]:
         """Writes result.json. Returns the row's `values`, `message`, `vessels`, `lesions` and `sketch`."""
         settings = replace(self.settings, **own_settings)
@@ -85,7 +90,7 @@ class Scorer:
             reference = self.parts.label_map.mask
             sides_mm = np.ptp(reference.voxels.indices, axis=0) * reference.grid.spacing_mm
             values[EXTENT_COLUMN] = round(float(np.linalg.norm(sides_mm)), 1)
-        self.write(result, files)
+        self.write(result, files, overruled)
         return {
             "values": values,
             "message": " ".join(result.warnings),
@@ -105,12 +110,12 @@ class Scorer:
             for column, (delta, length) in SWEEP.items()
         }
 
-    def write(self, result: Result, files: FileSet) -> None:
+    def write(self, result: Result, files: FileSet, overruled: str | None = None) -> None:
         report = None
         if self.scoring.report:
             from ..report.case_page import case_page
 
-            report = case_page(result)
+            report = case_page(result, overruled)
         if not self.scoring.whole:
             result = replace(result, centrelines=None, solver_models={}, territory_map=None)
         with writing(files) as (scratch,):

@@ -38,7 +38,11 @@ class Pictures:
     """With their names."""
 
 
-def case_page(result: Result) -> str:
+def case_page(result: Result, overruled: str | None = None) -> str:
+    """`overruled` is a clause that says why nothing may be decided from this mask."""
+    said = sentences(result)
+    if overruled:
+        said = [f"Indeterminate, because {overruled}.", "The rest of this report is of that mask, as it was segmented."]
     findings, scan = listed(result), Scan.of(result)
     segments = segment_rows(result)
     pictures = pictures_of(result, findings[:PICTURED_FINDINGS], scan) if result.centrelines else Pictures()
@@ -47,10 +51,10 @@ def case_page(result: Result) -> str:
         result=result,
         wording=wording,
         numbers=numbers,
-        sentences=sentences(result),
+        sentences=said,
         cautions=wording.cautions(result),
         segments=segments,
-        category=stenosis_category(result, segments),
+        category=None if overruled else stenosis_category(result, segments),
         findings=findings,
         kinds=KINDS,
         nothing_found=nothing_listed(result),

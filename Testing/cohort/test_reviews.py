@@ -41,6 +41,16 @@ def cells(row, columns):
     return [row[column] for column in columns.split()]
 
 
+def test_the_report_of_a_rejected_mask_says_so_in_place_of_its_decision(cohort):
+    def heading():
+        invoke_cohort(cohort / "masks/whole.nii.gz", "--out", cohort / "out")
+        return (cohort / "out/results/whole/report.html").read_text(encoding="utf-8").split("<h1>")[1]
+
+    assert heading().startswith("Negative")
+    review(cohort, "whole", "rejected")
+    assert heading().startswith("Indeterminate, because a reader rejected the mask.")
+
+
 def test_a_correction_takes_the_masks_place_until_it_is_rejected(cohort):
     originals = visible(cohort / "masks")
     first = review(cohort, "cut", "corrected", note="=joined, by hand")
