@@ -183,5 +183,6 @@ def structure(result: Result) -> list[str]:
         tightest, count = lesions[0], len(lesions)
         others = f", the tightest of {count} lesions" if count > 1 else ""
         stenosis = format_stenosis(tightest.diameter_stenosis)
+        stenosis += " in the mask" if result.flow.ct and not tightest.by_reader else ""
         clauses.append(f"The {site(tightest.place, tightest.territory)} is narrowed by {stenosis}{others}")
     return clauses

@@ -43,7 +43,7 @@ class Pane:
 
     def contour(self, x_mm: np.ndarray, y_mm: np.ndarray, values: np.ndarray, level: float, **style: Any) -> None:
         if values.min() < level < values.max():
-            loops = contour_generator(x_mm, y_mm, values, line_type="Separate").lines(level)
+            loops: Any = contour_generator(x_mm, y_mm, values, line_type="Separate").lines(level)
             self.line(*np.vstack([np.vstack([each, [np.nan] * 2]) for each in loops]).T, **style)
 
     def line(self, x_mm: ArrayLike, y_mm: ArrayLike, **style: Any) -> None:

@@ -16,6 +16,7 @@ from ..report.export import result_files, write_result_into
 from ..segmenting import MaskMaker
 from ..settings import SETTINGS, Settings
 from ..volumes.label_map import LabelMap
+from ..volumes.provenance import UNFIT_FOR_PATIENTS
 from ..volumes.provenance_files import record_path
 from ..volumes.reading import read_label_map
 from ..volumes.study import Study
@@ -92,8 +93,9 @@ def segment_and_mend(
     # Stents and what a reader has settled belong to the mended mask's lesions.
     anatomy = {name: getattr(options.settings, name) for name, each in SETTINGS.items() if each.shapes_anatomy}
     done = repair(found.mask, study.cta, refine=options.refine, settings=Settings(**anatomy))
-    notes = (each for each in done.warnings if each not in done.after.warnings)
-    return Mended(found.spread_to(done.mask), done, (*segmented.notes, *notes))
+    notes = [each for each in segmented.notes if UNFIT_FOR_PATIENTS not in each]  # the mask itself says that
+    notes += [each for each in done.warnings if each not in done.after.warnings]
+    return Mended(found.spread_to(done.mask), done, tuple(notes))
 
 
 def check_dicom(study: Study) -> None:

@@ -72,6 +72,7 @@ def test_a_zipped_study_gives_a_report_from_its_diastolic_phase(finished, heart)
     assert (result.inputs["cta"], result.inputs["prediction"]) == ("series 5 (70%)", "mask.nii.gz")
     assert all(each in page for each in ("is in diastole", "with --fast", "unfit for patients", "The CT is shown"))
     assert "Roe_Jane" not in page
+    assert sum("unfit for patients" in each for each in result.warnings) == 1
 
 
 def test_again_it_keeps_the_networks_mask_and_can_refine_it_and_add_dicom(finished, zipped, tmp_path, monkeypatch):
@@ -117,7 +118,7 @@ def test_a_folder_of_studies_gives_a_registry_that_resumes(tmp_path, monkeypatch
 
     segmented, studies, out = [], tmp_path / "studies", tmp_path / "out"
     monkeypatch.setattr(windows, "sliding_window_inference", threshold)
-    monkeypatch.setattr("CoronaryTopologyLib.report.case_page.case_page", lambda result: result.inputs["cta"])
+    monkeypatch.setattr("CoronaryTopologyLib.report.case_page.case_page", lambda result, _: result.inputs["cta"])
     phases = [slices_of(seed, "a", NominalPercentageOfCardiacPhase=at) for seed, at in ((1, 40), (2, 75))]
     saved(studies / "a", phases[0] + phases[1])
     shutil.make_archive(studies / "=b", "zip", saved(tmp_path / "b", slices_of(3, "b")))
