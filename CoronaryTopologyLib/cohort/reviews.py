@@ -117,6 +117,14 @@ def _read(path: Path) -> Review:
         ) from error
 
 
+def stored_settings(values: dict[str, Any]) -> Settings:
+    """A bad one is a ValueError, so that the reader of its file names that file."""
+    try:
+        return Settings(**values)
+    except InputError as error:
+        raise ValueError(str(error)) from error
+
+
 def _checked(stored: dict[str, Any], folder: Path) -> Review:
     texts, mask, settings = {key: stored[key] for key in TEXTS}, stored["corrected_mask"], dict(stored["settings"])
     if not all(isinstance(each, str) for each in (*texts.values(), *stored["follows"])):
@@ -125,9 +133,6 @@ def _checked(stored: dict[str, Any], folder: Path) -> Review:
         raise ValueError(f"the verdict is {texts['verdict']}, and the corrected mask {mask}")
     if not all(SETTINGS[name].of_one_case for name in settings):
         raise ValueError("a setting is the whole cohort's")
-    try:
-        Settings(**settings)
-    except InputError as error:
-        raise ValueError(str(error)) from error
+    stored_settings(settings)
     corrected = folder / Path(mask).name if mask else None
     return Review(**texts, follows=tuple(stored["follows"]), corrected_mask=corrected, settings=settings)

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError, refuse_newer_format
-from ..settings import Settings
 from .outcome import Outcome
 from .pairing import Pair, Producer
-from .reviews import Standing, read_reviews
+from .reviews import Standing, read_reviews, stored_settings
 from .scoring import Scoring
 from .store import read_record, result_folder, review_folder
 from .whereabouts import Whereabouts
@@ -72,7 +71,7 @@ def read_worklist(folder: Path) -> Worklist:
         scoring: dict[str, Any] = {
             key: tuple(each) if isinstance(each, list) else each for key, each in stored["scoring"].items()
         }
-        scoring["settings"] = Settings(**scoring["settings"])
+        scoring["settings"] = stored_settings(scoring["settings"])
         return Worklist(folder.absolute(), Scoring(**scoring), tuple(map(_entry, stored["cases"])))
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"{path} is damaged ({error!r}). Run coronary-topology cohort again.") from error

@@ -150,6 +150,13 @@ def test_the_first_formats_open_whole(tmp_path):
     assert (worklist.standing(first).verdict, worklist.standing(first).current[0].reader) == ("accepted", "X")
 
 
+def test_a_bad_setting_in_a_worklist_is_told_with_its_file(tmp_path):
+    stored = (ROOT / "Testing/stored/worklist-format-1.json").read_text(encoding="utf-8")
+    (tmp_path / "worklist.json").write_text(stored.replace('"delta": 3', '"delta": -3'), encoding="utf-8")
+    with pytest.raises(InputError, match=r"worklist\.json is damaged.*delta"):
+        read_worklist(tmp_path)
+
+
 def test_a_lost_correction_or_a_damaged_review_fails_its_case(cohort):
     review(cohort, "cut", "corrected").corrected_mask.unlink()
     (cohort / f"out/reviews/whole/{review(cohort, 'whole', 'rejected').id}.json").write_text("{")
