@@ -48,6 +48,8 @@ def write_result_into(result: Result, scratch: Path, *, report: bool = True) -> 
             (scratch / f"svzerod-{role}.json").write_text(json.dumps(model, indent=2), encoding="utf-8")
     if result.territory_map is not None:
         write_label_map(result.territory_map, scratch / "territories.nii.gz")
+    if report and result.branch_map is not None:  # its grid is freed again before matplotlib and VTK are loaded
+        write_label_map(result.branch_map, scratch / "branches.nii.gz")
     if report:
         _write_report(result, scratch)
     return sorted(file.name for file in scratch.iterdir())
@@ -65,5 +67,3 @@ def _write_report(result: Result, folder: Path) -> None:
         write_centreline(
             result.centrelines.prediction, result.flow.model, folder / "centreline.vtp", readers_part(result)
         )
-    if result.branch_map is not None:
-        write_label_map(result.branch_map, folder / "branches.nii.gz")

@@ -39,7 +39,7 @@ class Shape:
 
     @cached_property
     def border_tree(self) -> KDTree:
-        return KDTree(self.in_mm(self.mask.voxels.border), leafsize=32, balanced_tree=False, compact_nodes=False)
+        return KDTree(self.in_mm(self.mask.voxels.border), leafsize=32, balanced_tree=False)
 
     def in_mm(self, voxels: VoxelSet) -> np.ndarray:
         return voxels.indices * self.mask.grid.spacing_mm
