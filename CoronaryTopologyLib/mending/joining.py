@@ -11,7 +11,6 @@ from ..evaluation.traced import TracedMask
 from ..settings import Settings
 from ..volumes.grid import as_position
 from ..volumes.image import Image
-from ..volumes.mask import Mask
 from ..volumes.voxels import VoxelSet
 from .candidates import Candidate
 from .findings import Join
@@ -30,9 +29,6 @@ class Proposal:
 
     join: Join
     voxels: VoxelSet = NOTHING
-
-    def applied_to(self, mask: Mask) -> Mask:
-        return replace(mask, voxels=mask.voxels | self.voxels)
 
 
 class Joiner:

@@ -132,12 +132,13 @@ def test_one_join_is_proposed_as_repair_would_make_it():
     traced, cta = TracedMask(mask_of()), scan(narrowed(0.5))
     done = repair(traced, cta, settings=SETTINGS)
     proposal = propose_join(traced, done.before.breaks[0].ends_ras_mm, cta, SETTINGS)
-    assert proposal.applied_to(traced.mask).voxels.keys.tolist() == done.mask.voxels.keys.tolist()
+    assert (traced.mask.voxels | proposal.voxels).keys.tolist() == done.mask.voxels.keys.tolist()
 
 
 def test_two_points_continue_an_artery_that_ends_early():
     traced, cta = TracedMask(mask_of(gaps=[(-30, 5)])), scan()
-    mended = propose_path(traced, (axis(-24), axis(6)), cta, SETTINGS).applied_to(traced.mask)
+    added = propose_path(traced, (axis(-24), axis(6)), cta, SETTINGS).voxels
+    mended = replace(traced.mask, voxels=traced.mask.voxels | added)
     assert pieces_and_loops(mended) == (1, 0)
     assert diameter_mm(mended, -20, 4) == pytest.approx(2 * RADIUS_MM, abs=0.25)
     assert FROM_AXIS_MM[mended.to_array()].max() < RADIUS_MM + 0.5
