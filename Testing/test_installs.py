@@ -15,9 +15,9 @@ pytestmark = pytest.mark.slow
 GIT_URL = f"git+file://localhost{ROOT}"  # older pips need the host
 SLICER_5_10 = ("numpy==2.0.*", "scipy==1.13.*")
 LIBRARY_TESTS = (
-    "volumes topology metrics centreline tree naming findings lumen flow decision evaluation mending phantom"
+    "volumes topology metrics centreline tree naming findings lumen flow decision evaluation mending phantom "
+    "segmentation report"
 )
-LIBRARY_TESTS += " segmentation report"
 
 
 @pytest.fixture
@@ -53,7 +53,9 @@ def test_the_plain_install_scores_and_the_extras_run_the_rest(source, version, e
     write_mask(damaged(), tmp_path / "p.nrrd")
     write_mask(phantom().mask, tmp_path / "r.nii.gz")
     output = run("coronary-topology", "evaluate", "p.nrrd", "--reference", "r.nii.gz", "--out", "o")
-    assert "The distal LAD has a gap" in " ".join(output.split())
+    decision, structure = output.split(". ")[:2]
+    assert (decision.startswith("Positive: FFR"), decision.endswith("in the RCA")) == (True, True)
+    assert structure.startswith("The distal LAD has a gap")
     assert "[segment]" in run("coronary-topology", "demo", exit_code=2)
 
     run("pip", "install", "torch==2.13.0", f"coronary-topology[train,stats] @ {url}")
